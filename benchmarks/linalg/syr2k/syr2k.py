@@ -1,0 +1,12 @@
+"""Inputs for syr2k."""
+
+import numpy as np
+
+
+def initialize(M: int, N: int) -> tuple[float, float, np.ndarray, np.ndarray, np.ndarray]:
+    rng = np.random.default_rng(42)
+    alpha, beta = 1.5, 1.2
+    C = rng.uniform(-1.0, 1.0, (N, N))
+    A = rng.uniform(-1.0, 1.0, (N, M))
+    B = rng.uniform(-1.0, 1.0, (N, M))
+    return alpha, beta, C, A, B
