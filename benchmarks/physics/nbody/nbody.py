@@ -8,8 +8,8 @@ import numpy as np
 def initialize(N: int, tEnd: float, dt: float) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     rng = np.random.default_rng(42)
     mass = rng.uniform(10.0 / N, 30.0 / N, (N, 1))
-    # The cloud takes about as long to fall together as the longest preset runs, so close encounters are few.
-    pos = rng.uniform(-10.0, 10.0, (N, 3))
+    # Close enough for gravity to change every velocity, far enough apart for close encounters to be few.
+    pos = rng.uniform(-5.0, 5.0, (N, 3))
     # The drift gives the kernel a centre-of-mass velocity to remove.
     vel = rng.uniform(-0.75, 1.25, (N, 3))
     Nt = math.ceil(tEnd / dt)
