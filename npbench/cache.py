@@ -1,0 +1,68 @@
+"""Folders for generated and compiled code, under the user's cache folder and bounded in size."""
+
+import hashlib
+import os
+import platform
+import shutil
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from npbench.machine import cpu_identity
+
+LIMIT_BYTES = 4 * 2**30
+_IN_USE_SECONDS = 24 * 3600
+_MARKER = ".npbench-entry"
+
+_found: dict[Path, bool] = {}
+
+
+def root() -> Path:
+    if override := os.environ.get("NPBENCH_CACHE"):
+        return Path(override).absolute()
+    import platformdirs  # Workers always get NPBENCH_CACHE, so they need not have this package.
+
+    return platformdirs.user_cache_path("npbench")
+
+
+def digest(*parts: object) -> str:
+    """A short hash of values whose `repr` is complete and stable: text, bytes, numbers and tuples of them."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def folder(kind: str, *key: object, compiled: bool = True) -> Path:
+    """The folder for what `key` determines on this CPU, Python and NumPy; created if need be.
+
+    Pass `compiled=False` for a folder whose content saves no time, so that it does not count in `state`.
+    """
+    import numpy
+
+    path = root() / kind / digest(key, cpu_identity(), platform.system(), sys.version, numpy.__version__)
+    path.mkdir(parents=True, exist_ok=True)
+    if compiled:
+        _found.setdefault(path, any(entry.name != _MARKER for entry in path.iterdir()))
+    (path / _MARKER).touch()
+    return path
+
+
+def state() -> str:
+    """Whether this process found compiled code: `warm`, `cold`, or `none` if it looked for none."""
+    if not _found:
+        return "none"
+    return "warm" if all(_found.values()) else "cold"
+
+
+def prune(limit: int = LIMIT_BYTES) -> None:
+    """Remove the entries used longest ago until the rest fit. Another run may be using the last day's."""
+    entries = []
+    for marker in root().glob(f"*/*/{_MARKER}"):
+        with suppress(OSError):  # another run is pruning too
+            size = sum(file.lstat().st_size for file in marker.parent.rglob("*"))
+            entries.append((marker.stat().st_mtime, size, marker.parent))
+    total = sum(size for _, size, _ in entries)
+    for used, size, path in sorted(entries):
+        if total <= limit or time.time() - used < _IN_USE_SECONDS:
+            break
+        shutil.rmtree(path, ignore_errors=True)
+        total -= size

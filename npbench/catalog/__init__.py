@@ -1,0 +1,1 @@
+"""Descriptors, suites and selection. Nothing here runs a kernel."""

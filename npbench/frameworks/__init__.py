@@ -1,0 +1,1 @@
+"""One module per framework, imported only when a descriptor names its class."""

@@ -1,0 +1,198 @@
+"""The Framework class: how to load a port, and the strings that `timeit` runs."""
+
+import functools
+import importlib
+import importlib.metadata
+import os
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from npbench.catalog.benchmark import Benchmark
+from npbench.errors import Unavailable, Unsupported, one_line
+from npbench.machine import usable_cores
+from npbench.records import FrameworkSpec, Variant
+from npbench.selection import choose_variants
+
+if TYPE_CHECKING:
+    from npbench.frameworks.array_module import ArrayModule
+
+Kernel = Callable[..., Any]
+
+# Subclasses call `super().__init__(fname)` with the name alone, so the loader leaves the descriptor here.
+RESOLVED: dict[str, FrameworkSpec] = {}
+
+
+def require(module: str, install: str) -> ModuleType:
+    """Import a framework's package, or say how to get it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        missing = error.name is not None and f"{module}.".startswith(f"{error.name}.")
+        cause = f"{module} is not installed" if missing else f"{module} does not import ({one_line(error)})"
+        raise Unavailable(f"{cause}; {install}") from error
+
+
+class Framework:
+    """Runs ports that take and return NumPy arrays. A subclass overrides what is special about its framework."""
+
+    #: The variants that `derive` can make from a reference.
+    derived_variants: tuple[str, ...] = ()
+    #: Whether calls return before their work is done. If so, the strings call `synchronize`.
+    asynchronous = False
+    #: The installed distribution whose version counts, where that is not the descriptor's name.
+    distribution: str | None = None
+    #: NPBench's `--save-strict-sdfg` and `--load-strict-sdfg`.
+    save_strict = False
+    load_strict = False
+
+    def __init__(self, fname: str) -> None:
+        if fname not in RESOLVED:
+            from npbench.catalog.suites import (
+                Catalog,
+            )  # Workers get resolved descriptors and need no pydantic.
+
+            RESOLVED[fname] = Catalog().framework(fname)
+        self.fname = fname
+        self.spec = RESOLVED[fname]
+        self.info = dict(self.spec.info)
+        if "array_module" in self.info and not self.derived_variants:
+            self.derived_variants = ("default",)
+
+    # The framework itself
+
+    def prepare(self) -> None:
+        """Import and configure the framework, before anything else is asked of it. Raises `Unavailable`."""
+        _ = self.array_module
+
+    def version(self) -> str:
+        module = self.info.get("array_module", "").partition(".")[0]
+        for name in filter(None, (self.distribution, self.fname, module)):
+            try:
+                return importlib.metadata.version(name)
+            except importlib.metadata.PackageNotFoundError:
+                continue
+        return "unknown"
+
+    def settings(self) -> dict[str, Any]:
+        """What decides speed or precision, as JSON values. Asked after a trial; `warning` is shown to the user."""
+        return {"device": self.info["arch"]}
+
+    @property
+    def threads(self) -> int:
+        """How many threads this process may use."""
+        return int(os.environ.get("NPBENCH_THREADS") or usable_cores())
+
+    @functools.cached_property
+    def array_module(self) -> "ArrayModule | None":
+        if "array_module" not in self.info:
+            return None
+        from npbench.frameworks.array_module import ArrayModule
+
+        return ArrayModule(self.info["array_module"])
+
+    # Arrays
+
+    def copy_func(self) -> Callable[[Any], Any]:
+        """Host array to a fresh framework array."""
+        return self.array_module.copy if self.array_module else np.copy
+
+    def copy_back_func(self) -> Callable[[Any], Any]:
+        """Framework array to host array."""
+        return self.array_module.copy_back if self.array_module else lambda array: array
+
+    def synchronize(self, *values: Any) -> None:
+        """Wait until `values` are computed: the fresh copies before the clock starts, the result before it stops."""
+
+    def immutable(self) -> bool:
+        """Whether ports must return the arrays that they update, because they cannot write to them."""
+        probe = self.copy_func()(np.zeros(2))
+        try:
+            probe[0] = 1.0
+        except (TypeError, ValueError, NotImplementedError):
+            return True
+        return False
+
+    # Ports
+
+    def impl_files(self, bench: Benchmark) -> list[tuple[Path, str]]:
+        return bench.port_files(self.info["postfix"], tuple(self.spec.longer_postfixes))
+
+    def variants(self, bench: Benchmark) -> list[Variant]:
+        """Every variant on offer, without loading any."""
+        files = [(Path(path), name) for path, name in self.impl_files(bench)]
+        written = [Variant(name, "written", str(path)) for path, name in files if path.is_file()]
+        return written + [Variant(name, "derived") for name in self.derived_variants]
+
+    def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
+        """Load one variant alone and compile it for `data`, the parameters and host inputs by name."""
+        if variant.path is None:
+            return self.derive(bench, variant.name, data)
+        return bench.function(Path(variant.path))
+
+    def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
+        """Make the variant `name` from the reference. Raises `Unsupported` rather than risk a wrong answer."""
+        if self.array_module is None:
+            raise Unsupported(f"{self.fname} cannot derive a port from the reference")
+        return self.array_module.derive(bench, data)
+
+    def implementations(self, bench: Benchmark) -> list[tuple[Kernel, str]]:
+        """The written variants, or else the derived ones that exist. If overridden, this alone lists the ports."""
+        data = bench.inputs or bench.get_data(next(iter(bench.info["parameters"])))
+        loaded = []
+        for variant in choose_variants(self.variants(bench)):
+            try:
+                loaded.append((self.load(bench, variant, data), variant.name))
+            except Unsupported:
+                continue
+        return loaded
+
+    # The strings
+
+    def imports(self) -> dict[str, Any]:
+        """Names that the setup and exec strings may use."""
+        return {"__npb_sync": self.synchronize} if self.asynchronous else {}
+
+    def copy_name(self, argument: str) -> str:
+        return f"__npb_{self.info['prefix']}_{argument}"
+
+    def args(self, bench: Benchmark, impl: Kernel | None = None) -> list[str]:
+        arrays = bench.info["array_args"]
+        return [self.copy_name(name) if name in arrays else name for name in bench.info["input_args"]]
+
+    def out_args(self, bench: Benchmark, impl: Kernel | None = None) -> list[str]:
+        """The names that setup binds to fresh copies, in `array_args` order."""
+        return [self.copy_name(name) for name in bench.info["array_args"]]
+
+    def mutable_args(self, bench: Benchmark, impl: Kernel | None = None) -> list[str]:
+        """The later name of `out_args`. Overriding either works."""
+        return self.out_args(bench, impl)
+
+    def inout_args(self, bench: Benchmark, impl: Kernel | None = None) -> list[str]:
+        """The copies that hold outputs after a call, in `output_args` order."""
+        return [self.copy_name(name) for name in bench.info["output_args"]]
+
+    def arg_str(self, bench: Benchmark, impl: Kernel | None = None) -> str:
+        return ", ".join(self.args(bench, impl))
+
+    def out_arg_str(self, bench: Benchmark, impl: Kernel | None = None) -> str:
+        return ", ".join(self.mutable_args(bench, impl))
+
+    def setup_str(self, bench: Benchmark, impl: Kernel | None = None) -> str:
+        names = self.mutable_args(bench, impl)
+        arrays = bench.info["array_args"]
+        sources = {self.copy_name(name): name for name in arrays}
+        # A subclass may name the copies its own way, and then their order says what they are copies of.
+        originals = [sources[name] for name in names] if sources.keys() >= set(names) else arrays
+        steps = [f"{name} = __npb_copy({original})" for name, original in zip(names, originals, strict=True)]
+        if self.asynchronous:
+            steps.append(f"__npb_sync({', '.join(names)})")
+        return "; ".join(steps) or "pass"
+
+    def exec_str(self, bench: Benchmark, impl: Kernel | None = None) -> str:
+        call = f"__npb_result = __npb_impl({self.arg_str(bench, impl)})"
+        # Without the wait we would time the queue.
+        return f"{call}; __npb_sync(__npb_result)" if self.asynchronous else call

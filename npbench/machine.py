@@ -1,0 +1,85 @@
+"""What hardware this is. The fingerprint leaves out the host name, so that like CI runners form one history."""
+
+import functools
+import hashlib
+import os
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+
+@functools.cache
+def cpu_identity() -> tuple[str, str]:
+    """The CPU's model name and feature flags, which decide what native code it can run."""
+    if platform.system() == "Darwin":
+        return ask("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine(), ""
+    fields = {}
+    with open("/proc/cpuinfo", encoding="utf-8") as lines:
+        for line in lines:
+            if not line.strip():
+                break
+            key, _, value = line.partition(":")
+            fields[key.strip()] = value.strip()
+    model = fields.get("model name") or f"{platform.machine()} {fields.get('CPU part', '')}".strip()
+    return model, fields.get("flags") or fields.get("Features", "")
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, after its affinity mask and its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    quota = _cgroup("cpu.max") or _cgroup("cpu/cpu.cfs_quota_us") + _cgroup("cpu/cpu.cfs_period_us")
+    if len(quota) == 2 and quota[0].isdigit():
+        cores = min(cores, max(1, round(int(quota[0]) / int(quota[1]))))
+    return cores
+
+
+def memory_bytes() -> int:
+    """The memory that this process may use, after its container's limit."""
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    limit = _cgroup("memory.max") or _cgroup("memory/memory.limit_in_bytes")
+    return min(physical, int(limit[0])) if limit and limit[0].isdigit() else physical
+
+
+def gpus() -> list[str]:
+    return ask("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").splitlines()
+
+
+def describe(name: str | None = None) -> dict[str, Any]:
+    """This machine's hardware and system, with `name` or else the fingerprint as its name."""
+    hardware = {
+        "cpu": cpu_identity()[0],
+        "architecture": platform.machine(),
+        "cores": usable_cores(),
+        # Whole GiB: what the kernel reserves for itself varies from boot to boot.
+        "memory_gib": round(memory_bytes() / 2**30),
+        "gpus": gpus(),
+    }
+    fingerprint = hashlib.sha256(repr(hardware).encode()).hexdigest()[:8]
+    return {"name": name or f"{platform.machine()}-{fingerprint}", **hardware, "os": platform.platform()}
+
+
+def git_commit(folder: str | Path) -> str | None:
+    """The commit checked out at `folder`, ending in `-dirty` if tracked files differ from it."""
+    git = ("git", "--no-optional-locks", "-C", str(folder))
+    commit = ask(*git, "rev-parse", "HEAD")
+    if not commit:
+        return None
+    return commit + ("-dirty" if ask(*git, "status", "--porcelain", "--untracked-files=no") else "")
+
+
+def ask(*command: str) -> str:
+    """What a command prints; nothing if it is missing, fails or hangs."""
+    if shutil.which(command[0]) is None:
+        return ""
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=20)
+    except subprocess.TimeoutExpired:
+        return ""
+    return done.stdout.strip() if done.returncode == 0 else ""
+
+
+def _cgroup(name: str) -> list[str]:
+    path = Path("/sys/fs/cgroup", name)
+    return path.read_text(encoding="ascii").split() if path.exists() else []
