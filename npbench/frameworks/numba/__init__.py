@@ -1,0 +1,1 @@
+"""Numba: written ports, and ports derived from the reference."""

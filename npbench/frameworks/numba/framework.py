@@ -1,0 +1,124 @@
+"""Numba, compiled before the clock starts and cached away from the sources."""
+
+import importlib.util
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from npbench import cache
+from npbench.catalog.benchmark import Benchmark
+from npbench.catalog.modules import PACKAGE
+from npbench.errors import Unavailable
+from npbench.frameworks.base import Framework, Kernel, require
+from npbench.records import Variant
+
+INSTALL = "pip install 'npbench[numba]'"
+
+# What NPBench calls the variant in `<module>_numba_<suffix>.py`.
+NPBENCH_VARIANTS = {
+    "n": "nopython-mode",
+    "np": "nopython-mode-parallel",
+    "npr": "nopython-mode-parallel-range",
+    "o": "object-mode",
+    "op": "object-mode-parallel",
+    "opr": "object-mode-parallel-range",
+}
+
+
+class NumbaFramework(Framework):
+    """Loops over NumPy arrays, compiled through LLVM."""
+
+    derived_variants = ("serial", "parallel")
+    distribution = "numba"
+
+    def __init__(self, fname: str) -> None:
+        super().__init__(fname)
+        self._functions: list[Any] = []  # the dispatchers of the variant loaded last
+
+    def prepare(self) -> None:
+        self._numba = require("numba", INSTALL)
+        if importlib.util.find_spec("scipy") is None:
+            raise Unavailable(f"Numba takes its BLAS from scipy, which is not installed; {INSTALL}")
+        # A file that says `cache=True` would otherwise get a __pycache__ beside it.
+        self._numba.config.CACHE_DIR = str(cache.folder("numba", self.version(), compiled=False))
+        warnings.simplefilter("ignore", self._numba.NumbaPerformanceWarning)
+
+    def settings(self) -> dict[str, Any]:
+        options = [function.targetoptions for function in self._functions]
+        parallel = any(option.get("parallel") for option in options)
+        flags = [option["fastmath"] for option in options if option.get("fastmath")]
+        return super().settings() | {
+            "fastmath": True in flags or sorted(set().union(*flags)) or False,
+            "threading_layer": self._numba.threading_layer() if parallel else None,
+            "threads": self._numba.get_num_threads() if parallel else 1,
+        }
+
+    def impl_files(self, bench: Benchmark) -> list[tuple[Path, str]]:
+        return [(path, NPBENCH_VARIANTS.get(name, name)) for path, name in super().impl_files(bench)]
+
+    def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
+        if variant.path is None:
+            return self.derive(bench, variant.name, data)
+        kernel = bench.function(Path(variant.path))
+        self._compile(kernel, bench.module(Path(variant.path)), _arguments(bench, data))
+        return kernel
+
+    def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
+        from npbench.frameworks.numba.derive import derive
+
+        arguments = _arguments(bench, data)
+        port = derive(bench.reference(), arguments, parallel=name == "parallel")
+        with port.explaining():
+            self._compile(port.kernel, port.module, arguments)
+        return port.kernel
+
+    def _compile(self, kernel: Any, module: Any, arguments: dict[str, Any]) -> None:
+        """Compile `kernel` for copies of `arguments`, or load it from the cache."""
+        modules = self._sources(module)
+        self._functions = [
+            value for source in modules for value in vars(source).values() if self._is_jitted(value)
+        ]
+        # Numba looks only at the file that defines a function, so the folder stands for the others.
+        key = [Path(source.__file__).read_bytes() for source in modules]
+        shared = self._numba.config.CACHE_DIR
+        self._numba.config.CACHE_DIR = str(cache.folder("numba", self.version(), module.__file__, key))
+        try:
+            # The entry's machine code includes that of all that it calls.
+            for function in [kernel] if self._is_jitted(kernel) else self._functions:
+                function.enable_caching()
+        finally:
+            self._numba.config.CACHE_DIR = shared
+        if any(function.targetoptions.get("parallel") for function in self._functions):
+            self._numba.set_num_threads(min(self.threads, self._numba.config.NUMBA_NUM_THREADS))
+        if self._is_jitted(kernel) and not kernel.signatures:
+            # Defaults that the call leaves out have types of their own; the first call compiles those.
+            if len(arguments) == kernel.py_func.__code__.co_argcount:
+                kernel.compile(tuple(kernel.typeof_pyval(_like_copy(value)) for value in arguments.values()))
+
+    def _is_jitted(self, value: Any) -> bool:
+        return isinstance(value, self._numba.core.dispatcher.Dispatcher)
+
+    def _sources(self, module: Any) -> list[Any]:
+        """`module` and those that it takes compiled functions from."""
+        found = [module]
+        for source in found:
+            for value in vars(source).values():
+                if self._is_jitted(value):
+                    value = sys.modules.get(value.py_func.__module__)
+                elif not (isinstance(value, type(sys)) and value.__name__.startswith(PACKAGE)):
+                    continue
+                if getattr(value, "__file__", None) and value not in found:
+                    found.append(value)
+        return found
+
+
+def _arguments(bench: Benchmark, data: dict[str, Any]) -> dict[str, Any]:
+    return {name: data[name] for name in bench.info["input_args"]}
+
+
+def _like_copy(value: Any) -> Any:
+    """A value with the Numba type of what a port is given: the copy of an array is dense and writable."""
+    return np.empty_like(value) if isinstance(value, np.ndarray) else value
