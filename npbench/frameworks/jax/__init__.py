@@ -1,0 +1,1 @@
+"""JAX: written ports, and ports derived by tracing the reference with mutable arrays and structured loops."""
