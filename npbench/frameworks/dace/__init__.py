@@ -1,0 +1,1 @@
+"""DaCe: ports are `dace.program`s, built once into shared libraries."""

@@ -1,0 +1,147 @@
+"""DaCe on the CPU and on a CUDA device."""
+
+import ast
+import ctypes
+import importlib.util
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from npbench import cache
+from npbench.catalog.benchmark import Benchmark
+from npbench.errors import Unavailable, one_line
+from npbench.frameworks.base import Framework, Kernel, require
+from npbench.frameworks.dace.library import INTERFACE, Compiled
+from npbench.frameworks.dace.toolchain import EXACT_FLAGS, FAST_FLAGS, NO_BLAS, Toolchain
+from npbench.records import Variant
+
+INSTALL = "pip install 'npbench[dace]'"
+NPBENCH_VARIANTS = ("fusion", "parallel", "auto_opt")
+
+
+class DaceFramework(Framework):
+    """Builds each port into a shared library once. A process that finds the library never imports DaCe."""
+
+    derived_variants = ("auto_opt",)
+    distribution = "dace"
+
+    def __init__(self, fname: str, save_strict: bool = False, load_strict: bool = False) -> None:
+        super().__init__(fname)
+        self.save_strict, self.load_strict = save_strict, load_strict
+        self.asynchronous = self.info["arch"] == "gpu"
+        self.arrays: ModuleType = np
+        self._tools: Toolchain | None = None
+        self._loaded: dict[str, Any] = {}
+
+    def prepare(self) -> None:
+        _ = self.tools
+
+    @property
+    def tools(self) -> Toolchain:
+        if self._tools is None:
+            if importlib.util.find_spec("dace") is None:
+                raise Unavailable(f"dace is not installed; {INSTALL}")
+            if self.version().startswith(("0.", "1.")):
+                raise Unavailable(f"dace {self.version()} is too old for NumPy 2; {INSTALL}")
+            self._tools = Toolchain.find(self._open_device() if self.asynchronous else None)
+        return self._tools
+
+    def _open_device(self) -> str:
+        self.arrays = require("cupy", "it holds DaCe's arrays on the device: pip install 'npbench[cupy]'")
+        try:
+            return str(self.arrays.cuda.Device().compute_capability)
+        except RuntimeError as error:
+            raise Unavailable(f"no CUDA device found ({one_line(error)}); see `npbench doctor`") from error
+
+    def settings(self) -> dict[str, Any]:
+        tools = self.tools
+        settings = {"device": "cpu", "threads": self.threads, "compiler": tools.compiler}
+        if tools.gpu:
+            device = self.arrays.cuda.runtime.getDeviceProperties(self.arrays.cuda.Device().id)
+            settings |= {"device": device["name"].decode(), "tf32": False}
+        settings |= {"blas": tools.blas or "none"} | self._loaded
+        return settings if tools.blas else settings | {"warning": NO_BLAS}
+
+    def copy_func(self) -> Callable[[Any], Any]:
+        return lambda array: self.arrays.array(array, order="C")
+
+    def copy_back_func(self) -> Callable[[Any], Any]:
+        if not self.asynchronous:
+            return super().copy_back_func()
+        return lambda array: array.get() if isinstance(array, self.arrays.ndarray) else array
+
+    def synchronize(self, *values: Any) -> None:
+        self.arrays.cuda.Device().synchronize()
+
+    def variants(self, bench: Benchmark) -> list[Variant]:
+        variants = []
+        for variant in super().variants(bench):
+            if bench.spec.foreign and variant.name == "default":
+                variants += [Variant(name, "written", variant.path) for name in NPBENCH_VARIANTS]
+            else:
+                variants.append(variant)
+        return variants
+
+    def arg_str(self, bench: Benchmark, impl: Kernel | None = None) -> str:
+        """By keyword and with the parameters, since a program may leave its sizes out of its signature."""
+        passed = dict(zip(bench.info["input_args"], self.args(bench, impl), strict=True))
+        if bench.spec.foreign:
+            presets = bench.info["parameters"].values()
+            shared = set.intersection(*map(set, presets)) if presets else set()
+            passed |= {name: name for name in sorted(shared - passed.keys())}
+        return ", ".join(f"{name}={value}" for name, value in passed.items())
+
+    def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
+        if variant.path is None:
+            return self.derive(bench, variant.name, data)
+        path, names = Path(variant.path), bench.info["input_args"]
+        key = (_sources(path, Path(bench.spec.kernels)), bench.info["func_name"])
+        folder = self.built(key, lambda: bench.function(path), variant.name, FAST_FLAGS)
+        values = data if bench.spec.foreign else {name: data[name] for name in names}
+        return self._open(folder, names, values, FAST_FLAGS)
+
+    def built(self, key: object, program: Callable[[], Any], recipe: str, flags: str) -> Path:
+        """The folder that holds the library of `program`, which is called only if there is none yet."""
+        kept = Path()
+        if self.save_strict or self.load_strict:
+            kept = cache.folder("dace-strict", key, self.version(), compiled=False) / "strict.sdfg"
+        # A user may have edited the kept SDFG, and then it is another program.
+        edited = kept.read_bytes() if self.load_strict and kept.is_file() else None
+        here = Path(__file__).parent
+        recipes = [(here / name).read_bytes() for name in ("build.py", "optimise.py")]
+        folder = cache.folder("dace", key, edited, recipe, recipes, flags, self.version(), self.tools)
+        missing = not (folder / INTERFACE).is_file()
+        if missing or (self.save_strict and not kept.is_file()):
+            require("dace", INSTALL)
+            from npbench.frameworks.dace import build
+
+            with build.workshop(folder, self.tools, flags):
+                sdfg = build.simplified(program, kept, self.save_strict, self.load_strict)
+                if missing:
+                    build.build(sdfg, recipe, folder, self.tools)
+        return folder
+
+    def _open(self, folder: Path, names: list[str], values: dict[str, Any], flags: str) -> Compiled:
+        compiled = Compiled(folder, names, values, self.arrays)
+        self._loaded = {"fastmath": flags != EXACT_FLAGS, "flags": flags}
+        if describe := getattr(compiled.library, "openblas_get_config", None):
+            describe.restype = ctypes.c_char_p
+            self._loaded["blas_build"] = describe().decode()
+        return compiled
+
+
+def _sources(port: Path, kernels: Path) -> list[bytes]:
+    """The text that decides a port: its file, and all of its suite's if it imports more than libraries."""
+    text = port.read_bytes()
+    imported = set()
+    for node in ast.walk(ast.parse(text, str(port))):
+        if isinstance(node, ast.Import):
+            imported |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            imported.add("." * node.level + (node.module or ""))
+    if {name.partition(".")[0] for name in imported} <= {"dace", "numpy", "math", "sympy"}:
+        return [text]
+    return [text, *(path.read_bytes() for path in sorted(kernels.rglob("*.py")))]

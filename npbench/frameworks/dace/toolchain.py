@@ -1,0 +1,75 @@
+"""The compilers and the BLAS that DaCe will find, and the flags that it is given."""
+
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from npbench.errors import Unavailable
+
+NO_BLAS = (
+    "DaCe found no BLAS, so its matrix products are plain loops and far slower than they should be; "
+    "install OpenBLAS and LAPACKE (Debian: apt install libopenblas-dev liblapacke-dev)"
+)
+
+# glibc offers its vector sin, exp and so on only to code that defines this macro, which changes no arithmetic.
+_FLAGS = "-march=native -fno-math-errno -fno-trapping-math -D__FAST_MATH__"
+# A derived port rounds as the reference does, since nobody has checked that its algorithm can bear less.
+EXACT_FLAGS = f"{_FLAGS} -ffp-contract=off -fwrapv"
+# DaCe's own defaults, and leave to reorder sums, without which no reduction is vectorised.
+FAST_FLAGS = f"{_FLAGS} -fno-signed-zeros -freciprocal-math -fassociative-math"
+
+_HEADERS = "#if !__has_include(<cblas.h>) || !__has_include(<lapacke.h>)\n#error\n#endif\n"
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """All that decides a build apart from the program; its `repr` is part of the cache key."""
+
+    compiler: str
+    blas: str | None
+    environment: tuple[tuple[str, str], ...]
+    nvcc: str | None = None
+    compute_capability: str | None = None
+
+    @classmethod
+    def find(cls, compute_capability: str | None = None) -> Self:
+        """The tools for the CPU, or for a CUDA device of this capability ("90")."""
+        named = os.environ.get("DACE_compiler_cpu_executable") or os.environ.get("CXX") or "c++"
+        compiler = shutil.which(named)
+        if compiler is None:
+            raise Unavailable(
+                f"DaCe needs a C++ compiler, and {named} is not on PATH (Debian: apt install g++)"
+            )
+        if shutil.which("cmake") is None:
+            raise Unavailable("DaCe needs CMake, which is not on PATH; pip install cmake ninja")
+        nvcc = None
+        if compute_capability:
+            if shutil.which("nvcc") is None:
+                raise Unavailable("DaCe needs nvcc, which is not on PATH; install the CUDA toolkit")
+            nvcc = _ask("nvcc", "--version")
+        settings = sorted(item for item in os.environ.items() if item[0].startswith(("DACE_", "CXXFLAGS")))
+        blas = "cuBLAS" if nvcc else _find_blas(compiler)
+        version = (_ask(compiler, "--version") or compiler).splitlines()[0]
+        return cls(version, blas, tuple(settings), nvcc, compute_capability)
+
+    @property
+    def gpu(self) -> bool:
+        return self.nvcc is not None
+
+
+def _find_blas(compiler: str) -> str | None:
+    """DaCe takes any libblas for OpenBLAS and then fails to build, so look for what the build needs."""
+    if Path(os.environ.get("MKLROOT", os.devnull), "include", "mkl.h").is_file():
+        return "MKL"
+    if _ask(compiler, "-E", "-x", "c++", "-", text=_HEADERS) is None:
+        return None
+    found = [_ask(compiler, f"-print-file-name=libopenblas.{suffix}") for suffix in ("so", "dylib")]
+    return "OpenBLAS" if any(os.path.isabs(path or "") for path in found) else None
+
+
+def _ask(*command: str, text: str = "") -> str | None:
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    return done.stdout.strip() if done.returncode == 0 else None
