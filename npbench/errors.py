@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 class UsageError(Exception):
-    """Wrong usage or a bad file. The message is one line that names the thing, the cause and the next step."""
+    """Wrong usage or a bad file. The message is one line with the thing, the cause and the next step."""
 
 
 class Unsupported(Exception):

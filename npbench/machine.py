@@ -1,4 +1,4 @@
-"""What hardware this is. The fingerprint leaves out the host name, so that like CI runners form one history."""
+"""What hardware this is. The fingerprint has no host name, so that like CI runners form one history."""
 
 import functools
 import hashlib

@@ -10,7 +10,7 @@ TIMED = ("ok", "unchecked")
 FAILED = ("invalid", "error", "crashed", "timeout")
 
 BASELINE = "numpy"
-# Variants that hand the work to a library routine: shown, but left out of totals. The second is NPBench's name.
+# Variants that hand the work to a library routine: shown, but left out of totals. The second is NPBench's.
 LIBRARY_VARIANTS = ("lib", "lib-implementation")
 
 
@@ -24,6 +24,7 @@ class BenchmarkSpec:
     info: dict[str, Any]
     foreign: bool = False  # from a suite in NPBench's layout, whose ports return outputs less regularly
     script: str | None = None  # a user's file that holds both the reference and the initialiser
+    extensions: tuple[str, ...] = ()  # the kernel folders of suites that add ports to this one
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,35 @@ class Protocol:
 
 
 @dataclass(frozen=True)
+class Limits:
+    """When a worker is killed."""
+
+    call_s: float
+    load_s: float  # for importing, initialising and compiling
+    memory_bytes: int | None = None  # besides the limit of what the machine has free
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that one worker needs to know."""
+
+    kind: Literal["versions", "probe", "inspect", "reference", "audit", "discover", "trial"]
+    limits: Limits
+    threads: int
+    benchmarks: tuple[BenchmarkSpec, ...] = ()  # several only in a probe
+    parameters: dict[str, Any] = field(default_factory=dict)
+    folder: str = ""  # where the reference job leaves inputs and expected outputs for the others
+    home: str = ""  # the folder that the user started in
+    framework: FrameworkSpec | None = None
+    variant: Variant | None = None
+    protocol: Protocol = Protocol(1, 1)
+    timed: bool = False
+    validate: bool = True
+    save_strict: bool = False
+    load_strict: bool = False
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What one worker found out."""
 
@@ -66,7 +96,6 @@ class Outcome:
     load_s: float | None = None
     first_call_s: float | None = None
     cache: str | None = None
-    peak_memory: int | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     output: str = ""
     details: dict[str, Any] = field(default_factory=dict)  # what a job other than a trial returns

@@ -1,7 +1,7 @@
 """A benchmark: its descriptor, its files and its inputs."""
 
 import copy
-import glob
+import functools
 import inspect
 import sys
 from collections.abc import Callable, Mapping
@@ -58,14 +58,23 @@ class Benchmark:
             return [(self.reference_path, "default")] if postfix == "numpy" else []
         module = self.info["module_name"]
         stem = f"{module}_{postfix}"
-        files = [(path, "default") for path in [self.folder / f"{stem}.py"] if path.is_file()]
-        for path in sorted(self.folder.glob(f"{glob.escape(stem)}_*.py")):
-            if not any(f"{path.stem}_".startswith(f"{module}_{other}_") for other in longer_postfixes):
-                files.append((path, path.stem.removeprefix(f"{stem}_")))
-        return files
+        files = {}
+        for path in self._files:
+            name = f"{path.stem}_"
+            others = (f"{module}_{other}_" for other in longer_postfixes)
+            if name.startswith(f"{stem}_") and not name.startswith(tuple(others)):
+                files[path.stem[len(stem) + 1 :] or "default"] = path
+        if postfix == "numpy" and "default" in files:  # No other suite may replace the baseline.
+            files["default"] = self.reference_path
+        return [(files[name], name) for name in sorted(files, key=lambda name: (name != "default", name))]
+
+    @functools.cached_property
+    def _files(self) -> list[Path]:
+        folders = [Path(root, self.info["relative_path"]) for root in (self.spec.kernels, *self.spec.extensions)]
+        return [path for folder in folders for path in folder.glob("*.py")]
 
     def digest(self) -> str:
-        """Changes with the reference and the initialiser, so that timings of different work are kept apart."""
+        """Changes with the reference and the initialiser, so that timings of other work are kept apart."""
         paths = [self.reference_path, self.initialiser_path]
         texts = [path.read_bytes().splitlines() for path in paths if path.is_file()]
         return cache.digest(texts, self.info["func_name"], self.info.get("init"))[:12]

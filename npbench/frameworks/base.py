@@ -37,7 +37,7 @@ def require(module: str, install: str) -> ModuleType:
 
 
 class Framework:
-    """Runs ports that take and return NumPy arrays. A subclass overrides what is special about its framework."""
+    """Runs ports that take and return NumPy arrays. A subclass overrides what is special about it."""
 
     #: The variants that `derive` can make from a reference.
     derived_variants: tuple[str, ...] = ()
@@ -51,9 +51,8 @@ class Framework:
 
     def __init__(self, fname: str) -> None:
         if fname not in RESOLVED:
-            from npbench.catalog.suites import (
-                Catalog,
-            )  # Workers get resolved descriptors and need no pydantic.
+            # Imported late: workers get resolved descriptors and need no pydantic.
+            from npbench.catalog.suites import Catalog
 
             RESOLVED[fname] = Catalog().framework(fname)
         self.fname = fname
@@ -78,7 +77,7 @@ class Framework:
         return "unknown"
 
     def settings(self) -> dict[str, Any]:
-        """What decides speed or precision, as JSON values. Asked after a trial; `warning` is shown to the user."""
+        """What decides speed or precision, as JSON values, asked after a trial. Users see a `warning`."""
         return {"device": self.info["arch"]}
 
     @property
@@ -105,7 +104,7 @@ class Framework:
         return self.array_module.copy_back if self.array_module else lambda array: array
 
     def synchronize(self, *values: Any) -> None:
-        """Wait until `values` are computed: the fresh copies before the clock starts, the result before it stops."""
+        """Wait for `values`: the fresh copies before the clock starts, the result before it stops."""
 
     def immutable(self) -> bool:
         """Whether ports must return the arrays that they update, because they cannot write to them."""
@@ -134,13 +133,13 @@ class Framework:
         return bench.function(Path(variant.path))
 
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
-        """Make the variant `name` from the reference. Raises `Unsupported` rather than risk a wrong answer."""
+        """Make the variant `name` from the reference. Raises `Unsupported` rather than risk being wrong."""
         if self.array_module is None:
             raise Unsupported(f"{self.fname} cannot derive a port from the reference")
         return self.array_module.derive(bench, data)
 
     def implementations(self, bench: Benchmark) -> list[tuple[Kernel, str]]:
-        """The written variants, or else the derived ones that exist. If overridden, this alone lists the ports."""
+        """The written variants, or else the derived ones. If overridden, this alone lists the ports."""
         data = bench.inputs or bench.get_data(next(iter(bench.info["parameters"])))
         loaded = []
         for variant in choose_variants(self.variants(bench)):

@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import sys
 from pathlib import Path
 from types import ModuleType
 
@@ -48,10 +49,12 @@ def create(spec: FrameworkSpec) -> Framework:
 def _module(root: Path, location: str, name: str) -> ModuleType:
     if location.endswith(".py"):
         path = root / location
+        if not (path.parent / "npbench").is_dir():  # A checkout's package must never be importable.
+            sys.path.append(str(path.parent))  # for its neighbours
         return import_file(f"npbench_class_{cache.digest(str(path))}", path)
     if location or name in BUILT_IN:
         return importlib.import_module(location or BUILT_IN[name])
-    # An NPBench checkout keeps its classes here. They find files relative to themselves, so they load in place.
+    # An NPBench checkout keeps its classes here. They find files relative to themselves: load in place.
     folder = root / "npbench" / "infrastructure"
     for path in sorted(folder.glob("[!_]*.py")):
         if re.search(rb"^class\s+" + re.escape(name.encode()) + rb"\b", path.read_bytes(), re.MULTILINE):

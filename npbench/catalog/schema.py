@@ -1,0 +1,175 @@
+"""Reading one descriptor file, with one line about what is wrong with it."""
+
+import json
+import keyword
+from pathlib import Path
+from typing import Any
+
+# pydantic's engine without its front end, whose import would take half the time of `npbench list`.
+from pydantic_core import SchemaValidator, ValidationError
+from pydantic_core import core_schema as core
+
+from npbench.errors import UsageError, nearest, suggestion
+
+MAX_BYTES = 2**20
+MAX_DEPTH = 32
+
+_TEXT = core.str_schema()
+_NAME = core.str_schema(min_length=1)
+_NAMES = core.list_schema(_NAME)
+_LABEL = core.nullable_schema(_TEXT)
+_TOLERANCE = core.float_schema(ge=0, allow_inf_nan=False, strict=True)
+
+
+class _Schema:
+    """The keys of one JSON object. Other keys are kept, unless they look like slips."""
+
+    def __init__(self, required: dict[str, Any], optional: dict[str, Any]) -> None:
+        self.keys = required | optional
+        fields = {key: core.typed_dict_field(kind, required=key in required) for key, kind in self.keys.items()}
+        self.validator = SchemaValidator(core.typed_dict_schema(fields, extra_behavior="allow"))
+
+    def check(self, values: Any, prefix: str = "") -> dict[str, Any]:
+        if not isinstance(values, dict):
+            raise ValueError(f'"{prefix[:-1]}" must be an object' if prefix else "must hold a JSON object")
+        for key in values.keys() - self.keys.keys():
+            if meant := nearest(key, self.keys.keys() - values.keys(), cutoff=0.75):
+                # `notes` or `sources` may be the user's own, and nothing is lost if they are not.
+                if meant not in ("note", "source"):
+                    raise ValueError(f'unknown key "{prefix}{key}"; did you mean "{prefix}{meant}"?')
+        try:
+            return self.validator.validate_python(values)
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            key = prefix + ".".join(map(str, error["loc"]))
+            if error["type"] == "missing":
+                raise ValueError(f'the key "{key}" is missing') from None
+            cause = error["msg"].removeprefix("Input ").replace("valid dictionary", "JSON object")
+            raise ValueError(f'"{key}": {cause}, not {json.dumps(error["input"])[:60]}') from None
+
+
+_INIT = _Schema({"func_name": _NAME, "input_args": _NAMES, "output_args": _NAMES}, {})
+_BENCHMARK = _Schema(
+    {
+        "relative_path": _TEXT,
+        "module_name": _NAME,
+        "func_name": _NAME,
+        "parameters": core.dict_schema(_NAME, core.dict_schema(_NAME), min_length=1),
+        **dict.fromkeys(("input_args", "array_args", "output_args"), _NAMES),
+    },
+    {
+        "init": core.any_schema(),
+        "tags": _NAMES,
+        "outlier_share": core.float_schema(ge=0, le=0.05, strict=True),
+        **dict.fromkeys(("name", "short_name", "source", "note", "tolerance_reason"), _TEXT),
+        **dict.fromkeys(("kind", "domain", "dwarf"), _LABEL),
+        **dict.fromkeys(("rtol", "atol", "norm_error"), _TOLERANCE),
+    },
+)
+_FRAMEWORK = _Schema(
+    dict.fromkeys(("simple_name", "full_name", "prefix", "postfix", "class", "arch"), _NAME),
+    {
+        "array_module": _NAME,
+        "requires": core.any_schema(),
+        "env": core.dict_schema(
+            core.str_schema(pattern=r"^[^=\x00]+$"), core.str_schema(coerce_numbers_to_str=True)
+        ),
+        "python": _NAME,
+        "tags": _NAMES,
+    },
+)
+_SUITE = _Schema({}, {"name": core.str_schema(pattern="^[^:]+$"), "extends": _NAMES})
+
+
+def read(path: Path, kind: str) -> dict[str, Any]:
+    """The checked content of a `benchmark`, `framework` or `suite` file, with or without that wrapper key."""
+    try:
+        values = _parse(path)
+        if isinstance(values, dict) and kind in values and isinstance(values[kind], dict):
+            values = values[kind]
+        elif isinstance(values, dict) and len(values) == 1 and nearest(next(iter(values)), [kind]):
+            if isinstance(next(iter(values.values())), dict):
+                raise ValueError(f'unknown key "{next(iter(values))}"; did you mean "{kind}"?')
+        return {"benchmark": _benchmark, "framework": _framework, "suite": _SUITE.check}[kind](values)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise UsageError(f"{path}: not valid JSON at {place}: {error.msg}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise UsageError(f"{path}: is nested more than {MAX_DEPTH} levels deep") from None
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def _parse(path: Path) -> Any:
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError("is larger than the 1 MiB that a descriptor may be")
+    values = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+    _check_depth(values, MAX_DEPTH)
+    return values
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in values:
+            raise ValueError(f'the key "{key}" appears twice')
+        values[key] = value
+    return values
+
+
+def _check_depth(value: Any, left: int) -> None:
+    if isinstance(value, dict | list):
+        if not left:
+            raise RecursionError
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_depth(item, left - 1)
+
+
+def _benchmark(values: Any) -> dict[str, Any]:
+    info = _BENCHMARK.check(values)
+    init = _INIT.check(info["init"], "init.") if info.get("init") else {"input_args": [], "output_args": []}
+    for name in info["input_args"]:
+        _check_identifier("input_args", name)
+    for preset, parameters in info["parameters"].items():
+        where = f'a parameter of the preset "{preset}"'
+        _check_names("init.input_args", init["input_args"], list(parameters), where)
+        known = [*parameters, *init["output_args"]]
+        _check_names("input_args", info["input_args"], known, f'in "init.output_args" nor {where}')
+    _check_names("array_args", info["array_args"], known, 'in "input_args"')
+    _check_names("output_args", info["output_args"], info["input_args"], 'in "input_args"')
+    return info
+
+
+def _framework(values: Any) -> dict[str, Any]:
+    info = _FRAMEWORK.check(values)
+    _check_identifier("prefix", f"_{info['prefix']}")
+    if "requires" in info:
+        requirements(info)
+    return info
+
+
+def requirements(info: dict[str, Any]) -> list[Any]:
+    """A framework's `requires`, given as `["name>=1"]` or as `{"name": ">=1"}`."""
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    given = info.get("requires", [])
+    texts = [f"{name}{versions}" for name, versions in given.items()] if isinstance(given, dict) else given
+    try:
+        return [Requirement(text) for text in ([texts] if isinstance(texts, str) else texts)]
+    except (InvalidRequirement, TypeError):
+        raise ValueError(f'"requires": should be like ["numba>=0.60"], not {json.dumps(given)[:60]}') from None
+
+
+def _check_identifier(key: str, name: str) -> None:
+    if not name.isidentifier() or keyword.iskeyword(name):
+        raise ValueError(f'"{key}": "{name.removeprefix("_")}" cannot be part of a Python name')
+
+
+def _check_names(key: str, names: list[str], known: list[str], where: str) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f'"{key}": "{name}" is not {where}{suggestion(name, known)}')

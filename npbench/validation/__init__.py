@@ -1,0 +1,1 @@
+"""Whether a port's outputs are the reference's."""

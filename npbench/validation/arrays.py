@@ -1,0 +1,156 @@
+"""Comparing one output with the reference's: shape, dtype, then every element."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+# Elements compared at a time, so that the temporaries stay small beside the arrays.
+_CHUNK = 2**16
+_PYTHON_NUMBERS = (bool, int, float, complex)
+# By the bytes of the real part. Reordered sums stay well inside these, and the next lower precision does not.
+_RTOL = {2: 1e-2, 4: 1e-4}
+_RTOL_DOUBLE = 1e-9
+# NPBench's default, to which its inputs are conditioned.
+_RTOL_FOREIGN = 1e-5
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """What a descriptor says about tolerance; the dtype decides the rest."""
+
+    rtol: float | None = None
+    atol: float | None = None
+    norm_error: float | None = None
+    outlier_share: float = 0.0
+    least_rtol: float = 0.0
+    # A Python float does not say in which precision it was computed, so it gets the inputs' lowest.
+    scalar_rtol: float = _RTOL_DOUBLE
+
+    @classmethod
+    def of(cls, info: Mapping[str, Any], foreign: bool, inputs: Mapping[str, Any]) -> Self:
+        floats = [v.dtype for v in inputs.values() if isinstance(v, np.ndarray) and v.dtype.kind in "fc"]
+        return cls(
+            info.get("rtol"),
+            info.get("atol"),
+            info.get("norm_error"),
+            info.get("outlier_share", 0.0),
+            _RTOL_FOREIGN if foreign else 0.0,
+            max(map(_default_rtol, floats), default=_RTOL_DOUBLE),
+        )
+
+
+EXACT = Tolerance(rtol=0.0, atol=0.0)
+
+
+def difference(name: str, got: Any, want: Any, tolerance: Tolerance) -> str | None:
+    """How `got` differs from `want`, or None if it matches."""
+    if got is None:
+        return f"{name} is None"
+    actual, expected = np.asarray(got), np.asarray(want)
+    if actual.shape != expected.shape:
+        return f"{name} has shape {actual.shape}, expected {expected.shape}"
+    if type(want) in _PYTHON_NUMBERS or type(got) in _PYTHON_NUMBERS:  # These have a kind, but no width.
+        same_type = actual.dtype.kind.replace("u", "i") == expected.dtype.kind.replace("u", "i")
+    else:
+        same_type = actual.dtype == expected.dtype
+    if not same_type:
+        return f"{name} has dtype {actual.dtype}, expected {expected.dtype}"
+
+    inexact = expected.dtype.kind in "fc"
+    rtol = atol = 0.0
+    if inexact:
+        default = tolerance.scalar_rtol if type(want) in _PYTHON_NUMBERS else _default_rtol(expected.dtype)
+        rtol = max(default, tolerance.least_rtol) if tolerance.rtol is None else tolerance.rtol
+        atol = rtol * magnitude(expected) if tolerance.atol is None else tolerance.atol
+    wrong, worst, worst_error = 0, 0, -1.0
+    for start, ours, theirs in _chunks(actual, expected):
+        if (ours == theirs).all():
+            continue
+        errors = _errors(ours, theirs, rtol, atol)
+        wrong += int(np.count_nonzero(errors))
+        if errors.max() > worst_error:
+            worst, worst_error = start + int(errors.argmax()), float(errors.max())
+    if not wrong:
+        return None
+    # A point on the wrong side of a boundary still has a value of the usual size.
+    if wrong <= tolerance.outlier_share * expected.size and worst_error <= 2 * largest(expected):
+        return None
+    if inexact and tolerance.norm_error is not None and _norm_error(actual, expected) < tolerance.norm_error:
+        return None
+    index = np.unravel_index(worst, expected.shape)
+    if not expected.ndim:
+        return f"{name} is {actual[index]!s}, expected {expected[index]!s}"
+    return (
+        f"{name}[{', '.join(map(str, index))}] is {actual[index]!s}, expected {expected[index]!s} "
+        f"({wrong:,} of {expected.size:,} elements differ)"
+    )
+
+
+def identical(first: Any, second: Any) -> bool:
+    """Whether two inputs hold the same values. Objects that are not data count as the same."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(identical(first[key], second[key]) for key in first)
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(identical, first, second))
+    if isinstance(first, (np.ndarray, np.generic, str, *_PYTHON_NUMBERS)):
+        return difference("", first, second, EXACT) is None
+    return True
+
+
+def magnitude(array: np.ndarray) -> float:
+    """The size of a typical element, below which cancellation leaves only rounding noise.
+
+    The mean, but never above both the median and 1: a few huge elements must not excuse errors in the rest.
+    """
+    sizes = _finite_sizes(array.flat[:: array.size // _CHUNK | 1])
+    if not sizes.size:
+        return 0.0
+    return min(float((sizes / sizes.size).sum()), max(float(np.median(sizes)), 1.0))
+
+
+def largest(array: np.ndarray) -> float:
+    return max((float(_finite_sizes(part).max(initial=0)) for _, part in _chunks(array)), default=0.0)
+
+
+def _default_rtol(dtype: np.dtype) -> float:
+    return _RTOL.get(np.finfo(dtype).dtype.itemsize, _RTOL_DOUBLE)
+
+
+def _finite_sizes(values: np.ndarray) -> np.ndarray:
+    sizes = np.abs(_widened(values))
+    return sizes[np.isfinite(sizes)]
+
+
+def _widened(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.result_type(values.dtype, np.float64), copy=False)
+
+
+def _chunks(*arrays: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    flat = [array.reshape(-1) if array.flags.c_contiguous else array.flat for array in arrays]
+    for start in range(0, arrays[0].size, _CHUNK):
+        yield start, *(values[start : start + _CHUNK] for values in flat)
+
+
+def _errors(got: np.ndarray, want: np.ndarray, rtol: float, atol: float) -> np.ndarray:
+    """Each element's distance from the reference's, or 0 where it matches."""
+    if want.dtype.kind not in "fciu":
+        return (got != want).astype(float)
+    with np.errstate(all="ignore"):
+        distance = np.abs(_widened(got) - _widened(want))
+        if want.dtype.kind in "iu":  # Large integers that differ may be the same float.
+            return np.where(got == want, 0.0, np.maximum(distance, 1.0))
+        close = np.isfinite(want) & (distance <= atol + rtol * np.abs(_widened(want)))
+    matches = close | (got == want) | (np.isnan(got) & np.isnan(want))
+    return np.where(matches, 0.0, np.nan_to_num(distance, nan=np.inf, posinf=np.inf))
+
+
+def _norm_error(got: np.ndarray, want: np.ndarray) -> float:
+    scale = largest(want) or 1.0  # Squares of large elements would overflow.
+    error = size = np.float64(0)
+    with np.errstate(all="ignore"):
+        for _, ours, theirs in _chunks(got, want):
+            error += (np.abs((_widened(ours) - theirs) / scale) ** 2).sum()
+            size += (np.abs(_widened(theirs) / scale) ** 2).sum()
+        return float(np.sqrt(error / size))

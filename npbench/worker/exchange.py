@@ -1,0 +1,47 @@
+"""Inputs and expected outputs on disk. Arrays are mapped, so a trial holds in memory only what it copies."""
+
+import pickle
+from pathlib import Path
+from typing import IO, Any, Literal
+
+import numpy as np
+
+# Smaller arrays stay in the pickle: each mapping holds a file open.
+_MAPPED_BYTES = 2**16
+
+
+class _Writer(pickle.Pickler):
+    def __init__(self, file: IO[bytes], path: Path) -> None:
+        super().__init__(file, protocol=4)
+        self.path = path
+        self.files: dict[int, tuple[str, Any]] = {}
+
+    def persistent_id(self, value: Any) -> str | None:
+        if type(value) is not np.ndarray or value.dtype.hasobject or value.nbytes < _MAPPED_BYTES:
+            return None
+        if id(value) not in self.files:
+            name = f"{self.path.name}{len(self.files)}.npy"
+            np.save(self.path.with_name(name), value)
+            self.files[id(value)] = (name, value)  # Holding the array keeps its id from being used again.
+        return self.files[id(value)][0]
+
+
+class _Reader(pickle.Unpickler):
+    def __init__(self, file: IO[bytes], folder: Path, mode: Literal["r", "c"]) -> None:
+        super().__init__(file)
+        self.folder = folder
+        self.mode = mode
+
+    def persistent_load(self, name: Any) -> np.ndarray:
+        return np.asarray(np.load(self.folder / name, mmap_mode=self.mode))
+
+
+def save(path: Path, value: Any) -> None:
+    with path.open("wb") as file:
+        _Writer(file, path).dump(value)
+
+
+def load(path: Path, writable: bool = False) -> Any:
+    """What `save` stored. Writes to its arrays never reach the disk."""
+    with path.open("rb") as file:
+        return _Reader(file, path.parent, "c" if writable else "r").load()

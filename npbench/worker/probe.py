@@ -1,0 +1,77 @@
+"""Jobs about a framework: whether it works here, and which variants it offers."""
+
+import dataclasses
+import importlib.metadata
+from collections import Counter
+from typing import Any
+
+from npbench.catalog.benchmark import Benchmark
+from npbench.errors import one_line
+from npbench.frameworks import loader
+from npbench.frameworks.base import Framework, Kernel
+from npbench.records import Job, Outcome, Variant
+from npbench.worker.channel import Channel
+from npbench.worker.reference import open_prepared
+
+
+def open_framework(job: Job, channel: Channel) -> Framework:
+    assert job.framework is not None
+    channel.begin("importing the framework", job.limits.load_s)
+    framework = loader.create(job.framework)
+    framework.save_strict |= job.save_strict
+    framework.load_strict |= job.load_strict
+    framework.prepare()
+    return framework
+
+
+def lists_own_ports(framework: Framework) -> bool:
+    """Whether the only way to learn its variants is to load them all."""
+    return type(framework).implementations is not Framework.implementations
+
+
+def implementations(framework: Framework, bench: Benchmark) -> dict[str, Kernel]:
+    found: dict[str, Kernel] = {}
+    seen: Counter[str] = Counter()
+    for kernel, name in framework.implementations(bench):
+        seen[name] += 1
+        found[str(name) if seen[name] == 1 else f"{name}-{seen[name]}"] = kernel
+    return found
+
+
+def settings(framework: Framework) -> dict[str, Any]:
+    """The framework's settings, with the BLAS and OpenMP pools that are loaded and their real sizes."""
+    try:
+        from threadpoolctl import threadpool_info
+    except ImportError:  # Another interpreter needs only NumPy and the framework.
+        return framework.settings()
+    keys = ("user_api", "internal_api", "version", "num_threads")
+    return framework.settings() | {"pools": [{key: pool.get(key) for key in keys} for pool in threadpool_info()]}
+
+
+def versions(job: Job, channel: Channel) -> Outcome:
+    return Outcome("ok", details={found.name: found.version for found in importlib.metadata.distributions()})
+
+
+def probe(job: Job, channel: Channel) -> Outcome:
+    framework = open_framework(job, channel)
+    details: dict[str, Any] = {"version": str(framework.version()), "variants": None}
+    if not lists_own_ports(framework):
+        details["variants"] = [_offer(framework, Benchmark.from_spec(spec)) for spec in job.benchmarks]
+    return Outcome("ok", settings=settings(framework), details=details)
+
+
+def discover(job: Job, channel: Channel) -> Outcome:
+    framework = open_framework(job, channel)
+    channel.begin("loading the ports", job.limits.load_s)
+    bench, _, _ = open_prepared(job)
+    known = {variant.name: variant for variant in reversed(framework.variants(bench))}
+    variants = [known.get(name, Variant(name, "written")) for name in implementations(framework, bench)]
+    return Outcome("ok", details={"variants": [dataclasses.asdict(variant) for variant in variants]})
+
+
+def _offer(framework: Framework, bench: Benchmark) -> list[dict[str, Any]] | str:
+    """A benchmark's variants, or why they cannot be listed: that is no reason to give up on the others."""
+    try:
+        return [dataclasses.asdict(variant) for variant in framework.variants(bench)]
+    except Exception as error:
+        return f"listing the ports failed: {one_line(error)}"

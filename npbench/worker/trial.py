@@ -1,0 +1,126 @@
+"""One trial: load a variant, check its first call, take samples, check the last."""
+
+import time
+import traceback
+from pathlib import Path
+from typing import Any
+
+from npbench import cache, timing
+from npbench.catalog.benchmark import Benchmark
+from npbench.errors import Unavailable, one_line
+from npbench.frameworks.base import Framework, Kernel
+from npbench.frameworks.program import explain
+from npbench.records import TIMED, Job, Outcome
+from npbench.validation.arrays import Tolerance
+from npbench.validation.outputs import Expected, Validator, Verdict, changed_input, flatten
+from npbench.worker import exchange, probe
+from npbench.worker.channel import Channel
+from npbench.worker.reference import open_prepared
+
+
+def run_trial(job: Job, channel: Channel) -> Outcome:
+    assert job.variant is not None
+    framework = probe.open_framework(job, channel)
+    channel.begin("loading and compiling", job.limits.load_s)
+    bench, data, expected = open_prepared(job)
+    try:
+        start = time.perf_counter()
+        if probe.lists_own_ports(framework):
+            kernel = probe.implementations(framework, bench)[job.variant.name]
+        else:
+            kernel = framework.load(bench, job.variant, data)
+        load_s = time.perf_counter() - start
+        port = _Port(job, channel, framework, bench, kernel, data, expected)
+        first_call_s = port.sample("running the first call") / 1e9
+    except (MemoryError, Unavailable):
+        raise
+    except Exception as error:
+        if job.variant.origin == "written":
+            raise
+        traceback.print_exc()
+        return Outcome("unsupported", explain(error, bench.spec.kernels))
+
+    samples: list[int] = []
+    status, reason = port.check()
+    if status in TIMED:
+        samples = timing.collect(lambda: port.sample("running a timed call"), job.protocol)
+        last_status, last_reason = port.check()
+        if last_status not in TIMED:
+            status, reason = last_status, f"right on the first call, but on call {len(samples) + 1}: {last_reason}"
+    return Outcome(status, reason, samples, load_s, first_call_s, cache.state(), probe.settings(framework))
+
+
+class _Port:
+    """A loaded variant with the strings that its framework generated for it."""
+
+    def __init__(
+        self,
+        job: Job,
+        channel: Channel,
+        framework: Framework,
+        bench: Benchmark,
+        kernel: Kernel,
+        data: dict[str, Any],
+        expected: Expected,
+    ) -> None:
+        self.job, self.channel, self.framework = job, channel, framework
+        self.bench, self.kernel, self.data, self.expected = bench, kernel, data, expected
+        context = {
+            "__npb_impl": kernel,
+            "__npb_copy": framework.copy_func(),
+            "__npb_sync": framework.synchronize,
+            **framework.imports(),
+            **data,
+        }
+        self.call = timing.Call(framework.setup_str(bench, kernel), framework.exec_str(bench, kernel), context)
+
+    def sample(self, phase: str) -> int:
+        self.channel.begin(phase, self.job.limits.call_s)
+        return self.call.sample()
+
+    def check(self) -> Verdict:
+        """The verdict on the latest call."""
+        if not self.job.validate:
+            return "unchecked", "validation is off"
+        self.channel.begin("checking the outputs", self.job.limits.load_s)
+        try:
+            return self._judge()
+        except MemoryError:
+            raise
+        except Exception as error:
+            traceback.print_exc()
+            return "error", f"the outputs could not be checked: {one_line(error)}"
+
+    def _judge(self) -> Verdict:
+        bench, names, to_host = self.bench, self.call.names, self.framework.copy_back_func()
+        if "__npb_result" not in names:
+            return "error", "the framework's exec_str does not set __npb_result"
+        tolerance = Tolerance.of(bench.info, bench.spec.foreign, self.data)
+        validator = Validator(self.expected, tolerance, self.framework.immutable(), bench.spec.foreign)
+        returned = flatten(names["__npb_result"], to_host)
+        if validator.immutable:  # Its copies cannot have changed, and donated ones are gone.
+            return validator.judge(returned, {})
+
+        copies = self._copies()
+        verdict = validator.judge(returned, {name: to_host(names[copies[name]]) for name in self.expected.updated})
+        if verdict[0] not in TIMED:
+            return verdict
+        pristine = exchange.load(Path(self.job.folder, "inputs"))
+        for name in bench.info["input_args"]:
+            if name not in self.expected.updated:
+                after = to_host(names[copies[name]]) if name in copies else self.data[name]
+                if reason := changed_input(name, after, pristine[name]):
+                    return "invalid", reason
+        return verdict
+
+    def _copies(self) -> dict[str, str]:
+        """For each array argument, the name under which the strings hold the copy that the port was given."""
+        framework, info = self.framework, self.bench.info
+        arrays, mutable = info["array_args"], framework.mutable_args(self.bench, self.kernel)
+        copies = {name: framework.copy_name(name) for name in arrays}
+        if len(mutable) == len(arrays) and set(mutable) != set(copies.values()):  # named the subclass's way
+            copies = dict(zip(arrays, mutable, strict=True))
+        if type(framework).inout_args is not Framework.inout_args:
+            copies |= zip(info["output_args"], framework.inout_args(self.bench, self.kernel), strict=False)
+        bound = {name: copy for name, copy in copies.items() if copy in self.call.names}
+        return {name: name for name in info["output_args"]} | bound
