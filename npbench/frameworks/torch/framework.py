@@ -1,0 +1,96 @@
+"""The PyTorch framework, on the CPU or on a CUDA device."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from npbench import cache
+from npbench.catalog.benchmark import Benchmark
+from npbench.errors import Unavailable
+from npbench.frameworks import source
+from npbench.frameworks.base import Framework, Kernel, require
+from npbench.validation.arrays import Tolerance
+from npbench.validation.outputs import flatten
+
+
+class TorchFramework(Framework):
+    """Ports take tensors, and write to them where the reference writes to its arrays."""
+
+    derived_variants = ("eager", "compile")
+    distribution = "torch"
+
+    def __init__(self, fname: str) -> None:
+        super().__init__(fname)
+        self.asynchronous = self.info["arch"] == "gpu"
+        self.device = "cuda" if self.asynchronous else "cpu"
+
+    def prepare(self) -> None:
+        # One folder for all graphs, which share a precompiled header.
+        self.folder = cache.folder("torch", self.version(), compiled=False)
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(self.folder)
+        os.environ["TRITON_CACHE_DIR"] = str(self.folder / "triton")
+        self.torch = torch = require("torch", "pip install 'npbench[torch]'")
+        if self.device == "cuda" and not torch.cuda.is_available():
+            if torch.version.cuda is None:
+                raise Unavailable(
+                    f"torch {torch.__version__} is built without CUDA; install a CUDA build from pytorch.org"
+                )
+            raise Unavailable("no CUDA device found; see `npbench doctor`")
+        torch.set_num_threads(self.threads)
+        # TF32 keeps 10 bits of a float32's 23, and cuDNN uses it unless told not to.
+        torch.backends.cuda.matmul.allow_tf32 = False
+        torch.backends.cudnn.allow_tf32 = False
+
+    def settings(self) -> dict[str, Any]:
+        torch = self.torch
+        settings = {
+            "device": "cpu",
+            "threads": torch.get_num_threads(),
+            "tf32": torch.backends.cuda.matmul.allow_tf32 or torch.backends.cudnn.allow_tf32,
+        }
+        if self.device == "cuda":
+            return settings | {"device": torch.cuda.get_device_name(), "cuda": torch.version.cuda}
+        blas = re.search(r"BLAS_INFO=(\w+)", torch.__config__.show())
+        return settings | {"blas": blas[1] if blas else "unknown"}
+
+    def copy_func(self) -> Callable[[Any], Any]:
+        # `from_numpy` shares the memory that it is given.
+        return lambda array: self.torch.from_numpy(np.copy(array)).to(self.device)
+
+    def copy_back_func(self) -> Callable[[Any], Any]:
+        return lambda value: value.numpy(force=True) if isinstance(value, self.torch.Tensor) else value
+
+    def synchronize(self, *values: Any) -> None:
+        self.torch.cuda.synchronize()
+
+    def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
+        from npbench.frameworks.torch import choices, eager, graph
+
+        program = source.read(bench.reference())
+        arguments = [data[argument] for argument in bench.info["input_args"]]
+        if name == "compile":
+            kernel = graph.derive(program, arguments, self.device, self.folder)
+        else:
+            kernel = eager.derive(program, arguments, self.device)
+        tolerance = Tolerance.of(bench.info, bench.spec.foreign, data)
+        choices.refuse_if_choice_shows(
+            program, bench.reference(), self._on_host(kernel), arguments, tolerance
+        )
+        return kernel
+
+    def _on_host(self, kernel: Kernel) -> Kernel:
+        """`kernel` as a function of host arrays."""
+        to_device, to_host = self.copy_func(), self.copy_back_func()
+
+        def call(*arguments: Any) -> Any:
+            inputs = [to_device(each) if isinstance(each, np.ndarray) else each for each in arguments]
+            result = kernel(*inputs)
+            for argument, given in zip(arguments, inputs, strict=True):
+                if isinstance(argument, np.ndarray):
+                    argument[...] = to_host(given)
+            return tuple(flatten(result, to_host))
+
+        return call

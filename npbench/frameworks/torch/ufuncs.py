@@ -1,0 +1,231 @@
+"""NumPy's universal functions: NumPy resolves the types, once for each combination, and torch computes."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from npbench.errors import Unsupported
+from npbench.frameworks.torch import indexing, reductions
+from npbench.frameworks.torch.dtypes import SIGNED_TWIN, TO_NUMPY, bits, cast, ordered, promote, to_torch
+from npbench.frameworks.torch.values import (
+    DEVICE,
+    Array,
+    Scalar,
+    Value,
+    apart,
+    kind_of,
+    operand_of,
+    tensor_of,
+    value_of,
+    wrap,
+)
+
+Operation = Callable[..., torch.Tensor]
+
+_SAME_NAME = """
+    add subtract multiply divide floor_divide remainder fmod negative reciprocal square sqrt exp exp2 expm1
+    log log2 log10 log1p logaddexp logaddexp2 sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh
+    arccosh arctanh hypot floor ceil trunc copysign signbit nextafter heaviside deg2rad rad2deg gcd lcm
+    maximum minimum fmax fmin isnan isinf isfinite less less_equal greater greater_equal not_equal
+    logical_and logical_or logical_xor logical_not bitwise_and bitwise_or bitwise_xor matmul
+"""
+_OPERATIONS: dict[str, Operation] = {name: getattr(torch, name) for name in _SAME_NAME.split()} | {
+    "absolute": torch.abs,
+    "cbrt": lambda x: x.abs().pow(1 / 3).copysign(x),
+    "conjugate": lambda x: x.conj_physical() if x.is_complex() else x.clone(),
+    "degrees": torch.rad2deg,
+    "equal": torch.eq,
+    "fabs": torch.abs,
+    "float_power": torch.pow,
+    "invert": torch.bitwise_not,
+    "left_shift": torch.bitwise_left_shift,
+    "positive": torch.clone,
+    "power": torch.pow,
+    "radians": torch.deg2rad,
+    "right_shift": torch.bitwise_right_shift,
+    "rint": torch.round,
+    "sign": lambda x: torch.where(x.isnan(), x, x.sgn()),
+}
+_COMPARISONS = {"less", "less_equal", "greater", "greater_equal", "equal", "not_equal"}
+# These take a Python number on the right. `divide` does too, but on a GPU multiplies by its rounded inverse.
+_TAKE_NUMBERS = {"add", "subtract", "multiply", "power", *_COMPARISONS}
+# These give the same bits for signed and unsigned operands.
+_MODULAR = {"add", "subtract", "multiply", "negative", "square", "power", "matmul", "positive", "left_shift"}
+_MODULAR |= {"invert", "bitwise_and", "bitwise_or", "bitwise_xor"}
+
+_REDUCTIONS: dict[str, Callable[..., Any]] = {
+    "add": reductions.total,
+    "multiply": reductions.product,
+    "maximum": reductions.largest,
+    "minimum": reductions.smallest,
+    "logical_and": reductions.every,
+    "logical_or": reductions.some,
+    "logaddexp": reductions.log_total,
+}
+_SCANS: dict[str, Callable[..., Any]] = {
+    "add": reductions.cumsum,
+    "multiply": reductions.cumprod,
+    "maximum": lambda a, axis: wrap(tensor_of(a).cummax(axis).values),
+    "minimum": lambda a, axis: wrap(tensor_of(a).cummin(axis).values),
+    "logaddexp": lambda a, axis: wrap(tensor_of(a).logcumsumexp(axis)),
+}
+_SCATTERS = {"add": "sum", "subtract": "sum", "multiply": "prod", "maximum": "amax", "minimum": "amin"}
+
+
+class Ufunc:
+    """One of NumPy's universal functions, with `outer`, `reduce`, `accumulate` and `at`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.numpy = getattr(np, name)
+        self.operation = _OPERATIONS[name]
+        self.takes_numbers = name in _TAKE_NUMBERS
+        self.loop = functools.cache(self._resolve)
+
+    def __call__(self, *operands: Any, out: Any = None, where: Any = True, dtype: Any = None) -> Any:
+        if len(operands) > self.numpy.nin:
+            *inputs, out = operands
+            operands = tuple(inputs)
+        if dtype is not None:
+            operands = tuple(wrap(tensor_of(operand, to_torch(dtype))) for operand in operands)
+        result = self.unary(*operands) if len(operands) == 1 else self.binary(*operands)
+        if out is None:
+            if where is not True:
+                raise Unsupported("`where` without `out` leaves elements undefined")
+            return result
+        (out,) = out if isinstance(out, tuple) else (out,)
+        if where is not True:
+            kept = out.tensor
+            result = Array(torch.where(tensor_of(where), cast(result.tensor, kept.dtype), kept))
+        indexing.assign(out, result)
+        return out
+
+    def unary(self, operand: Any) -> Any:
+        tensor = tensor_of(operand)
+        operation, dtype, _ = self.loop(tensor.dtype)
+        return wrap(operation(cast(tensor, dtype)))
+
+    def binary(self, left: Any, right: Any) -> Any:
+        left, right = operand_of(left), operand_of(right)
+        if not (isinstance(left, Value) or isinstance(right, Value)):
+            dtype = promote(kind_of(left), kind_of(right))
+            left, right = Scalar(tensor_of(left, dtype)), Scalar(tensor_of(right, dtype))
+        operation, left_type, right_type, _ = self.loop(kind_of(left), kind_of(right))
+        if self.name in _COMPARISONS and not (_fits(left, left_type) and _fits(right, right_type)):
+            return self.binary(*(Array(tensor_of(side, torch.float64)) for side in (left, right)))
+        if not isinstance(left, Value) and self.name in ("add", "multiply"):
+            left, right = right, left
+        return wrap(operation(_argument(left, left_type), _argument(right, right_type, self.takes_numbers)))
+
+    def update(self, target: Value, operand: Any) -> Value:
+        """`target op= operand`, without a temporary where the types allow."""
+        operand = operand_of(operand)
+        if type(target) is Array and self.name != "matmul":
+            tensor = target.tensor
+            operation, *types = self.loop(tensor.dtype, kind_of(operand))
+            if operation is self.operation and all(dtype is tensor.dtype for dtype in types):
+                other = _argument(operand, tensor.dtype, self.takes_numbers)
+                operation(tensor, apart(other, tensor) if isinstance(operand, Value) else other, out=tensor)
+                return target
+        return self(target, operand, out=target)
+
+    def outer(self, left: Any, right: Any) -> Any:
+        left, right = value_of(left), value_of(right)
+        return self.binary(Array(left.tensor.reshape(left.shape + (1,) * right.ndim)), right)
+
+    def reduce(self, array: Any, axis: Any = 0, **options: Any) -> Any:
+        return self._method(_REDUCTIONS, "reduce")(array, axis, **options)
+
+    def accumulate(self, array: Any, axis: int = 0, **options: Any) -> Any:
+        return self._method(_SCANS, "accumulate")(array, axis, **options)
+
+    def at(self, array: Value, indices: Any, operand: Any) -> None:
+        how, operand = self._method(_SCATTERS, "at"), operand_of(operand)
+        if array.dtype.kind in "biu" and TO_NUMPY[promote(kind_of(operand))].kind not in "biu":
+            raise Unsupported(f"np.{self.name}.at would round after each step")
+        values = tensor_of(operand, array.storage.dtype)
+        indexing.combine_at(array, indices, Array(-values if self.name == "subtract" else values), how)
+
+    def _method(self, table: dict[str, Any], method: str) -> Any:
+        if self.name not in table:
+            raise Unsupported(f"np.{self.name}.{method} has no counterpart in torch")
+        return table[self.name]
+
+    def _resolve(self, *kinds: Any) -> tuple[Any, ...]:
+        """The operation for operands of `kinds`, the types to give it and the type of its result."""
+        given = tuple(TO_NUMPY.get(kind, kind) for kind in kinds)
+        *inputs, result = map(to_torch, self.numpy.resolve_dtypes((*given, None)))
+        if len(set(inputs)) > 1:
+            raise Unsupported(f"torch cannot apply {self.name} to {' and '.join(map(str, given))}")
+        if inputs[0] in SIGNED_TWIN:
+            return (functools.partial(self._unsigned, result), *inputs, result)
+        if self.name == "reciprocal" and TO_NUMPY[result].kind in "iu":
+            raise Unsupported("torch has no reciprocal in integers")
+        return (self.operation, *inputs, result)
+
+    def _unsigned(self, result: torch.dtype, *tensors: torch.Tensor) -> torch.Tensor:
+        """The operation on wide unsigned integers, by way of signed ones."""
+        if self.name in _COMPARISONS:
+            return self.operation(*map(ordered, tensors))
+        if tensors[0].dtype is not torch.uint64:
+            return self.operation(*(tensor.to(torch.int64) for tensor in tensors)).to(result)
+        if self.name in _MODULAR:
+            return self.operation(*map(bits, tensors)).view(result)
+        if self.name not in _UINT64:
+            raise Unsupported(f"torch has no {self.name} for uint64")
+        return _UINT64[self.name](*map(bits, tensors)).view(result)
+
+
+def _argument(operand: Any, dtype: torch.dtype, as_number: bool = False) -> Any:
+    if isinstance(operand, Value):
+        return cast(operand.tensor, dtype)
+    number = operand.item() if isinstance(operand, np.generic) else operand
+    if dtype in SIGNED_TWIN or type(number) is bool:
+        return tensor_of(number, dtype)
+    if dtype.is_floating_point:
+        number = float(number)
+    return number if as_number else torch.full((), number, dtype=dtype, device=DEVICE.get())
+
+
+def _fits(operand: Any, dtype: torch.dtype) -> bool:
+    """NumPy compares integers of any size exactly, where torch would wrap one around."""
+    if type(operand) is not int or TO_NUMPY[dtype].kind not in "iu":
+        return True
+    limits = torch.iinfo(dtype)
+    return limits.min <= operand <= limits.max
+
+
+def _shift_right(x: torch.Tensor, count: torch.Tensor) -> torch.Tensor:
+    """A shift of 64 bits that brings in zeros."""
+    return torch.where(count == 0, x, ((x >> 1) & (2**63 - 1)) >> (count - 1))
+
+
+def _below(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    return (x ^ -(2**63)) < (y ^ -(2**63))
+
+
+def _quotient(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    """Half of `x` is a valid signed number; doubling its quotient is at most one short."""
+    estimate = torch.where(y < 0, 0, (((x >> 1) & (2**63 - 1)) // y) << 1)
+    return estimate + ~_below(x - estimate * y, y)
+
+
+# For uint64 operands held as int64.
+_UINT64: dict[str, Operation] = {
+    "right_shift": _shift_right,
+    "floor_divide": _quotient,
+    "remainder": lambda x, y: x - _quotient(x, y) * y,
+    "maximum": lambda x, y: torch.where(_below(x, y), y, x),
+    "minimum": lambda x, y: torch.where(_below(x, y), x, y),
+}
+
+_BY_NAME = {name: Ufunc(name) for name in _OPERATIONS}
+#: By each of NumPy's names for them, such as `abs` and `absolute`.
+UFUNCS = {
+    name: _BY_NAME[value.__name__]
+    for name, value in vars(np).items()
+    if isinstance(value, np.ufunc) and value.__name__ in _BY_NAME
+}
