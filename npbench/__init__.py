@@ -7,6 +7,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from npbench.api.checking import check
+    from npbench.api.diagnosis import doctor
+    from npbench.api.function import measure
+    from npbench.api.listing import list_benchmarks, list_frameworks
+    from npbench.api.reading import list_runs, plot, results
+    from npbench.api.running import run
+    from npbench.api.scaffold import new
     from npbench.catalog.benchmark import Benchmark
     from npbench.errors import Unavailable, Unsupported, UsageError
     from npbench.frameworks.base import Framework
@@ -19,8 +26,34 @@ _HOMES = {
     "Unavailable": "npbench.errors",
     "Unsupported": "npbench.errors",
     "UsageError": "npbench.errors",
+    "check": "npbench.api.checking",
+    "doctor": "npbench.api.diagnosis",
+    "list_benchmarks": "npbench.api.listing",
+    "list_frameworks": "npbench.api.listing",
+    "list_runs": "npbench.api.reading",
+    "measure": "npbench.api.function",
+    "new": "npbench.api.scaffold",
+    "plot": "npbench.api.reading",
+    "results": "npbench.api.reading",
+    "run": "npbench.api.running",
 }
-__all__ = ["Benchmark", "Framework", "Unavailable", "Unsupported", "UsageError"]
+__all__ = [
+    "Benchmark",
+    "Framework",
+    "Unavailable",
+    "Unsupported",
+    "UsageError",
+    "check",
+    "doctor",
+    "list_benchmarks",
+    "list_frameworks",
+    "list_runs",
+    "measure",
+    "new",
+    "plot",
+    "results",
+    "run",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -99,3 +99,39 @@ class Outcome:
     settings: dict[str, Any] = field(default_factory=dict)
     output: str = ""
     details: dict[str, Any] = field(default_factory=dict)  # what a job other than a trial returns
+
+
+@dataclass(frozen=True)
+class Cell:
+    """What one number is about, within one run. A cell without a variant stands for a framework's failure."""
+
+    id: str
+    run: str
+    benchmark: str
+    suite: str
+    digest: str
+    short_name: str
+    kind: str
+    domain: str
+    dwarf: str
+    preset: str
+    overrides: str  # the parameters that differ from the preset's, as `N=10, M=20`
+    parameters: dict[str, Any]
+    threads: int
+    framework: str
+    full_name: str
+    version: str
+    variant: str = ""
+    origin: str = ""
+    mode: str = "plain"
+    lines: int | None = None
+    lines_changed: int | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What became of a cell in one round."""
+
+    cell: Cell
+    round: int
+    outcome: Outcome

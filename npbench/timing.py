@@ -33,7 +33,9 @@ class Call:
         return int(self.timer.timeit(1))
 
 
-def collect(sample: Callable[[], int], protocol: Protocol, clock: Callable[[], float] = time.monotonic) -> list[int]:
+def collect(
+    sample: Callable[[], int], protocol: Protocol, clock: Callable[[], float] = time.monotonic
+) -> list[int]:
     """The samples of one trial."""
     samples: list[int] = []
     start = clock()
@@ -42,5 +44,7 @@ def collect(sample: Callable[[], int], protocol: Protocol, clock: Callable[[], f
         elapsed = clock() - start
         if protocol.max_seconds is not None and elapsed >= protocol.max_seconds:
             return samples
-        if len(samples) >= protocol.min_samples and (elapsed >= protocol.min_seconds or len(samples) >= MAX_SAMPLES):
+        if len(samples) >= protocol.min_samples and (
+            elapsed >= protocol.min_seconds or len(samples) >= MAX_SAMPLES
+        ):
             return samples

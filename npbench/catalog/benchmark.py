@@ -70,7 +70,9 @@ class Benchmark:
 
     @functools.cached_property
     def _files(self) -> list[Path]:
-        folders = [Path(root, self.info["relative_path"]) for root in (self.spec.kernels, *self.spec.extensions)]
+        folders = [
+            Path(root, self.info["relative_path"]) for root in (self.spec.kernels, *self.spec.extensions)
+        ]
         return [path for folder in folders for path in folder.glob("*.py")]
 
     def digest(self) -> str:

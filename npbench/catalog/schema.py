@@ -26,7 +26,9 @@ class _Schema:
 
     def __init__(self, required: dict[str, Any], optional: dict[str, Any]) -> None:
         self.keys = required | optional
-        fields = {key: core.typed_dict_field(kind, required=key in required) for key, kind in self.keys.items()}
+        fields = {
+            key: core.typed_dict_field(kind, required=key in required) for key, kind in self.keys.items()
+        }
         self.validator = SchemaValidator(core.typed_dict_schema(fields, extra_behavior="allow"))
 
     def check(self, values: Any, prefix: str = "") -> dict[str, Any]:
@@ -161,7 +163,9 @@ def requirements(info: dict[str, Any]) -> list[Any]:
     try:
         return [Requirement(text) for text in ([texts] if isinstance(texts, str) else texts)]
     except (InvalidRequirement, TypeError):
-        raise ValueError(f'"requires": should be like ["numba>=0.60"], not {json.dumps(given)[:60]}') from None
+        raise ValueError(
+            f'"requires": should be like ["numba>=0.60"], not {json.dumps(given)[:60]}'
+        ) from None
 
 
 def _check_identifier(key: str, name: str) -> None:

@@ -99,10 +99,14 @@ class Catalog:
         prefix, _, name = text.rpartition(":")
         entries = self._entries(kind, prefix)
         if name not in entries:
-            raise UsageError(f'unknown {kind} "{text}"{suggestion(name, entries, f"see `npbench list {kind}s`")}')
+            raise UsageError(
+                f'unknown {kind} "{text}"{suggestion(name, entries, f"see `npbench list {kind}s`")}'
+            )
         return entries[name]
 
-    def _select(self, kind: str, patterns: Sequence[str], load: Callable[[Suite, Path], Spec]) -> Selection[Spec]:
+    def _select(
+        self, kind: str, patterns: Sequence[str], load: Callable[[Suite, Path], Spec]
+    ) -> Selection[Spec]:
         chosen: list[tuple[Suite, Path]] = []
         for text in (part.strip() for pattern in patterns for part in pattern.split(",") if part.strip()):
             prefix, _, pattern = text.rpartition(":")

@@ -58,8 +58,9 @@ class Framework:
         self.fname = fname
         self.spec = RESOLVED[fname]
         self.info = dict(self.spec.info)
-        if "array_module" in self.info and not self.derived_variants:
-            self.derived_variants = ("default",)
+        if "array_module" in self.info:
+            self.asynchronous = True  # For all we know.
+            self.derived_variants = self.derived_variants or ("default",)
 
     # The framework itself
 
@@ -78,7 +79,7 @@ class Framework:
 
     def settings(self) -> dict[str, Any]:
         """What decides speed or precision, as JSON values, asked after a trial. Users see a `warning`."""
-        return {"device": self.info["arch"]}
+        return {"device": self.info["arch"]} | (self.array_module.settings() if self.array_module else {})
 
     @property
     def threads(self) -> int:
@@ -105,6 +106,8 @@ class Framework:
 
     def synchronize(self, *values: Any) -> None:
         """Wait for `values`: the fresh copies before the clock starts, the result before it stops."""
+        if self.array_module:
+            self.array_module.synchronize(*values)
 
     def immutable(self) -> bool:
         """Whether ports must return the arrays that they update, because they cannot write to them."""
@@ -193,5 +196,6 @@ class Framework:
 
     def exec_str(self, bench: Benchmark, impl: Kernel | None = None) -> str:
         call = f"__npb_result = __npb_impl({self.arg_str(bench, impl)})"
-        # Without the wait we would time the queue.
-        return f"{call}; __npb_sync(__npb_result)" if self.asynchronous else call
+        # Without the wait we would time the queue. A lazy library updates arguments lazily too.
+        awaited = ["__npb_result", *(self.inout_args(bench, impl) if self.array_module else ())]
+        return f"{call}; __npb_sync({', '.join(awaited)})" if self.asynchronous else call

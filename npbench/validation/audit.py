@@ -28,7 +28,9 @@ def findings(
     def accepted(name: str, spoiled: Any) -> bool:
         return difference(name, spoiled, outputs[name], tolerance) is None
 
-    idle = {name: inputs[name] if name in expected.updated else np.zeros_like(v) for name, v in outputs.items()}
+    idle = {
+        name: inputs[name] if name in expected.updated else np.zeros_like(v) for name, v in outputs.items()
+    }
     echoes = all(any(identical(value, given) for given in _arrays(inputs)) for value in outputs.values())
     if echoes or all(accepted(name, value) for name, value in idle.items()):
         yield "validation accepts a kernel that does nothing"

@@ -47,10 +47,14 @@ def flatten(result: Any, to_host: Callable[[Any], Any] = lambda value: value) ->
         if isinstance(result, list) and values and all(np.ndim(value) == 0 for value in values):
             return [np.array(values)]
         return values
-    return [result if isinstance(result, bool | int | float | complex | str | np.generic) else to_host(result)]
+    return [
+        result if isinstance(result, bool | int | float | complex | str | np.generic) else to_host(result)
+    ]
 
 
-def observe(result: Any, before: Mapping[str, Any], after: Mapping[str, Any], declared: Sequence[str]) -> Expected:
+def observe(
+    result: Any, before: Mapping[str, Any], after: Mapping[str, Any], declared: Sequence[str]
+) -> Expected:
     """The outputs of a call of the reference that left its array arguments as `after`."""
     changed = [name for name in after if not identical(after[name], before[name])]
     updated = {name: after[name] for name in [*declared, *changed] if name in after}
@@ -128,7 +132,9 @@ class Validator:
             else:
                 del spare[found]
         for position, name, want in unmatched:
-            places = sorted(spare, key=lambda place: (np.shape(spare[place]) != np.shape(want), place != position))
+            places = sorted(
+                spare, key=lambda place: (np.shape(spare[place]) != np.shape(want), place != position)
+            )
             if places and (np.shape(spare[places[0]]) == np.shape(want) or len(spare) >= len(unmatched)):
                 return "invalid", self._differs(name, spare[places[0]], want) or f"{name} is out of order"
             if name in results or not self.immutable:

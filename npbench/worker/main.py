@@ -42,7 +42,9 @@ def _attempt(job: Job, channel: Channel) -> Outcome:
     except UsageError as error:
         return Outcome("error", str(error), details={"usage": True})
     except MemoryError as error:
-        return Outcome("error", f"out of memory while {channel.phase} ({one_line(error)}); use a smaller size")
+        return Outcome(
+            "error", f"out of memory while {channel.phase} ({one_line(error)}); use a smaller size"
+        )
     except Exception as error:
         traceback.print_exc()
         cause = explain(error, job.benchmarks[0].kernels) if job.benchmarks else one_line(error)

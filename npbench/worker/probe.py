@@ -45,7 +45,9 @@ def settings(framework: Framework) -> dict[str, Any]:
     except ImportError:  # Another interpreter needs only NumPy and the framework.
         return framework.settings()
     keys = ("user_api", "internal_api", "version", "num_threads")
-    return framework.settings() | {"pools": [{key: pool.get(key) for key in keys} for pool in threadpool_info()]}
+    return framework.settings() | {
+        "pools": [{key: pool.get(key) for key in keys} for pool in threadpool_info()]
+    }
 
 
 def versions(job: Job, channel: Channel) -> Outcome:

@@ -78,7 +78,9 @@ def run_reference(job: Job, channel: Channel) -> Outcome:
     for name in set(bench.info["input_args"]) - arrays.keys():
         if not identical(before[name], data[name]):
             kind = type(data[name]).__name__
-            return Outcome("error", f"the reference changes {name}, a {kind}; only arrays are copied between calls")
+            return Outcome(
+                "error", f"the reference changes {name}, a {kind}; only arrays are copied between calls"
+            )
     expected = observe(result, before, arrays, bench.info["output_args"])
     if job.validate and (reason := why_incomparable(expected)):
         return Outcome("error", reason)
@@ -96,7 +98,9 @@ def run_audit(job: Job, channel: Channel) -> Outcome:
         if not identical(data[name], again[name])
     ]
     tolerance = Tolerance.of(bench.info, bench.spec.foreign, data)
-    found += audit.findings(expected, data, bench.spec.info["output_args"] or _written(bench, expected), tolerance)
+    found += audit.findings(
+        expected, data, bench.spec.info["output_args"] or _written(bench, expected), tolerance
+    )
     return Outcome("invalid" if found else "ok", "; ".join(found))
 
 

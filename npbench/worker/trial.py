@@ -46,7 +46,10 @@ def run_trial(job: Job, channel: Channel) -> Outcome:
         samples = timing.collect(lambda: port.sample("running a timed call"), job.protocol)
         last_status, last_reason = port.check()
         if last_status not in TIMED:
-            status, reason = last_status, f"right on the first call, but on call {len(samples) + 1}: {last_reason}"
+            status, reason = (
+                last_status,
+                f"right on the first call, but on call {len(samples) + 1}: {last_reason}",
+            )
     return Outcome(status, reason, samples, load_s, first_call_s, cache.state(), probe.settings(framework))
 
 
@@ -72,7 +75,9 @@ class _Port:
             **framework.imports(),
             **data,
         }
-        self.call = timing.Call(framework.setup_str(bench, kernel), framework.exec_str(bench, kernel), context)
+        self.call = timing.Call(
+            framework.setup_str(bench, kernel), framework.exec_str(bench, kernel), context
+        )
 
     def sample(self, phase: str) -> int:
         self.channel.begin(phase, self.job.limits.call_s)
@@ -102,7 +107,9 @@ class _Port:
             return validator.judge(returned, {})
 
         copies = self._copies()
-        verdict = validator.judge(returned, {name: to_host(names[copies[name]]) for name in self.expected.updated})
+        verdict = validator.judge(
+            returned, {name: to_host(names[copies[name]]) for name in self.expected.updated}
+        )
         if verdict[0] not in TIMED:
             return verdict
         pristine = exchange.load(Path(self.job.folder, "inputs"))

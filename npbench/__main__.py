@@ -1,0 +1,5 @@
+import sys
+
+from npbench.cli import main
+
+sys.exit(main())

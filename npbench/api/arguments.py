@@ -1,0 +1,27 @@
+"""The forms that the API's arguments may take."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+PathLike = str | os.PathLike[str]
+Names = str | Iterable[str]
+Paths = PathLike | Iterable[PathLike]
+
+DATABASE = "npbench.db"
+
+
+class Progress(Protocol):
+    def __call__(self, done: int, total: int, activity: str) -> None:
+        """Hear how many of a run's steps are done, and what it is doing now."""
+
+
+def several(value: Any) -> tuple[Any, ...]:
+    """One value or many, as many."""
+    if value is None:
+        return ()
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+def texts(value: Paths | None) -> tuple[str, ...]:
+    return tuple(map(os.fspath, several(value)))

@@ -1,0 +1,96 @@
+"""Measuring a function that lives in this process, by writing it out as a file for the workers."""
+
+import hashlib
+import inspect
+import io
+import pickle
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import pandas as pd
+
+from npbench import cache
+from npbench.api.arguments import PathLike
+from npbench.api.running import run
+from npbench.errors import Unsupported, UsageError, one_line
+from npbench.frameworks import source
+
+_LOADER = """
+def _npbench_load(name):
+    import pathlib, pickle
+    return pickle.loads(pathlib.Path(__file__).with_name(name).read_bytes())
+"""
+
+
+def measure(
+    function: Callable[..., Any], *arguments: Any, db: PathLike | None = None, **options: Any
+) -> pd.DataFrame:
+    """Measure `function(*arguments)` on every installed framework, and return its cells, the fastest first.
+
+    The function's source, its helpers and the constants that they use go to the workers; your arrays are left as
+    they are. `options` are those of `run`, such as `frameworks` and `protocol`. Nothing is stored without `db`.
+    """
+    try:
+        program = source.read(function, libraries=True)
+        inspect.signature(function).bind(*arguments)
+    except (Unsupported, TypeError) as error:
+        raise UsageError(f"cannot measure {getattr(function, '__name__', function)}: {error}") from None
+    if "initialize" in program.functions or "initialize" in program.constants:
+        raise UsageError(f'cannot measure {function.__name__}: the name "initialize" is reserved; rename it')
+
+    names = list(inspect.signature(function).parameters)
+    given = dict(zip(names, arguments, strict=False))
+    modules = {name: value for name, value in program.constants.items() if isinstance(value, ModuleType)}
+    values = {name: value for name, value in program.constants.items() if name not in modules}
+    files = {f"constant-{name}": _packed(f"the constant {name}", value) for name, value in values.items()}
+    files |= {f"argument-{name}": _packed(f"the argument {name}", value) for name, value in given.items()}
+    header = [
+        f"# {cache.digest([hashlib.sha256(data).digest() for data in files.values()])}",  # Other data, another benchmark.
+        *(f"import {module.__name__} as {name}" for name, module in modules.items()),
+        _LOADER,
+        *(f"{name} = _npbench_load('constant-{name}')" for name in values),
+        f"def initialize():\n    return {{name: _npbench_load('argument-' + name) for name in {list(given)!r}}}",
+    ]
+    text = program.render("\n".join(header))[0]
+    if program.entry != "kernel":
+        if "kernel" in program.functions or "kernel" in program.constants:
+            return _run_file(function.__name__, program.entry, text, files, db, options)
+        text += f"kernel = {program.entry}\n"
+    return _run_file(function.__name__, "", text, files, db, options)
+
+
+def _run_file(
+    name: str, entry: str, text: str, files: dict[str, bytes], db: PathLike | None, options: dict[str, Any]
+) -> pd.DataFrame:
+    with tempfile.TemporaryDirectory(prefix="npbench-") as folder:
+        for file, data in files.items():
+            Path(folder, file).write_bytes(data)
+        files.clear()  # They may be large.
+        script = Path(folder, f"{name}.py")
+        script.write_text(text, encoding="utf-8")
+        target = f"{script}:{entry}" if entry else script
+        table = run(file=target, db=Path(folder, "npbench.db") if db is None else db, **options)
+    return table.sort_values("speedup", ascending=False, kind="stable", ignore_index=True)
+
+
+class _Packer(pickle.Pickler):
+    """Refuses what pickles here but would not load in a worker, which has no `__main__` of ours."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, type | FunctionType) and value.__module__ == "__main__":
+            raise pickle.PicklingError(f"{value.__name__} is defined in this script or notebook only")
+        return NotImplemented
+
+
+def _packed(what: str, value: Any) -> bytes:
+    buffer = io.BytesIO()
+    try:
+        _Packer(buffer, protocol=4).dump(value)
+    except Exception as error:
+        raise UsageError(
+            f"{what} cannot travel to a worker ({one_line(error)}); pass arrays and numbers instead"
+        ) from None
+    return buffer.getvalue()

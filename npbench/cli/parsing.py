@@ -1,0 +1,94 @@
+"""Flags that several commands share, and errors of one line."""
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from npbench.api.arguments import DATABASE
+from npbench.errors import UsageError, suggestion
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        hint = f"; see `{self.prog} --help`"
+        if wrong := re.search(r"invalid choice: '(.*?)' \(choose from (.*)\)", message):
+            hint = suggestion(wrong[1], re.findall(r"[\w-]+", wrong[2]))
+        raise UsageError(f"{self.prog}: {message}{hint}")
+
+
+def add_places(parser: argparse.ArgumentParser, inherit: bool = False) -> None:
+    """`--db` and `--suite`. With `inherit`, they add to those given before the command's name."""
+    default = argparse.SUPPRESS if inherit else DATABASE
+    parser.add_argument("--db", default=default, metavar="FILE", help=f"the database (default: {DATABASE})")
+    parser.add_argument(
+        "--suite",
+        dest="more_suites" if inherit else "suite",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder of your own benchmarks or frameworks, or an NPBench checkout; repeatable",
+    )
+
+
+def add_selection(parser: argparse.ArgumentParser, benchmarks: bool = True) -> None:
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "NAME"}
+    if benchmarks:
+        parser.add_argument("-b", "--benchmark", **many, help="names, globs or @tags (default: all)")
+    parser.add_argument("-f", "--framework", **many, help="names, globs or @tags (default: all)")
+
+
+def add_work(parser: argparse.ArgumentParser, preset: str) -> None:
+    """What `run` and `check` both take."""
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE.py[:FUNCTION]", help="your own function (default: kernel)"
+    )
+    add_selection(parser)
+    parser.add_argument("-p", "--preset", help=f"tiny, S, M, L or paper (default: {preset})")
+    parser.add_argument(
+        "--variant", nargs="+", action="extend", default=[], metavar="NAME", help="names or globs"
+    )
+    parser.add_argument(
+        "--origin",
+        choices=("written", "derived", "all"),
+        help="(default: written where they exist, else derived)",
+    )
+    limit: dict[str, Any] = {"type": float, "metavar": "SECONDS"}
+    parser.add_argument("-t", "--timeout", default=200.0, **limit, help="limit of each call (default: 200)")
+    parser.add_argument(
+        "--compile-timeout", **limit, help="limit of loading and compiling (default: 3 × -t, ≥ 60)"
+    )
+    add_json(parser)
+
+
+def work(parsed: argparse.Namespace) -> dict[str, Any]:
+    return {
+        "benchmarks": parsed.benchmark,
+        "frameworks": parsed.framework,
+        "file": parsed.file,
+        "preset": parsed.preset,
+        "variants": [name for text in parsed.variant for name in text.split(",")],
+        "origin": parsed.origin,
+        "timeout": parsed.timeout,
+        "compile_timeout": parsed.compile_timeout,
+        "suites": parsed.suite,
+    }
+
+
+def add_filters(parser: argparse.ArgumentParser) -> None:
+    """What `results` and `plot` both take."""
+    parser.add_argument(
+        "--run", metavar="RUN", help="an id, a label or `last` (default: the latest of each cell)"
+    )
+    add_selection(parser)
+    parser.add_argument("-p", "--preset", help="only this preset")
+    parser.add_argument("--threads", type=int, metavar="N", help="only this thread limit")
+    parser.add_argument("--machine", metavar="NAME", help="only this machine")
+
+
+def filters(parsed: argparse.Namespace) -> dict[str, Any]:
+    same = {name: getattr(parsed, name) for name in ("run", "preset", "threads", "machine", "db")}
+    return same | {"benchmarks": parsed.benchmark, "frameworks": parsed.framework, "suites": parsed.suite}
+
+
+def add_json(parser: Any) -> None:
+    parser.add_argument("--json", action="store_true", help="print only JSON on standard output")

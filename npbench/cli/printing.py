@@ -1,0 +1,81 @@
+"""Tables, JSON and the progress bar. Results go to standard output, and everything else to standard error."""
+
+import contextlib
+import json
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from npbench.api.arguments import Progress
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_LOG_EVERY_S = 10
+
+
+def say(text: str, error: bool = False) -> None:
+    """Print text that may be a user's, without letting it steer the terminal."""
+    stream = sys.stderr if error else sys.stdout
+    print(
+        _CONTROLS.sub("?", text)
+        .encode(stream.encoding or "utf-8", "replace")
+        .decode(stream.encoding or "utf-8"),
+        file=stream,
+    )
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], right: Sequence[str] = ()) -> None:
+    """Aligned columns that are never cut or wrapped, so that they can be searched and pasted."""
+    texts = [[_text(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(headings, *texts, strict=True)]
+    for row in [list(headings), ["─" * width for width in widths], *texts]:
+        parts = zip(row, widths, headings, strict=True)
+        say("  ".join(text.rjust(w) if name in right else text.ljust(w) for text, w, name in parts).rstrip())
+
+
+def exit_code(attrs: Mapping[Any, Any]) -> int:
+    """Print a frame's notes and problems, and say what they mean for the caller."""
+    for line in (*attrs.get("notes", ()), *attrs.get("problems", ())):
+        say(line, error=True)
+    return 2 if attrs.get("problems") else 1 if attrs.get("failed") else 0
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal, and now and then a line in a log. It draws only between workers, never beside one."""
+    if not sys.stderr.isatty():
+        printed = [time.monotonic()]
+
+        def log(done: int, total: int, activity: str) -> None:
+            if time.monotonic() - printed[0] > _LOG_EVERY_S:
+                printed[0] = time.monotonic()
+                say(f"[{done}/{total}] {activity}", error=True)
+
+        yield log
+        return
+
+    from rich import progress
+    from rich.console import Console
+
+    columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    label = progress.TextColumn("{task.description}", markup=False)
+    with progress.Progress(
+        *columns, label, console=Console(stderr=True), auto_refresh=False, transient=True
+    ) as bar:
+        task = bar.add_task("finding the frameworks", total=None)
+
+        def draw(done: int, total: int, activity: str) -> None:
+            bar.update(task, completed=min(done, total), total=total, description=activity, refresh=True)
+
+        yield draw
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return " ".join(map(str, value))
+    return "" if value is None else " ".join(str(value).split())

@@ -1,0 +1,79 @@
+"""NPBench's way to drive a measurement from Python, on top of our runner."""
+
+from pathlib import Path
+
+from npbench.catalog import lines
+from npbench.catalog.benchmark import Benchmark
+from npbench.frameworks import loader
+from npbench.frameworks.base import Framework
+
+
+def generate_framework(fname: str, save_strict: bool = False, load_strict: bool = False) -> Framework:
+    from npbench.catalog.suites import Catalog
+
+    framework = loader.create(Catalog().framework(fname))
+    framework.save_strict, framework.load_strict = save_strict, load_strict
+    return framework
+
+
+class Test:
+    """Measures a benchmark in worker processes and stores it in `npbench.db`.
+
+    The workers make their own instance of the class that the framework's descriptor names.
+    """
+
+    __test__ = False  # not one for pytest
+
+    def __init__(
+        self, bench: Benchmark, framework: Framework, numpy_framework: Framework | None = None
+    ) -> None:
+        self.bench, self.framework = bench, framework
+
+    def run(
+        self,
+        preset: str,
+        validate: bool = True,
+        repeat: int = 10,
+        timeout: float = 200.0,
+        ignore_errors: bool = True,
+    ) -> None:
+        from npbench.api.scripts import run_like_npbench
+        from npbench.records import FAILED
+        from npbench.reports import frames, words
+
+        framework = self.framework
+        if type(loader.create(framework.spec)) is not type(framework):
+            raise TypeError(
+                f'workers would measure the "class" of {framework.fname}.json, not {type(framework).__name__}; '
+                "name your class there"
+            )
+        table = run_like_npbench(
+            *(self.bench.bname, framework.fname, preset, validate, repeat, timeout),
+            save_strict=framework.save_strict,
+            load_strict=framework.load_strict,
+        )
+        cells = frames.records(table)
+        for cell in cells:
+            timed = f"{words.case(cell)} · {words.port(cell)}: {words.seconds(cell['median_s'])}"
+            print(timed if cell["status"] == "ok" else words.failure(cell))
+        failures = [words.failure(cell) for cell in cells if cell["status"] in FAILED]
+        if failures and not ignore_errors:
+            raise RuntimeError(failures[0])
+
+
+class LineCount:
+    """The code lines of a framework's written ports. Every run stores them too."""
+
+    def __init__(
+        self, bench: Benchmark, framework: Framework, numpy_framework: Framework | None = None
+    ) -> None:
+        self.bench, self.framework = bench, framework
+
+    def count(self) -> dict[str, tuple[int | None, int | None]]:
+        """For each variant, its code lines and those that differ from the reference's."""
+        files = self.framework.impl_files(self.bench)
+        return {
+            name: lines.count(Path(path), self.bench.reference_path)
+            for path, name in files
+            if Path(path).is_file()
+        }

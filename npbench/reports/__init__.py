@@ -1,0 +1,1 @@
+"""Stored rows as frames, tables and figures."""

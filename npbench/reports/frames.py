@@ -1,0 +1,34 @@
+"""Lists of records as pandas frames and back, with the same columns whether or not there are rows."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+_FLOATS = ("median_s", "speedup", "speedup_low", "speedup_high", "baseline_s", "load_s", "first_call_s")
+_COUNTS = ("lines", "lines_changed")
+
+
+def frame(records: Sequence[dict[str, Any]], columns: Sequence[str] | None = None) -> pd.DataFrame:
+    table = pd.DataFrame(list(records), columns=None if columns is None else list(columns))
+    types = dict.fromkeys(_FLOATS, "float64") | dict.fromkeys(_COUNTS, "Int64")
+    return table.astype({name: kind for name, kind in types.items() if name in table})
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Plain Python values, with None for what is missing."""
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    return [{str(name): value for name, value in row.items()} for row in rows]
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """CSV in which no text is a formula to a spreadsheet."""
+
+    def as_text(value: Any) -> Any:
+        if isinstance(value, dict | list):
+            return json.dumps(value)
+        formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+        return f"'{value}" if formula else value
+
+    return table.astype(object).map(as_text).to_csv(index=False)

@@ -1,0 +1,46 @@
+"""Numbers and names as people read them."""
+
+from typing import Any
+
+
+def seconds(value: float | None) -> str:
+    if value is None:
+        return ""
+    for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
+        if value >= 0.9995 * size:
+            return f"{_three_digits(value / size)} {unit}"
+    return f"{value * 1e9:.0f} ns"
+
+
+def times(value: float | None) -> str:
+    if value is None:
+        return ""
+    if value < 9.95:
+        return f"{value:.2f}×" if value >= 0.095 else f"{value:.2g}×"
+    return f"{_three_digits(value)}×"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return "" if low is None else f"{times(low)[:-1]}–{times(high)}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def port(cell: dict[str, Any]) -> str:
+    return (
+        cell["framework"] if cell["variant"] in ("", "default") else f"{cell['framework']}/{cell['variant']}"
+    )
+
+
+def case(cell: dict[str, Any]) -> str:
+    return f"{cell['benchmark']} [{cell['overrides']}]" if cell.get("overrides") else cell["benchmark"]
+
+
+def failure(cell: dict[str, Any]) -> str:
+    return f"{case(cell)} · {port(cell)}: {cell['status']}: {cell['reason']}"
+
+
+def _three_digits(value: float) -> str:
+    return f"{value:,.0f}" if value >= 99.95 else f"{value:.1f}" if value >= 9.995 else f"{value:.2f}"

@@ -1,0 +1,85 @@
+"""What a user may ask of a run, checked before anything starts."""
+
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from npbench import machine
+from npbench.errors import UsageError, suggestion
+from npbench.records import Limits, Protocol
+
+PROTOCOLS = {
+    "smoke": Protocol(trials=1, min_samples=3),
+    "default": Protocol(trials=3, min_samples=5, min_seconds=0.2, max_seconds=10.0),
+    "rigorous": Protocol(trials=10, min_samples=10, min_seconds=1.0),
+}
+ORIGINS = ("written", "derived", "all")
+TIMEOUT_S = 200.0
+MAX_CASES = 10_000
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which cells to run. Empty selections mean all."""
+
+    suites: tuple[str, ...] = ()
+    script: str | None = None
+    benchmarks: tuple[str, ...] = ()
+    frameworks: tuple[str, ...] = ()
+    preset: str | None = None
+    overrides: dict[str, list[Any]] = field(default_factory=dict)
+    variants: tuple[str, ...] = ()
+    origin: str | None = None
+    threads: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.origin is not None:
+            _one_of("origin", self.origin, ORIGINS)
+        for count in self.threads:
+            _positive("threads", count, whole=True)
+        if math.prod(map(len, self.overrides.values())) > MAX_CASES:
+            raise UsageError(f"--set multiplies into more than {MAX_CASES:,} cases; give fewer values")
+
+
+def protocol(name: str, repeat: int | None, trials: int | None) -> Protocol:
+    chosen = PROTOCOLS[_one_of("protocol", name, PROTOCOLS)]
+    if repeat is not None:
+        chosen = Protocol(1, int(_positive("repeat", repeat, whole=True)))
+    if trials is None:
+        return chosen
+    _positive("trials", trials, whole=True)
+    return Protocol(trials, chosen.min_samples, chosen.min_seconds, chosen.max_seconds)
+
+
+def limits(
+    timeout: float = TIMEOUT_S, compile_timeout: float | None = None, max_memory: float | None = None
+) -> Limits:
+    """Seconds per call, seconds to load and compile, and GiB."""
+    _positive("timeout", timeout)
+    load = (
+        max(60.0, 3 * timeout) if compile_timeout is None else _positive("compile timeout", compile_timeout)
+    )
+    return Limits(timeout, load, None if max_memory is None else int(_positive("memory", max_memory) * 2**30))
+
+
+def default_threads() -> int:
+    """Every usable core, unless the user has set the usual variable; then that holds for every framework."""
+    text = os.environ.get("OMP_NUM_THREADS", "")
+    cores = machine.usable_cores()
+    return min(int(text), cores) if text.isdecimal() and int(text) else cores
+
+
+def _one_of(what: str, name: str, known: Iterable[str]) -> str:
+    if name not in known:
+        raise UsageError(
+            f'unknown {what} "{name}"{suggestion(name, known, "choose from " + ", ".join(known))}'
+        )
+    return name
+
+
+def _positive(what: str, value: float, whole: bool = False) -> float:
+    if not isinstance(value, int if whole else int | float) or not 0 < value < math.inf:
+        raise UsageError(f"{what} must be a positive {'whole ' * whole}number, not {value!r}")
+    return value

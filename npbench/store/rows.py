@@ -1,0 +1,60 @@
+"""Records as the rows of the three tables, with JSON columns as text."""
+
+import dataclasses
+import json
+import statistics
+import time
+import uuid
+from typing import Any
+
+from npbench.records import Trial
+
+Row = dict[str, Any]
+Rows = dict[str, list[Row]]  # by table
+TABLES = ("runs", "cells", "trials")
+
+
+def nothing() -> Rows:
+    return {table: [] for table in TABLES}
+
+
+def joined(*batches: Rows) -> Rows:
+    """All rows of `batches`, each once."""
+    return {
+        table: list({row["id"]: row for batch in batches for row in batch.get(table, ())}.values())
+        for table in TABLES
+    }
+
+
+def as_row(values: dict[str, Any]) -> Row:
+    return {key: _column(value) for key, value in values.items()}
+
+
+def of_trial(trial: Trial) -> Rows:
+    outcome = trial.outcome
+    samples = outcome.samples_ns
+    row = {
+        "id": uuid.uuid4().hex,
+        "cell": trial.cell.id,
+        "round": trial.round,
+        "finished": time.time(),
+        "status": outcome.status,
+        "reason": outcome.reason,
+        "samples": len(samples),
+        # A coarse clock can read 0, which has no logarithm.
+        "median_s": max(statistics.median(samples), 1) / 1e9 if samples else None,
+        "load_s": outcome.load_s,
+        "first_call_s": outcome.first_call_s,
+        "cache": outcome.cache,
+        "settings": outcome.settings,
+        "output": outcome.output,
+        "samples_ns": samples,
+    }
+    return {"cells": [as_row(dataclasses.asdict(trial.cell))], "trials": [as_row(row)]}
+
+
+def _column(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        return json.dumps(value, sort_keys=True, separators=(",", ":"))
+    # SQLite refuses the surrogates that stand for undecodable bytes in file names and messages.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -1,0 +1,8 @@
+"""Measure one benchmark on one framework, with NPBench's flags."""
+
+import sys
+
+from npbench.cli.scripts import run_benchmark
+
+if __name__ == "__main__":
+    sys.exit(run_benchmark())
