@@ -1,6 +1,5 @@
 """From a NumPy function to a module of `njit` functions."""
 
-import ast
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +11,9 @@ from numba.core.errors import NumbaError
 
 from npbench.errors import Unsupported
 from npbench.frameworks import source
+from npbench.frameworks.numba.observe import observe
+from npbench.frameworks.numba.simplify import simplify
+from npbench.frameworks.numba.translate import HEADER, Translator
 from npbench.frameworks.program import locate
 
 
@@ -38,7 +40,14 @@ class Port:
 
 def derive(function: Callable[..., Any], arguments: dict[str, Any], parallel: bool) -> Port:
     program = source.read(function)
-    for definition in program.functions.values():
-        definition.decorator_list = [ast.parse("njit(error_model='numpy')", mode="eval").body]
-    module = program.materialise("from numba import njit")
+    simplify(program)
+    observation = observe(program, list(arguments.values()))
+    Translator(program, observation, parallel).run()
+    program.constants = {name: _frozen(value) for name, value in program.constants.items()}
+    module = program.materialise(HEADER)
     return Port(module, getattr(module, program.entry))
+
+
+def _frozen(value: Any) -> Any:
+    """Numba takes no list as a constant."""
+    return tuple(map(_frozen, value)) if type(value) in (list, tuple) else value

@@ -10,7 +10,6 @@ import numpy as np
 
 from npbench import cache
 from npbench.catalog.benchmark import Benchmark
-from npbench.catalog.modules import PACKAGE
 from npbench.errors import Unavailable
 from npbench.frameworks.base import Framework, Kernel, require
 from npbench.records import Variant
@@ -82,9 +81,12 @@ class NumbaFramework(Framework):
             value for source in modules for value in vars(source).values() if self._is_jitted(value)
         ]
         # Numba looks only at the file that defines a function, so the folder stands for the others.
-        key = [Path(source.__file__).read_bytes() for source in modules]
+        texts = [Path(source.__file__).read_bytes() for source in modules]
+        # One signature to a folder: two processes that add to one index can mix up their files.
+        signature = tuple(self._type_of(value) for value in arguments.values())
+        key = (self.version(), module.__file__, texts, str(signature))
         shared = self._numba.config.CACHE_DIR
-        self._numba.config.CACHE_DIR = str(cache.folder("numba", self.version(), module.__file__, key))
+        self._numba.config.CACHE_DIR = str(cache.folder("numba", *key))
         try:
             # The entry's machine code includes that of all that it calls.
             for function in [kernel] if self._is_jitted(kernel) else self._functions:
@@ -93,10 +95,24 @@ class NumbaFramework(Framework):
             self._numba.config.CACHE_DIR = shared
         if any(function.targetoptions.get("parallel") for function in self._functions):
             self._numba.set_num_threads(min(self.threads, self._numba.config.NUMBA_NUM_THREADS))
-        if self._is_jitted(kernel) and not kernel.signatures:
-            # Defaults that the call leaves out have types of their own; the first call compiles those.
-            if len(arguments) == kernel.py_func.__code__.co_argcount:
-                kernel.compile(tuple(kernel.typeof_pyval(_like_copy(value)) for value in arguments.values()))
+        if (
+            self._is_jitted(kernel)
+            and None not in signature
+            and len(signature) == kernel.__code__.co_argcount
+        ):
+            if not kernel.signatures:
+                kernel.compile(signature)
+        else:  # Only a call tells which types reach the compiled functions.
+            kernel(
+                *(np.copy(value) if isinstance(value, np.ndarray) else value for value in arguments.values())
+            )
+
+    def _type_of(self, value: Any) -> Any:
+        """The type of what a port is given, or None. The copy of an array is dense and writable."""
+        try:
+            return self._numba.typeof(np.empty_like(value) if isinstance(value, np.ndarray) else value)
+        except ValueError:
+            return None
 
     def _is_jitted(self, value: Any) -> bool:
         return isinstance(value, self._numba.core.dispatcher.Dispatcher)
@@ -108,7 +124,7 @@ class NumbaFramework(Framework):
             for value in vars(source).values():
                 if self._is_jitted(value):
                     value = sys.modules.get(value.py_func.__module__)
-                elif not (isinstance(value, type(sys)) and value.__name__.startswith(PACKAGE)):
+                elif not (isinstance(value, type(sys)) and value.__name__.startswith("npbench.")):
                     continue
                 if getattr(value, "__file__", None) and value not in found:
                     found.append(value)
@@ -117,8 +133,3 @@ class NumbaFramework(Framework):
 
 def _arguments(bench: Benchmark, data: dict[str, Any]) -> dict[str, Any]:
     return {name: data[name] for name in bench.info["input_args"]}
-
-
-def _like_copy(value: Any) -> Any:
-    """A value with the Numba type of what a port is given: the copy of an array is dense and writable."""
-    return np.empty_like(value) if isinstance(value, np.ndarray) else value
