@@ -44,13 +44,10 @@ def derive(program: Program, arguments: Sequence[Any], device: str) -> Kernel:
         return to_array(value.copy("K")) if isinstance(value, np.ndarray) else value
 
     function = program.execute(np=NUMPY, **each_leaf(own_array, program.constants))[program.entry]
-    keywords = [argument.arg for argument in entry.args.kwonlyargs]
-    positional = len(arguments) - len(keywords)
 
     def kernel(*inputs: Any) -> Any:
         DEVICE.set(device)
-        values = each_leaf(to_array, inputs)
-        result = function(*values[:positional], **dict(zip(keywords, values[positional:], strict=True)))
+        result = function(*each_leaf(to_array, inputs))
         return each_leaf(lambda value: value.tensor if isinstance(value, Value) else value, result)
 
     return kernel

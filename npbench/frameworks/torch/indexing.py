@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from npbench.errors import Unsupported
-from npbench.frameworks.torch.dtypes import bits, cast
+from npbench.frameworks.torch.dtypes import SIGNED_TWIN, bits, cast
 from npbench.frameworks.torch.values import Array, Reversed, Scalar, Value, apart, tensor_of
 
 
@@ -25,6 +25,9 @@ def get_item(array: Value, index: Any) -> Value:
     if type(array) is Array and _is_plain(index):
         tensor = array.tensor[index]
         return Array(tensor) if tensor.ndim else Scalar(tensor.clone())
+    if type(array) is Array and type(index) is Array and index.ndim and array.tensor.dtype not in SIGNED_TWIN:
+        key = index.tensor
+        return Array(array.tensor[key if key.dtype is torch.bool else cast(key, torch.int64)])
     items = _items(index)
     if not any(isinstance(item, torch.Tensor) for item in items):
         view = _view(array, items)
@@ -78,7 +81,7 @@ def combine_at(array: Value, index: Any, value: Any, how: str) -> None:
             keys[0].nonzero(as_tuple=True) if keys[0].dtype is torch.bool else torch.broadcast_tensors(*keys)
         )
         rest = target.shape[len(keys) :]
-        source = apart(tensor_of(value, whole.dtype), whole)
+        source = tensor_of(value, whole.dtype)
         source = _arrange(source, target, keys[0].ndim, selection).expand(keys[0].shape + rest)
         rows = source.reshape(keys[0].numel(), *rest)
         places = _places(keys, target.shape).reshape(-1, *[1] * len(rest)).expand(rows.shape)

@@ -50,8 +50,18 @@ _OPERATIONS: dict[str, Operation] = {name: getattr(torch, name) for name in _SAM
     "sign": lambda x: torch.where(x.isnan(), x, x.sgn()),
 }
 _COMPARISONS = {"less", "less_equal", "greater", "greater_equal", "equal", "not_equal"}
-# These take a Python number on the right. `divide` does too, but on a GPU multiplies by its rounded inverse.
+# These take a Python number on the right.
 _TAKE_NUMBERS = {"add", "subtract", "multiply", "power", *_COMPARISONS}
+_INTEGER_ARITHMETIC = {
+    "add",
+    "subtract",
+    "multiply",
+    "floor_divide",
+    "remainder",
+    "left_shift",
+    "right_shift",
+}
+_INTEGER_ARITHMETIC |= {"bitwise_and", "bitwise_or", "bitwise_xor"}
 # These give the same bits for signed and unsigned operands.
 _MODULAR = {"add", "subtract", "multiply", "negative", "square", "power", "matmul", "positive", "left_shift"}
 _MODULAR |= {"invert", "bitwise_and", "bitwise_or", "bitwise_xor"}
@@ -84,6 +94,7 @@ class Ufunc:
         self.operation = _OPERATIONS[name]
         self.takes_numbers = name in _TAKE_NUMBERS
         self.loop = functools.cache(self._resolve)
+        self.direct = functools.cache(self._direct)
 
     def __call__(self, *operands: Any, out: Any = None, where: Any = True, dtype: Any = None) -> Any:
         if len(operands) > self.numpy.nin:
@@ -109,6 +120,34 @@ class Ufunc:
         return wrap(operation(cast(tensor, dtype)))
 
     def binary(self, left: Any, right: Any) -> Any:
+        """Most calls need no conversion, and on small tensors every step here shows in torch's time."""
+        x, y = left, right
+        left_kind, right_kind = type(left), type(right)
+        if left_kind is Array or left_kind is Scalar:
+            x = left.tensor
+            left_kind = x.dtype
+        if right_kind is Array or right_kind is Scalar:
+            y = right.tensor
+            right_kind = y.dtype
+        if not self.direct(left_kind, right_kind, DEVICE.get()):
+            return self._converting(left, right)
+        result = self.operation(x, y)
+        return Array(result) if result.ndim else Scalar(result)
+
+    def _direct(self, left: Any, right: Any, device: str) -> bool:
+        """Whether torch gives NumPy's answer for operands of these kinds as they are."""
+        if left is right and left in TO_NUMPY:
+            return self.loop(left, right)[:3] == (self.operation, left, right)
+        tensor, number = (left, right) if left in TO_NUMPY else (right, left)
+        if tensor is torch.int64 and number is int and left is tensor:
+            return self.name in _INTEGER_ARITHMETIC
+        if tensor not in (torch.float32, torch.float64) or number not in (int, float):
+            return False
+        if self.name == "divide":  # A GPU would multiply by the number's rounded inverse.
+            return device == "cpu"
+        return self.name in (_TAKE_NUMBERS if left is tensor else ("add", "subtract", "multiply"))
+
+    def _converting(self, left: Any, right: Any) -> Any:
         left, right = operand_of(left), operand_of(right)
         if not (isinstance(left, Value) or isinstance(right, Value)):
             dtype = promote(kind_of(left), kind_of(right))
@@ -125,10 +164,12 @@ class Ufunc:
         operand = operand_of(operand)
         if type(target) is Array and self.name != "matmul":
             tensor = target.tensor
-            operation, *types = self.loop(tensor.dtype, kind_of(operand))
-            if operation is self.operation and all(dtype is tensor.dtype for dtype in types):
-                other = _argument(operand, tensor.dtype, self.takes_numbers)
-                operation(tensor, apart(other, tensor) if isinstance(operand, Value) else other, out=tensor)
+            dtype = tensor.dtype
+            if self.loop(dtype, kind_of(operand)) == (self.operation, dtype, dtype, dtype):
+                other = _argument(operand, dtype, self.takes_numbers)
+                self.operation(
+                    tensor, apart(other, tensor) if isinstance(operand, Value) else other, out=tensor
+                )
                 return target
         return self(target, operand, out=target)
 
@@ -146,6 +187,11 @@ class Ufunc:
         how, operand = self._method(_SCATTERS, "at"), operand_of(operand)
         if array.dtype.kind in "biu" and TO_NUMPY[promote(kind_of(operand))].kind not in "biu":
             raise Unsupported(f"np.{self.name}.at would round after each step")
+        if (
+            isinstance(operand, Value)
+            and operand.storage.untyped_storage() is array.storage.untyped_storage()
+        ):
+            raise Unsupported(f"np.{self.name}.at would read values that it has just written")
         values = tensor_of(operand, array.storage.dtype)
         indexing.combine_at(array, indices, Array(-values if self.name == "subtract" else values), how)
 

@@ -138,6 +138,9 @@ class Snapshot(Value):
         raise Unsupported("torch cannot write through a reshaped view of a reversed array")
 
 
+_OPERANDS = (Value, *NUMBERS)
+
+
 def wrap(tensor: torch.Tensor) -> Any:
     """A newly computed tensor as NumPy would return it."""
     return Array(tensor) if tensor.ndim else Scalar(tensor)
@@ -145,6 +148,8 @@ def wrap(tensor: torch.Tensor) -> Any:
 
 def kind_of(operand: Any) -> Any:
     """What an operand brings to type promotion: a torch type, or the type of a Python number."""
+    if type(operand) is Array or type(operand) is Scalar:
+        return operand.tensor.dtype
     if isinstance(operand, Value):
         return operand.storage.dtype
     if type(operand) in (int, float, complex):
@@ -154,7 +159,7 @@ def kind_of(operand: Any) -> Any:
 
 def operand_of(value: Any) -> Any:
     """A number as it is, anything else as a `Value`."""
-    return value if isinstance(value, Value | np.generic | int | float | complex) else Array(tensor_of(value))
+    return value if isinstance(value, _OPERANDS) else Array(tensor_of(value))
 
 
 def value_of(value: Any) -> Any:
@@ -185,8 +190,8 @@ def tensor_of(value: Any, dtype: torch.dtype | None = None) -> torch.Tensor:
 def common(*values: Any) -> list[torch.Tensor]:
     """Tensors of one type, with Python's numbers counting as arrays."""
     tensors = [tensor_of(value) for value in values]
-    dtype = promote(*{tensor.dtype for tensor in tensors})
-    return [cast(tensor, dtype) for tensor in tensors]
+    dtypes = {tensor.dtype for tensor in tensors}
+    return tensors if len(dtypes) == 1 else [cast(tensor, promote(*dtypes)) for tensor in tensors]
 
 
 def adapted(*values: Any) -> list[torch.Tensor]:
