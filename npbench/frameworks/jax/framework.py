@@ -10,6 +10,7 @@ import numpy as np
 from npbench import cache
 from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable, one_line
+from npbench.frameworks import source
 from npbench.frameworks.base import Framework, Kernel, require
 from npbench.records import Variant
 
@@ -17,6 +18,7 @@ from npbench.records import Variant
 class JaxFramework(Framework):
     """Immutable arrays and asynchronous calls, compiled by XLA in NumPy's precision."""
 
+    derived_variants = ("jit",)
     asynchronous = True
     distribution = "jax"
 
@@ -93,6 +95,12 @@ class JaxFramework(Framework):
             arguments = [data[name] for name in bench.info["input_args"]]
             kernel.lower(*arguments).compile()
         return kernel
+
+    def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
+        from npbench.frameworks.jax.derive import derive
+
+        arguments = {argument: data[argument] for argument in bench.info["input_args"]}
+        return derive(source.read(bench.reference()), arguments, bench.info["output_args"])
 
     def _use_cache(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> None:
         """Give each cell a folder of its own, so that the cache's state says whether this cell was compiled."""
