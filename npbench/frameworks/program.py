@@ -60,7 +60,7 @@ class Program:
         return cache.digest(self.entry, ast.unparse(self.tree()), values)
 
     def execute(self, **names: Any) -> dict[str, Any]:
-        """Define the functions in memory, with `names` beside or in place of `np`, `math` and the constants."""
+        """Define the functions in memory; `names` add to or replace `np`, `math` and the constants."""
         file = f"<derived {len(_DERIVED)}>"
         _DERIVED[file] = (self, None)
         namespace = {"np": np, "math": math, **self.constants, **names}
@@ -78,7 +78,7 @@ class Program:
         return f"{header}{body}\n", lines
 
     def materialise(self, header: str = "") -> ModuleType:
-        """Import the functions from a real file in the cache, for compilers that read source or cache by file."""
+        """Import the functions from a file in the cache, for compilers that read source or cache by file."""
         text, lines = self.render(header)
         key = cache.digest(text, self.digest())
         path = cache.folder("derived", key, compiled=False) / f"derived_{key}.py"

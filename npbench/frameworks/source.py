@@ -26,8 +26,8 @@ _NAMESPACES = {"np": np, "np.linalg": np.linalg, "np.fft": np.fft, "np.random": 
 def read(function: Callable[..., Any], libraries: bool = False) -> Program:
     """Read `function` and all that it uses.
 
-    Raises `Unsupported` for what has no source or depends on hidden state, and, unless `libraries` is set, for
-    calls into any library but NumPy and `math`: they would run as they are under another framework's name.
+    Raises `Unsupported` for what has no source or depends on hidden state, and, unless `libraries` is set,
+    for calls into any library but NumPy and `math`: they would run unchanged under another framework's name.
     """
     name = getattr(function, "__name__", repr(function))
     if not isinstance(function, FunctionType):
