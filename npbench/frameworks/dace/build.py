@@ -3,6 +3,7 @@
 import contextlib
 import os
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ def workshop(folder: Path, tools: Toolchain, flags: str) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         stack.enter_context(contextlib.chdir(stack.enter_context(tempfile.TemporaryDirectory(dir=folder))))
         stack.enter_context(dace.config.temporary_config())
+        stack.enter_context(warnings.catch_warnings(action="ignore"))  # They are about DaCe's own passes.
         if "DACE_BUILD_CACHE_DIR" not in os.environ:
             os.environ["DACE_BUILD_CACHE_DIR"] = str(shared)
             stack.callback(os.environ.pop, "DACE_BUILD_CACHE_DIR")

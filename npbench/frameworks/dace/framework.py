@@ -3,6 +3,7 @@
 import ast
 import ctypes
 import importlib.util
+import os
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
@@ -12,8 +13,11 @@ import numpy as np
 
 from npbench import cache
 from npbench.catalog.benchmark import Benchmark
+from npbench.catalog.modules import import_file
 from npbench.errors import Unavailable, one_line
+from npbench.frameworks import source
 from npbench.frameworks.base import Framework, Kernel, require
+from npbench.frameworks.dace.derive.translation import translate
 from npbench.frameworks.dace.library import INTERFACE, Compiled
 from npbench.frameworks.dace.toolchain import EXACT_FLAGS, FAST_FLAGS, NO_BLAS, Toolchain
 from npbench.records import Variant
@@ -103,6 +107,23 @@ class DaceFramework(Framework):
         values = data if bench.spec.foreign else {name: data[name] for name in names}
         return self._open(folder, names, values, FAST_FLAGS)
 
+    def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
+        names = bench.info["input_args"]
+        values = {name: data[name] for name in names}
+        translation = translate(source.read(bench.reference()), values, atomics=self.asynchronous)
+        folder = self.built(translation.text, lambda: _import(translation.text), name, EXACT_FLAGS)
+        constants = translation.constants(self.arrays)
+        example = translation.bind(values, np) | constants
+        compiled = self._open(folder, list(example), example, EXACT_FLAGS)
+
+        def kernel(*positional: Any, **given: Any) -> Any:
+            given.update(zip(names, positional, strict=False))
+            bound = translation.bind(given, self.arrays)
+            compiled(**bound, **constants)
+            return translation.finish(bound)
+
+        return kernel
+
     def built(self, key: object, program: Callable[[], Any], recipe: str, flags: str) -> Path:
         """The folder that holds the library of `program`, which is called only if there is none yet."""
         kept = Path()
@@ -131,6 +152,14 @@ class DaceFramework(Framework):
             describe.restype = ctypes.c_char_p
             self._loaded["blas_build"] = describe().decode()
         return compiled
+
+
+def _import(text: str) -> Any:
+    """The program in `text`, from a real file, since DaCe reads source."""
+    path = cache.folder("derived", text, compiled=False) / f"dace_{cache.digest(text)}.py"
+    draft = path.with_suffix(f".{os.getpid()}")
+    draft.write_text(text, encoding="utf-8")
+    return import_file(path.stem, draft.replace(path)).kernel
 
 
 def _sources(port: Path, kernels: Path) -> list[bytes]:
