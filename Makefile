@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8
+
+DEMO_BENCHMARKS := gemm jacobi_2d arc_distance softmax floyd_warshall
+DEMO_FRAMEWORKS := numba jax torch onnxruntime
+
+.PHONY: demo test test-ports test-gpu lint
+
+demo: .venv/demo
+	$(BIN)/npbench run -b $(DEMO_BENCHMARKS) -f $(DEMO_FRAMEWORKS) --repeat 5 --label demo
+	$(BIN)/npbench plot --run demo -o heatmap.png
+
+test: lint
+	$(PYTEST)
+
+lint: .venv/test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-ports: .venv/test
+	$(PYTEST) -m ports
+
+# Uses the environment that is active: the GPU packages depend on your driver. See docs/gpu.md.
+test-gpu:
+	$(PYTHON) -m pytest -m gpu
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --upgrade pip
+
+.venv/demo: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable '.[numba,jax,torch,onnxruntime]'
+	touch $@
+
+.venv/test: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable '.[cpu,dev]'
+	touch $@ .venv/demo

@@ -1,0 +1,39 @@
+import os
+import tempfile
+
+import pytest
+from harness import Suite
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache_and_turn(tmp_path_factory):
+    """Leave the user's cache alone, and wait for no other test process: nothing here asserts a speed."""
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        tempfile.TemporaryDirectory(prefix="npbench-tests-") as folder,
+    ):
+        patch.setenv("TMPDIR", folder)
+        if "NPBENCH_CACHE" not in os.environ:
+            shared = tmp_path_factory.getbasetemp()
+            patch.setenv(
+                "NPBENCH_CACHE",
+                str((shared.parent if shared.name.startswith("popen-") else shared) / "cache"),
+            )
+        yield
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty current folder, where npbench.db will be."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def suite(tmp_path, home):
+    made = Suite(tmp_path / "lab")
+    made.benchmark()
+    made.framework()
+    return made

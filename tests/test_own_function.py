@@ -1,0 +1,101 @@
+"""`npbench run mine.py` and `npbench.measure`."""
+
+import sys
+
+import numpy as np
+import pytest
+from harness import call, npbench, write
+
+import npbench as api
+
+MINE = """
+    import numpy as np
+    from neighbour import SCALE
+
+    def initialize(n=6, dtype=np.float64):
+        return np.loadtxt("weights.txt"), np.arange(n, dtype=dtype)
+
+    def kernel(weights, x, shift=1.0):
+        x += shift
+        return SCALE * weights.sum() * x
+
+    def other(weights, x):
+        return np.cumsum(x) / weights[0]
+"""
+WEIGHTS = np.array([1.0, 2.0, 3.0])
+
+
+def smooth(x):
+    return WEIGHTS[0] * x[:-2] + WEIGHTS[1] * x[1:-1] + WEIGHTS[2] * x[2:]
+
+
+def step(x, rate):
+    x[1:-1] += rate * smooth(x)
+
+
+def test_a_file_needs_no_descriptor_and_no_port(home):
+    write(home / "mine.py", MINE)
+    write(home / "neighbour.py", "SCALE = 2.0")
+    write(home / "weights.txt", "1 2 3")
+    done = npbench("run", "mine.py", "-f", "numba", "--protocol", "smoke")
+    assert done.code == 0 and "fastest for mine: " in done.out, done.out + done.err
+    assert npbench("run", "mine.py:other", "-f", "numpy", "-r", 1, "--set", "n=9").code == 0
+    table = api.results()
+    assert set(table[table.framework == "numba"].origin) == {"derived"}
+    assert dict(zip(table.benchmark, table.parameters, strict=True)) == {
+        "mine": {"n": 6},
+        "mine.other": {"n": 9},
+    }
+    assert not (home / "__pycache__").exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("def kernal(x):\n    return x\n", 'has no function "kernel"; did you mean "kernal"?'),
+        ("def kernel(x):\n    return x\n", 'has no function "initialize"'),
+        ("def kernel(x:\n", "SyntaxError"),
+        ("def initialize(n):\n    return n\ndef kernel(x):\n    return x\n", 'no default for "n"'),
+    ],
+)
+def test_a_file_that_cannot_run_says_why(home, source, message):
+    write(home / "mine.py", source)
+    assert message in npbench("run", "mine.py", "-f", "numpy").refusal()
+
+
+def test_measure_sends_helpers_and_constants_and_leaves_the_arguments_alone(home):
+    x = np.linspace(0, 1, 20) ** 2
+    table = api.measure(step, x, 0.1, frameworks="jax", repeat=2)
+    assert set(zip(table.benchmark, table.framework, table.status, strict=True)) == {
+        ("step", "numpy", "ok"),
+        ("step", "jax", "ok"),
+    }
+    assert table.speedup.is_monotonic_decreasing
+    assert (x == np.linspace(0, 1, 20) ** 2).all() and not list(home.iterdir())
+
+
+def test_measure_refuses_what_cannot_travel(home):
+    source = """
+        import npbench, numpy as np
+
+        class Model:
+            pass
+
+        def identity(x):
+            return x
+
+        for arguments in ((lambda x: x, 1), (np.sum, 1), (identity, Model()), (identity, sys.stdout), (identity,)):
+            try:
+                npbench.measure(*arguments)
+            except npbench.UsageError as error:
+                print(error)
+    """
+    done = call(sys.executable, write(home / "notebook.py", source.replace("npbench, ", "npbench, sys, ")))
+    causes = (
+        "lambda",
+        "not a plain Python function",
+        "Model is defined in",
+        "argument x cannot travel",
+        "missing",
+    )
+    assert [cause in line for cause, line in zip(causes, done.out.splitlines(), strict=True)] == [True] * 5
