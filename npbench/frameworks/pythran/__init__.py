@@ -1,0 +1,1 @@
+"""Pythran: NumPy code compiled ahead of time through C++."""

@@ -1,0 +1,169 @@
+"""From Pythran source to an imported extension module, through the cache."""
+
+import fcntl
+import functools
+import importlib.machinery
+import importlib.util
+import logging
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from npbench import cache
+from npbench.errors import Unavailable, one_line
+from npbench.frameworks.base import require
+
+INSTALL = "pip install 'npbench[pythran]'"
+_INSTALL_BLAS = "on Debian: apt install libopenblas-dev"
+
+_OPTIMISATION = ("-O2", "-ftree-vectorize", "-march=native", "-fno-math-errno", "-DUSE_XSIMD", "-DNDEBUG")
+_FLAGS = (
+    *_OPTIMISATION,
+    *("-std=c++14", "-fPIC", "-fvisibility=hidden", "-w", "-DENABLE_PYTHON_MODULE"),
+    "-fwrapv",  # NumPy's integers wrap around.
+)
+# The others move, merge or drop statements, and do not see every write through a second name.
+_DERIVED_PASSES = ["pythran.transformations.FalsePolymorphism", "pythran.optimizations.FastGExpr"]
+# What nearly every derived port includes.
+_COMMON_HEADERS = (
+    "builtins/getattr builtins/range builtins/tuple numpy/array numpy/asarray numpy/empty numpy/float64 "
+    "numpy/sum numpy/zeros operator_/add operator_/div operator_/mul operator_/sub types/float64 "
+    "types/ndarray types/slice"
+).split()
+
+
+class BuildError(Exception):
+    """Pythran or the C++ compiler rejected the source. `lines` are those that it blames, innermost first."""
+
+    def __init__(self, message: str, lines: Sequence[int] = ()) -> None:
+        super().__init__(message)
+        self.lines = lines
+
+
+class Toolchain:
+    """The C++ compiler and BLAS of this machine. Raises `Unavailable` if it cannot build extensions."""
+
+    def __init__(self, pythran_version: str) -> None:
+        chosen = os.environ.get("CXX")
+        candidates = [shlex.split(chosen)] if chosen else [["g++"], ["clang++"], ["c++"]]
+        self.compiler = next((command for command in candidates if shutil.which(command[0])), [])
+        if not self.compiler:
+            cause = f"CXX names {chosen}, which is not found" if chosen else "no C++ compiler found"
+            raise Unavailable(f"{cause}; install one (on Debian: apt install g++) or set CXX")
+        self.python_headers = Path(sysconfig.get_path("include"))
+        if not (self.python_headers / "Python.h").is_file():
+            raise Unavailable("Python's C headers are missing; on Debian: apt install python3-dev")
+        answer = self._run("--version")
+        if answer.returncode or not answer.stdout:
+            raise Unavailable(f"{shlex.join(self.compiler)} does not run; set CXX to a C++ compiler")
+        self.identity = answer.stdout.splitlines()[0]
+        self.blas = next(filter(self._links_blas, ("openblas", "blas")), None)
+        self.key = (pythran_version, self.compiler, self.identity, self.blas, _FLAGS)
+
+    def settings(self) -> dict[str, Any]:
+        settings = {"compiler": self.identity, "flags": " ".join(_OPTIMISATION), "blas": self.blas or "none"}
+        if self.blas == "blas":
+            settings["warning"] = f"matrix products may be using the slow reference BLAS; {_INSTALL_BLAS}"
+        return {**settings, "fastmath": False}
+
+    def build_written(self, text: str, folder: Path, openmp: bool) -> ModuleType:
+        """Compile a file as Pythran's own command would. It may import its neighbours in `folder`."""
+        imported = {word for line in re.findall(r"(?m)^\s*(?:from|import) .*", text) for word in line.split()}
+        neighbours = (
+            [path.read_bytes() for path in sorted(folder.glob("*.py"))]
+            if any((folder / f"{word.strip('.,')}.py").is_file() for word in imported)
+            else []
+        )
+        return self._build(text, neighbours, lambda: ["-fopenmp"] * openmp, module_dir=str(folder))
+
+    def build_derived(self, text: str) -> ModuleType:
+        return self._build(text, _DERIVED_PASSES, self._precompiled, optimizations=_DERIVED_PASSES)
+
+    def _build(self, text: str, key: object, flags: Callable[[], list[str]], **options: Any) -> ModuleType:
+        name = f"npbench_pythran_{cache.digest(self.key, text, key)}"
+        library = cache.folder("pythran", name) / f"{name}{importlib.machinery.EXTENSION_SUFFIXES[0]}"
+        if not library.is_file():
+            code = _generate(name, text, options)
+            if self.blas is None and re.search(r"numpy/(dot|inner|convolve|correlate)\.|/matmul\.", code):
+                raise Unavailable(f"Pythran needs a BLAS with cblas.h for this kernel; {_INSTALL_BLAS}")
+            with tempfile.TemporaryDirectory(dir=library.parent.parent) as scratch:
+                source, draft = Path(scratch, "module.cpp"), Path(scratch, library.name)
+                source.write_text(code, encoding="utf-8")
+                link = [f"-l{self.blas}"] if self.blas else []
+                link += ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-s"]
+                self._compile(name, *flags(), "-shared", str(source), "-o", str(draft), *link)
+                library.with_name("source.py").write_text(text, encoding="utf-8")
+                draft.replace(library)
+        spec = importlib.util.spec_from_file_location(name, library)
+        assert spec is not None
+        return importlib.util.module_from_spec(spec)
+
+    def _precompiled(self) -> list[str]:
+        """Flags that spare each build the parsing of Pythran's core headers."""
+        header = cache.folder("pythran", self.key, _COMMON_HEADERS, compiled=False) / "common.hpp"
+        compiled = header.with_suffix(".hpp.pch" if "clang" in self.identity else ".hpp.gch")
+        with open(header.with_name("lock"), "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not compiled.is_file():
+                names = ["core", "python/core", "types/bool", "types/int"]
+                names += [f"include/{name}" for name in _COMMON_HEADERS] + _COMMON_HEADERS
+                header.write_text("".join(f"#include <pythonic/{name}.hpp>\n" for name in names))
+                draft = header.with_name("draft")
+                try:
+                    self._compile("common", "-x", "c++-header", str(header), "-o", str(draft))
+                except BuildError as error:
+                    raise Unavailable(f"{self.identity} cannot build Pythran's headers: {error}") from error
+                draft.replace(compiled)
+        return ["-include", str(header)]
+
+    @functools.cached_property
+    def _includes(self) -> list[str]:
+        folders = [require("pythran", INSTALL).get_include(), np.get_include(), self.python_headers]
+        return [f"-I{folder}" for folder in folders]
+
+    def _compile(self, name: str, *arguments: str) -> None:
+        blas = "-DPYTHRAN_BLAS_BLAS" if self.blas else "-DPYTHRAN_BLAS_NONE"
+        stop = "-ferror-limit=1" if "clang" in self.identity else "-fmax-errors=1"
+        answer = self._run(*_FLAGS, blas, stop, *self._includes, *arguments)
+        if answer.returncode:
+            print(answer.stderr[-4000:], file=sys.stderr)
+            cause = re.search(r"error: (.*)", answer.stderr)
+            text = cause[1] if cause else f"the compiler exited with status {answer.returncode}"
+            lines = [int(line) for line in re.findall(rf"(?m)^{name}\.py:(\d+):", answer.stderr)]
+            raise BuildError(f"Pythran's C++ does not compile: {text[:120]}", lines)
+
+    def _links_blas(self, library: str) -> bool:
+        probe = "#include <cblas.h>\nint main() { return cblas_ddot(0, 0, 1, 0, 1); }\n"
+        with tempfile.TemporaryDirectory() as scratch:
+            return not self._run("-x", "c", "-", f"-l{library}", "-o", f"{scratch}/a", text=probe).returncode
+
+    def _run(self, *arguments: str, text: str = "") -> subprocess.CompletedProcess[str]:
+        command, environment = [*self.compiler, *arguments], os.environ | {"LC_ALL": "C"}
+        return subprocess.run(command, input=text, capture_output=True, errors="replace", env=environment)
+
+
+def _generate(name: str, text: str, options: dict[str, Any]) -> str:
+    """The C++ for a module, with `#line` marks that lead the compiler's errors back to `text`."""
+    logging.getLogger("pythran").setLevel(logging.ERROR)
+    pythran = require("pythran", INSTALL)
+    pythran.config.cfg["backend"].update(annotate="true", annotation_kind="lineno")
+    try:
+        module, _ = pythran.generate_cxx(name, text, pythran.spec.spec_parser(text), **options)
+    except SyntaxError as error:
+        raise BuildError(
+            f"Pythran refuses it: {error.msg}", [error.lineno] if error.lineno else []
+        ) from error
+    except Exception as error:
+        raise BuildError(f"Pythran fails on it: {one_line(error)}") from error
+    return str(module)
