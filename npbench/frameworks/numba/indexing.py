@@ -107,11 +107,11 @@ def scatter(
     return nest.store(element.text, text, fact, axes)
 
 
-def _items(translator: "Translator", index: ast.expr) -> list[_Item]:
+def _items(translator: "Translator", nest: Nest, index: ast.expr) -> list[_Item]:
     """The entries of an index, with lists as arrays and masks as the indices that they select."""
     fact = translator.fact(index)
     if fact.form == "tuple" and not isinstance(index, ast.Tuple):
-        given = _unpack(translator, translator.text(index), list(fact.items))
+        given = _unpack(nest, translator.text(index), list(fact.items))
     else:
         given = [_Item(translator.text(part), translator.fact(part)) for part in _parts(index)]
     items = []
@@ -122,26 +122,23 @@ def _items(translator: "Translator", index: ast.expr) -> list[_Item]:
             item = _Item(f"np.array({item.text})", _vector(item.fact.items[0].dtype, 2))
         if item.fact.form == "array" and item.fact.dtype.kind == "b":
             positions = [_vector(_INDEX, item.fact.size)] * item.fact.ndim
-            items += _unpack(translator, f"np.nonzero({item.text})", positions)
+            items += _unpack(nest, f"np.nonzero({item.text})", positions)
         else:
             items.append(item)
     return items
 
 
-def _unpack(translator: "Translator", text: str, facts: list[Fact]) -> list[_Item]:
-    """The items of a tuple that is evaluated once. The first that is an array must be evaluated first."""
-    name = translator.fresh("indices")
-    first = next((k for k, fact in enumerate(facts) if fact.form == "array"), 0)
-    return [
-        _Item(f"({name} := {text})[{k}]" if k == first else f"{name}[{k}]", f) for k, f in enumerate(facts)
-    ]
+def _unpack(nest: Nest, text: str, facts: list[Fact]) -> list[_Item]:
+    """The items of a tuple. For its arrays, it is evaluated once."""
+    name = nest.bundle(text)
+    return [_Item(f"{name if f.form == 'array' else text}[{k}]", f) for k, f in enumerate(facts)]
 
 
 def _through(
     translator: "Translator", nest: Nest, array: ast.expr, index: ast.expr, rank: int
 ) -> tuple[str, Fact, list[int | str | None]]:
     """A view of `array` with the slices applied, and what indexes each of its dimensions in `nest`."""
-    items = _items(translator, index)
+    items = _items(translator, nest, index)
     # Integers count as advanced indices. Unless all of those are adjacent, their dimensions come first.
     places = [k for k, item in enumerate(items) if item.fact.numeric]
     adjacent = places[-1] - places[0] == len(places) - 1

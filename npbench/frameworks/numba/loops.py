@@ -62,11 +62,17 @@ class Nest:
         self.order = list(order)
         self.like = like
         self.arguments: dict[str, str] = {}
+        self.bundles: dict[str, str] = {}
         self.arrays: list[_Array] = []
 
     def scalar(self, text: str) -> str:
         name = f"s{len(self.arguments)}"
         self.arguments[name] = text
+        return name
+
+    def bundle(self, text: str) -> str:
+        """The name of a tuple whose items may be given to `array`."""
+        self.bundles[name := f"tuple{len(self.bundles)}_"] = text
         return name
 
     def array(self, text: str, fact: Fact, axes: Axes | None = None) -> str:
@@ -242,8 +248,11 @@ class Nest:
         return self.call([*lines, f"return {result}"])
 
     def call(self, lines: list[str]) -> str:
-        name = self.translator.define("loops", list(self.arguments), [*self.extents(), *lines])
-        return f"{name}({', '.join(self.arguments.values())})"
+        inner = {name: text for name, text in self.arguments.items() if text.startswith(tuple(self.bundles))}
+        outer = {name: text for name, text in self.arguments.items() if name not in inner} | self.bundles
+        unpacking = [f"{name} = {text}" for name, text in inner.items()]
+        function = self.translator.define("loops", list(outer), [*unpacking, *self.extents(), *lines])
+        return f"{function}({', '.join(outer.values())})"
 
 
 def _indent(lines: list[str]) -> list[str]:

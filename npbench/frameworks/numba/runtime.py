@@ -26,6 +26,12 @@ def confirm(expected: bool, value: Any) -> Any:
     return value
 
 
+@_internal
+def decides(value: Any, truth: bool) -> Any:
+    """An operand of `and` or `or` after which the others never ran."""
+    return confirm(bool(value) == truth, value)
+
+
 def unbox(value: Any) -> Any:
     """The scalar in an array without dimensions; a scalar as it is."""
     return np.asarray(value)[()]

@@ -50,7 +50,7 @@ class Translator:
     def refusal(self, node: ast.AST, cause: str) -> Unsupported:
         return self.program.refusal(node, cause)
 
-    def fresh(self, stem: str) -> str:
+    def _fresh(self, stem: str) -> str:
         return f"{stem}_{next(self._numbers)}_"
 
     def calls_helper(self, node: ast.AST) -> bool:
@@ -59,7 +59,7 @@ class Translator:
     def define(self, stem: str, parameters: list[str], lines: list[str], parallel: bool = False) -> str:
         """The name of a function with this body."""
         text = "\n    ".join([f"def f({', '.join(parameters)}):", *lines])
-        return self._add(self.fresh(stem), relocate(ast.parse(text).body[0], self._place), parallel)
+        return self._add(self._fresh(stem), relocate(ast.parse(text).body[0], self._place), parallel)
 
     def conform(self, text: str, fact: Fact) -> str:
         """`text`, which Numba types by its own rules, in the scalar type that NumPy gave it."""
@@ -112,9 +112,7 @@ class Translator:
             case ast.BoolOp(op, values) if node in self._observation.facts:
                 ran = [self.text(value) for value in values if value in self._observation.facts]
                 if len(ran) < len(values):  # The last operand that ran always decided.
-                    last = self.fresh("operand")
-                    decided = f"{'not ' * isinstance(op, ast.And)}({last} := {ran[-1]})"
-                    ran[-1] = f"rt.confirm({decided}, {last})"
+                    ran[-1] = f"rt.decides({ran[-1]}, {isinstance(op, ast.Or)})"
                 return f"({f' {type(op).__name__.lower()} '.join(ran)})"
             case ast.Attribute() if is_library_name(node):
                 return ast.unparse(node)
