@@ -1,5 +1,6 @@
 """Derived PyTorch code against NumPy, one snippet at a time: same values, same types, same aliasing."""
 
+# ruff: noqa: E501
 import copy
 import runpy
 
@@ -44,6 +45,7 @@ w = u.astype(np.uint32); w *= 2654435761; w ^= w >> 13; w[k] = 5; w, w % 7, w[::
 np.sign([-2.0, np.nan, 0.0]), np.sign(i), np.floor(i), np.rint(x * 9), x.round(2), np.cbrt(x), abs(z), divmod(x, 0.3)
 np.add(f, f, dtype=np.float64), np.sum(f, dtype=np.float64), np.mean(i), np.var(i), np.result_type(f, 1.0).itemsize
 round(x[0] * 9), int(x[1]), [0] * k[0], {k[0]: 5}[2], max(x[0], 0.0), sum(f), x[0].item(), 2 in k, f"{x[0]:.2f}"
+1j * x[0] * f, (1j + f[0]) * f, 2 * x[0] * f, k[0] * [1], x.tolist()
 """
 ALIASING = """
 x[0], x[1] = x[1], x[0]
@@ -51,7 +53,7 @@ s = x[0]; old = s; s += 1; x[0] = 9; s, old
 first = next(iter(x)); x[:] = 0; first
 m[0], m[1] = m[1], m[0]
 x[1:] += x[:-1]; m += m.T; t[:, 1:] = t[:, :-1]; f[:-2] -= f[2:]; i *= i[0]
-m -= m[0]; x[:] = x[::-1]; f[::2] = f[:4]; np.add(z[:-1], z[1:], out=z[1:]); m @= m
+m -= m[0]; x[:] = x[::-1]; f[:4] = f[::2]; m[1:, 1] = m[1, 1:]; np.add(z[:-1], z[1:], out=z[1:]); m @= m
 r = x[::-1]; x[0] = 5; r[1] = 7; r[2:5] *= 2; r[k] = 1; r[::-2] += 1; r
 r = np.flip(m).T[1:]; r += 1; r[0, 1] = 3; m[0] = 2; r, np.rot90(m), np.rot90(m, -1), t[::-1, None, 3:0:-2, -2::-1]
 v = m.reshape(2, 8); v[1] = 0; w = t.ravel(); w[3] = 1; np.moveaxis(t, 0, 2)[0] = 2; np.split(x, 2)[1][:] = 3
@@ -63,6 +65,8 @@ a = np.zeros((2, 3), order="F"); a.reshape(-1)[1] = 1; c = np.linalg.inv(m); c.r
 a = np.array(1.0); c = a; c += 1; v = x[0, ...]; v += 1; a
 d = m.diagonal(); np.fill_diagonal(m, 7); np.einsum("ii->i", m)[0] = 1; x.sort(); f.fill(2); d
 np.copyto(x, f, where=f > 0); np.divide(1, i, out=x, where=i != 0); np.sum(t, axis=0, out=t[0]); np.exp(f, f)
+m.flat[::5] += 1; m.T.flat[1] = 0; a = t.flat[:3]; a[0] = 9; a, sum(m.T.flat)
+w = np.lib.stride_tricks.as_strided(x[1:], (3, 2), x.strides * 2); x[2] = 9; w
 """
 INDEXING = """
 t[k], t[:, k], t[0, :, k], t[k, :, k], t[:, k, k], t[..., k, 1], t[k[:, None], k], t[None, k, ..., 0], x[[0, -1]]
@@ -70,7 +74,7 @@ t[t > 0], t[:, m[0] > 0], t[k > 0, 1], t[:, t[0] > 0], t[k > 0, :, [0, 1]], x[b 
 t[:, k] = m[0, :3, None]; t[0, :, [1, 3]] = m[:2]; m[k, k] = 1; x[i] = f; f[k] += 1; z[i[:4]] = z[4:]
 t[:, t[0] > 0] = 1; m[m > 0] = m[m > 0] ** 2; x[x > 0] *= 2; t[k > 0] = t[1]; t[:, :, x[:5] > 0] = m[:, :1]
 a = np.zeros(7); a[np.arange(200000) % 7] = np.arange(200000); a
-np.add.at(x, i, 1); np.add.at(m, (k, k), x[:3]); np.maximum.at(f, i, -f); np.subtract.at(t, (slice(None), k), 1)
+np.add.at(x, i, 1); np.add.at(m, (k, k), x[:3]); np.maximum.at(f, i, f[::-1]); np.subtract.at(t, (slice(None), k), 1)
 np.take(t, k, 1), np.take(x, 9, mode="wrap"), np.take_along_axis(m, m.argsort(1), 1), m[np.ix_(k, k)], np.delete(x, k)
 x[5:2], x[9::-1], x[-99:3:2], x[k[0] :: -1], m[np.int64(1), ::3], x[None][0], m[()], x[range(3)]
 """
@@ -103,6 +107,9 @@ np.fft.fft(i), np.fft.ifft(f), np.fft.irfft(np.fft.rfft(x), 7), np.fft.fft2(t), 
 np.diff(m, 2, 0), np.diff(i, prepend=0), np.gradient(m, 0.5), np.trapezoid(m, x[:4], axis=0), np.polyval(k, f), np.angle(z)
 np.convolve(x, f[:4]), np.convolve(f[:4], x, "same"), np.correlate(x, f[:3]), np.correlate(x[:4], x, "same")
 np.interp(x, [-1, 0, 0.5], f[:3]), np.interp(0.5, [-1, 0.5], [1, 2]), np.apply_along_axis(np.cumsum, 1, t)
+np.add.reduceat(i, [1, 3, 3, 6]), np.maximum.reduceat(t, [0, 2], axis=2), np.ravel_multi_index((k, k), (3, 4))
+np.block([[m, m[:, :1]], [x[:4], 1]]), np.union1d(i, k), np.intersect1d(i, k), np.setdiff1d(i, k)
+np.polyfit(x, f, 2), np.vecdot(t, x[:5])
 """
 
 

@@ -11,7 +11,7 @@ from npbench.errors import Unsupported
 from npbench.frameworks.torch import reductions, shapes
 from npbench.frameworks.torch.creation import count
 from npbench.frameworks.torch.dtypes import cast, inexact
-from npbench.frameworks.torch.registry import Function, integers, provide, provides
+from npbench.frameworks.torch.registry import FUNCTIONS, Function, integers, provide, provides
 from npbench.frameworks.torch.values import Array, common, fresh, tensor_of, value_of, wrap
 
 
@@ -79,6 +79,15 @@ def lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[Any, ...]:
     return Array(solution), Array(residuals if determined else residuals[:0]), wrap(rank), Array(values)
 
 
+@provides("polyfit")
+def polyfit(x: Any, y: Any, deg: int) -> Array:
+    if value_of(x).dtype.kind in "fc" and value_of(x).dtype != "float64":
+        raise Unsupported("np.polyfit is only derived for float64")
+    powers = FUNCTIONS["vander"](value_of(x) + 0.0, deg + 1)
+    scale = norm(powers, axis=0)
+    return (lstsq(powers / scale, y)[0].T / scale).T
+
+
 @functools.cache
 def _result_type(fields: str) -> Any:
     return namedtuple("Result", fields)
@@ -122,6 +131,7 @@ def _transform_many(routine: Callable[..., torch.Tensor], default: Any) -> Funct
 provide(
     {
         "vdot": lambda a, b: wrap(torch.vdot(*(x.reshape(-1) for x in common(a, b)))),
+        "vecdot": lambda x1, x2: wrap(torch.linalg.vecdot(*common(x1, x2))),
         "outer": lambda a, b: Array(torch.outer(*(x.reshape(-1) for x in common(a, b)))),
         "kron": lambda a, b: Array(torch.kron(*map(fresh, common(a, b)))),
         "trace": lambda a, offset=0, axis1=0, axis2=1: reductions.total(

@@ -9,7 +9,7 @@ import torch
 
 from npbench.errors import Unsupported
 from npbench.frameworks.torch.dtypes import TO_NUMPY, bits, cast, inexact, to_torch
-from npbench.frameworks.torch.indexing import assign
+from npbench.frameworks.torch.indexing import assign, get_item
 from npbench.frameworks.torch.registry import FUNCTIONS, Function, integers, provide, provides
 from npbench.frameworks.torch.values import (
     DEVICE,
@@ -78,7 +78,7 @@ def array(
     if isinstance(object, Value) and result is tensor and object.storage.dtype is tensor.dtype:
         forwards = type(object) is Array or order in ("K", None)
         if not copy and forwards and not isinstance(object, Scalar):
-            return object if object.ndim >= ndmin else object[(None,) * (ndmin - object.ndim)]
+            return object if object.ndim >= ndmin else get_item(object, (None,) * (ndmin - object.ndim))
         result = result.clone()
     return Array(result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result)
 
@@ -133,9 +133,9 @@ def linspace(
     return (Array(points), wrap(step)) if retstep else Array(points)
 
 
-def _band(rows: Any, columns: Any) -> torch.Tensor:
-    """How far each element of a matrix lies above the diagonal."""
-    return count(rows if columns is None else columns) - count(rows)[:, None]
+@provides("tri")
+def tri(N: Any, M: Any = None, k: int = 0, dtype: Any = None) -> Array:
+    return Array(cast(count(N if M is None else M) - count(N)[:, None] <= k, to_torch(dtype)))
 
 
 @provides("eye")
@@ -224,7 +224,6 @@ provide(
         "fromiter": lambda iter, dtype: array(list(iter), dtype),
         "fromfunction": lambda function, shape, *, dtype=float: function(*indices(shape, dtype)),
         "identity": lambda n, dtype=None: eye(n, dtype=dtype),
-        "tri": lambda N, M=None, k=0, dtype=None: Array((_band(N, M) <= k).to(to_torch(dtype))),
         "triu": _triangle(torch.triu),
         "tril": _triangle(torch.tril),
         "triu_indices": _triangle_indices(torch.triu_indices),

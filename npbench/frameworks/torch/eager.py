@@ -81,6 +81,13 @@ class _Rewriter(ast.NodeTransformer):
     def __init__(self, program: Program) -> None:
         self.program = program
         self.calls_numpy = False
+        self.returning = False
+
+    def visit_Return(self, node: ast.Return) -> ast.AST:
+        self.returning = True
+        self.generic_visit(node)
+        self.returning = False
+        return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         root, _, path = ast.unparse(node).partition(".")
@@ -95,6 +102,8 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         name = ast.unparse(node.func)
+        if name.endswith(".tolist") and not self.returning:
+            raise self.program.refusal(node, "tolist() would leave the work to Python's lists")
         if name in _INSPECTING:
             raise self.program.refusal(node, f"{name}() would see tensors in place of NumPy's types")
         if (name.startswith("np.") and name[3:] in SCALAR_TYPES) or name.endswith(".dtype.type"):

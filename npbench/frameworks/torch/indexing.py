@@ -1,5 +1,6 @@
 """NumPy's indexing on tensors: elements are copies, slices are views, and the last write to a place wins."""
 
+import functools
 import math
 import operator
 from typing import Any, NamedTuple
@@ -81,7 +82,7 @@ def combine_at(array: Value, index: Any, value: Any, how: str) -> None:
             keys[0].nonzero(as_tuple=True) if keys[0].dtype is torch.bool else torch.broadcast_tensors(*keys)
         )
         rest = target.shape[len(keys) :]
-        source = tensor_of(value, whole.dtype)
+        source = apart(tensor_of(value, whole.dtype), whole)
         source = _arrange(source, target, keys[0].ndim, selection).expand(keys[0].shape + rest)
         rows = source.reshape(keys[0].numel(), *rest)
         places = _places(keys, target.shape).reshape(-1, *[1] * len(rest)).expand(rows.shape)
@@ -105,10 +106,24 @@ def _store(target: torch.Tensor, value: Any) -> None:
     if source.untyped_storage() is target.untyped_storage():
         if _layout(source) == _layout(target):  # `a[i] += x` ends by storing the view that it changed.
             return
+        if target.ndim == 1 and source.shape == target.shape and source.stride() != target.stride():
+            gap = target.storage_offset() - source.storage_offset()
+            if _reads_own_writes(gap, source.stride(0), target.stride(0), len(target)):
+                raise Unsupported("NumPy overwrites elements here before it reads them; copy the right side")
         source = source.clone()
     if source.ndim > target.ndim:
         source = source.reshape(source.shape[source.ndim - target.ndim :])
     target.copy_(source)
+
+
+@functools.lru_cache(maxsize=4096)
+def _reads_own_writes(gap: int, source_step: int, target_step: int, length: int) -> bool:
+    """Between overlapping vectors NumPy takes no copy: it only picks a direction, which suits equal steps."""
+    reads = np.arange(length)
+    writes, rest = np.divmod(reads * source_step - gap, target_step)
+    shared = (rest == 0) & (writes >= 0) & (writes < length)
+    backwards = 0 < gap < length * source_step
+    return bool((shared & (writes > reads if backwards else writes < reads)).any())
 
 
 def _layout(tensor: torch.Tensor) -> tuple[Any, ...]:
@@ -163,7 +178,7 @@ def _view(array: Value, items: list[Any]) -> Value:
         if item is None:
             index.append(None)
         else:
-            chosen = range(shape[axis])[:: -1 if axis in flipped else 1][item]
+            chosen: Any = range(shape[axis])[:: -1 if axis in flipped else 1][item]
             if isinstance(chosen, range):
                 if chosen.step < 0 and len(chosen) > 1:
                     axes.append(kept)

@@ -1,6 +1,5 @@
 """Puts the pieces together: the object that stands in for `np`, and the operators and methods of arrays."""
 
-import functools
 import math
 import operator
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from npbench.frameworks.torch import algebra, calculus, creation, indexing, searching, shapes  # noqa: F401
+from npbench.frameworks.torch import algebra, calculus, creation, indexing, padding, searching, shapes  # noqa: F401
 from npbench.frameworks.torch.dtypes import TO_TORCH, to_torch
 from npbench.frameworks.torch.registry import FUNCTIONS, Function
 from npbench.frameworks.torch.ufuncs import UFUNCS, Ufunc
@@ -69,9 +68,9 @@ def _build() -> SimpleNamespace:
     )
     for name, function in FUNCTIONS.items():
         *modules, last = name.split(".")
-        module = functools.reduce(
-            lambda outer, part: vars(outer).setdefault(part, SimpleNamespace()), modules, root
-        )
+        module = root
+        for part in modules:
+            module = vars(module).setdefault(part, SimpleNamespace())
         setattr(module, last, function)
     return root
 
@@ -97,7 +96,19 @@ def _scale(self: Scalar, other: Any) -> Any:
     return NotImplemented if isinstance(other, list | tuple | str) else UFUNCS["multiply"].binary(self, other)
 
 
-def _item(self: Value, *place: Any) -> Any:
+def _after_complex(name: str) -> Function:
+    """NumPy's float64 is a Python float, so a Python complex on its left gives a Python complex."""
+    python, ufunc = getattr(operator, name), UFUNCS[_ARITHMETIC[name]]
+
+    def reflected(self: Scalar, other: Any) -> Any:
+        if type(other) is complex and self.dtype == np.float64:
+            return python(other, self.item())
+        return _scale(self, other) if name == "mul" else ufunc.binary(other, self)
+
+    return reflected
+
+
+def _item(self: Any, *place: Any) -> Any:
     return (self if not place else self.ravel()[place] if len(place) == 1 else self[place]).tensor.item()
 
 
@@ -142,6 +153,8 @@ def _equip() -> None:
         "imag": _part(shapes.imag),
         "itemsize": property(lambda self: self.dtype.itemsize),
         "nbytes": property(lambda self: self.size * self.dtype.itemsize),
+        "strides": property(shapes.strides),
+        "flat": property(shapes.Flat),
         "item": _item,
         "tolist": lambda self: self.tensor.tolist(),
         "copy": lambda self, order="C": (
@@ -168,7 +181,7 @@ def _equip() -> None:
 
     for name, member in {
         "__mul__": _scale,
-        "__rmul__": _scale,
+        **{f"__r{name}__": _after_complex(name) for name in ("add", "sub", "mul", "truediv", "pow")},
         "__hash__": lambda self: hash(self.tensor.item()),
         "__round__": lambda self, digits=None: round(self.item()) if digits is None else self.round(digits),
         "__trunc__": lambda self: math.trunc(self.item()),

@@ -98,6 +98,16 @@ def unique(
     return tuple(map(Array, results)) if len(results) > 1 else Array(results[0])
 
 
+@provides("isin")
+def isin(element: Any, test_elements: Any, *, invert: bool = False) -> Array:
+    return Array(torch.isin(*map(ordered, common(element, test_elements)), invert=invert))
+
+
+def _members(values: Any, others: Any, invert: bool) -> Array:
+    distinct = unique(values)
+    return distinct[isin(distinct, others, invert=invert)]
+
+
 @provides("bincount")
 def bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Array:
     weights = None if weights is None else tensor_of(weights, torch.float64)
@@ -123,7 +133,7 @@ def histogram(
 
 def _equal_bins(data: Any, bins: int, span: Any) -> Any:
     low, high = (data.min(), data.max()) if span is None else span
-    dtype = value_of(Array(inexact(adapted(data[:0], low, high)[0]))).dtype
+    dtype = Array(inexact(adapted(data[:0], low, high)[0])).dtype
     low, high = map(inexact, adapted(low, high))
     margin = (low == high).to(low.dtype) / 2
     return linspace(wrap(low - margin), wrap(high + margin), bins + 1, dtype=dtype)
@@ -133,6 +143,13 @@ def _equal_bins(data: Any, bins: int, span: Any) -> Any:
 def unravel_index(indices: Any, shape: Any) -> tuple[Any, ...]:
     flat, lengths = tensor_of(indices, torch.int64), integers(shape)
     return tuple(wrap(flat // math.prod(lengths[axis + 1 :]) % n) for axis, n in enumerate(lengths))
+
+
+@provides("ravel_multi_index")
+def ravel_multi_index(multi_index: Any, dims: Any) -> Any:
+    lengths = integers(dims)
+    places = (tensor_of(index, torch.int64) for index in multi_index)
+    return wrap(sum(place * math.prod(lengths[axis + 1 :]) for axis, place in enumerate(places)))
 
 
 @provides("isclose")
@@ -145,11 +162,11 @@ provide(
         # A sorted array is partitioned at every place.
         "partition": lambda a, kth, axis=-1: sort(a, axis),
         "argpartition": lambda a, kth, axis=-1: argsort(a, axis),
+        "union1d": lambda ar1, ar2: unique(Array(torch.cat([x.reshape(-1) for x in common(ar1, ar2)]))),
+        "intersect1d": lambda ar1, ar2: _members(Array(common(ar1, ar2)[0]), ar2, invert=False),
+        "setdiff1d": lambda ar1, ar2: _members(ar1, ar2, invert=True),
         "flatnonzero": lambda a: nonzero(value_of(a).ravel())[0],
         "argwhere": lambda a: Array(tensor_of(a, torch.bool).nonzero()),
-        "isin": lambda element, test_elements, *, invert=False: Array(
-            torch.isin(*map(ordered, common(element, test_elements)), invert=invert)
-        ),
         "allclose": lambda *arguments, **options: bool(isclose(*arguments, **options).all()),
         "array_equal": lambda a1, a2: torch.equal(*common(a1, a2)),
     }

@@ -2,24 +2,24 @@
 
 import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import torch
 
 from npbench.errors import Unsupported
-from npbench.frameworks.torch.creation import count
+from npbench.frameworks.torch.creation import array, count
 from npbench.frameworks.torch.dtypes import bits, to_torch
 from npbench.frameworks.torch.indexing import assign, get_item, set_item
 from npbench.frameworks.torch.registry import FUNCTIONS, Function, axes_of, integers, provide, provides
 from npbench.frameworks.torch.values import (
-    NUMBERS,
     Array,
     Reversed,
     Value,
     common,
     fresh,
+    operand_of,
     tensor_of,
     value_of,
 )
@@ -107,6 +107,39 @@ def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Value:
     return value_of(x).view_by(unfold)
 
 
+def strides(a: Value) -> tuple[int, ...]:
+    if type(a) is not Array:
+        raise Unsupported("torch has no strides for a reversed array")
+    return tuple(stride * a.dtype.itemsize for stride in a.tensor.stride())
+
+
+@provides("lib.stride_tricks.as_strided")
+def as_strided(x: Value, shape: Any, strides: Any, *, writeable: bool = True) -> Array:
+    steps = [divmod(stride, x.dtype.itemsize) for stride in integers(strides)]
+    if type(x) is not Array or any(step < 0 or rest for step, rest in steps):
+        raise Unsupported("torch's strides are whole numbers of elements, and never negative")
+    return Array(x.tensor.as_strided(integers(shape), [step for step, _ in steps]))
+
+
+class Flat:
+    """An array's `flat`."""
+
+    def __init__(self, base: Value) -> None:
+        self.base = base
+
+    def __iter__(self) -> Iterator[Value]:
+        return (get_item(self.base, place) for place in np.ndindex(self.base.shape))
+
+    def __getitem__(self, index: Any) -> Value:
+        return get_item(ravel(self.base), index).copy()
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        with self.base.writing() as tensor:
+            line = tensor.reshape(-1)
+            set_item(Array(line), index, value)
+            assign(Array(tensor), Array(line.view(tensor.shape)))
+
+
 @provides("real")
 def real(val: Any) -> Value:
     val = value_of(val)
@@ -127,6 +160,22 @@ def concatenate(arrays: Any, axis: int | None = 0) -> Array:
     )
 
 
+@provides("block")
+def block(arrays: Any) -> Array:
+    def depth(part: Any) -> int:
+        return 1 + depth(part[0]) if isinstance(part, list) else 0
+
+    def rank(part: Any) -> int:
+        return max(map(rank, part)) if isinstance(part, list) else value_of(part).ndim
+
+    def join(part: Any) -> Any:
+        if isinstance(part, list):
+            return concatenate([join(each) for each in part], -depth(part))
+        return array(part, ndmin=max(depth(arrays), rank(arrays)))
+
+    return join(arrays)
+
+
 def _joining(join: Callable[..., torch.Tensor]) -> Function:
     return lambda tup: Array(join(common(*tup)))
 
@@ -138,8 +187,7 @@ class _Joiner:
         self.join = join
 
     def __getitem__(self, key: Any) -> Array:
-        parts = key if isinstance(key, tuple) else (key,)
-        parts = [part if isinstance(part, NUMBERS) else value_of(part) for part in parts]
+        parts = [operand_of(part) for part in (key if isinstance(key, tuple) else (key,))]
         dtype = np.result_type(*(part.dtype if isinstance(part, Value) else part for part in parts))
         return Array(self.join([torch.atleast_1d(tensor_of(part, to_torch(dtype))) for part in parts]))
 
@@ -169,53 +217,8 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Array:
 
 @provides("repeat")
 def repeat(a: Any, repeats: Any, axis: int | None = None) -> Array:
-    times = int(repeats) if isinstance(repeats, NUMBERS) else tensor_of(repeats, torch.int64)
+    times = int(repeats) if isinstance(repeats, int | np.integer) else tensor_of(repeats, torch.int64)
     return _moved(a, lambda tensor: tensor.repeat_interleave(times, axis))
-
-
-@provides("pad")
-def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:
-    tensor = tensor_of(array)
-    widths = _per_side(pad_width, tensor.ndim)
-    if mode != "constant":
-        for axis, (before, after) in enumerate(widths):
-            sources = _padding_sources(mode, tensor.shape[axis], int(before), int(after))
-            tensor = get_item(Array(tensor), along(axis, tensor.ndim, Array(sources))).tensor
-        return Array(tensor.contiguous())
-    spans = [slice(int(before), int(before) + n) for (before, _), n in zip(widths, tensor.shape, strict=True)]
-    result = Array(
-        tensor.new_empty([span.stop + int(after) for span, (_, after) in zip(spans, widths, strict=True)])
-    )
-    set_item(result, tuple(spans), Array(tensor))
-    for axis, (before, after) in enumerate(_per_side(constant_values, tensor.ndim)):
-        set_item(result, along(axis, tensor.ndim, slice(spans[axis].start)), before)
-        set_item(result, along(axis, tensor.ndim, slice(spans[axis].stop, None)), after)
-    return result
-
-
-def _per_side(given: Any, ndim: int) -> list[Any]:
-    """A pair for each axis, from one value, one pair or several."""
-
-    def several(value: Any) -> bool:
-        return isinstance(value, list | tuple) or (isinstance(value, Value) and value.ndim > 0)
-
-    rows = list(given) if several(given) and several(given[0]) else [given]
-    pairs = [(row[0], row[-1]) if several(row) else (row, row) for row in rows]
-    return pairs * (ndim // len(pairs))
-
-
-def _padding_sources(mode: str, length: int, before: int, after: int) -> torch.Tensor:
-    places = count(before + length + after) - before
-    if mode == "edge":
-        return places.clamp(0, length - 1)
-    if mode == "wrap":
-        return places % length
-    if mode == "reflect":
-        period = max(2 * length - 2, 1)
-        return torch.minimum(places % period, -places % period)
-    if mode == "symmetric":
-        return torch.minimum(places % (2 * length), (-1 - places) % (2 * length))
-    raise Unsupported(f"np.pad with mode {mode!r} has no counterpart in torch")
 
 
 @provides("take")

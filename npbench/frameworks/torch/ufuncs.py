@@ -9,7 +9,16 @@ import torch
 
 from npbench.errors import Unsupported
 from npbench.frameworks.torch import indexing, reductions
-from npbench.frameworks.torch.dtypes import SIGNED_TWIN, TO_NUMPY, bits, cast, ordered, promote, to_torch
+from npbench.frameworks.torch.dtypes import (
+    SIGNED_TWIN,
+    TO_NUMPY,
+    accumulator,
+    bits,
+    cast,
+    ordered,
+    promote,
+    to_torch,
+)
 from npbench.frameworks.torch.values import (
     DEVICE,
     Array,
@@ -86,7 +95,7 @@ _SCATTERS = {"add": "sum", "subtract": "sum", "multiply": "prod", "maximum": "am
 
 
 class Ufunc:
-    """One of NumPy's universal functions, with `outer`, `reduce`, `accumulate` and `at`."""
+    """One of NumPy's universal functions, with its methods."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -122,7 +131,8 @@ class Ufunc:
     def binary(self, left: Any, right: Any) -> Any:
         """Most calls need no conversion, and on small tensors every step here shows in torch's time."""
         x, y = left, right
-        left_kind, right_kind = type(left), type(right)
+        left_kind: Any = type(left)
+        right_kind: Any = type(right)
         if left_kind is Array or left_kind is Scalar:
             x = left.tensor
             left_kind = x.dtype
@@ -183,15 +193,27 @@ class Ufunc:
     def accumulate(self, array: Any, axis: int = 0, **options: Any) -> Any:
         return self._method(_SCANS, "accumulate")(array, axis, **options)
 
+    def reduceat(self, array: Any, indices: Any, axis: int = 0) -> Any:
+        how, rows, starts = (
+            self._method(_SCATTERS, "reduceat"),
+            tensor_of(array),
+            tensor_of(indices, torch.int64),
+        )
+        if self.name == "subtract" or (starts.diff() < 0).any():
+            raise Unsupported(f"np.{self.name}.reduceat in this form has no counterpart in torch")
+        rows = cast(rows, accumulator(rows.dtype) if how in ("sum", "prod") else rows.dtype).movedim(axis, 0)
+        places = torch.arange(int(starts[0]), len(rows), device=rows.device)
+        owners = torch.searchsorted(starts.contiguous(), places, right=True) - 1
+        owners = owners.reshape(-1, *[1] * (rows.ndim - 1)).expand(-1, *rows.shape[1:])
+        # An empty segment keeps the element at its start, as in NumPy.
+        return Array(
+            rows[starts].scatter_reduce_(0, owners, rows[places], how, include_self=False).movedim(0, axis)
+        )
+
     def at(self, array: Value, indices: Any, operand: Any) -> None:
         how, operand = self._method(_SCATTERS, "at"), operand_of(operand)
         if array.dtype.kind in "biu" and TO_NUMPY[promote(kind_of(operand))].kind not in "biu":
             raise Unsupported(f"np.{self.name}.at would round after each step")
-        if (
-            isinstance(operand, Value)
-            and operand.storage.untyped_storage() is array.storage.untyped_storage()
-        ):
-            raise Unsupported(f"np.{self.name}.at would read values that it has just written")
         values = tensor_of(operand, array.storage.dtype)
         indexing.combine_at(array, indices, Array(-values if self.name == "subtract" else values), how)
 

@@ -98,7 +98,7 @@ class Reversed(Value):
         return self.forward
 
     @property
-    def tensor(self) -> torch.Tensor:  # type: ignore[override]
+    def tensor(self) -> torch.Tensor:
         return bits(self.forward).flip(self.axes).view(self.forward.dtype)
 
     def view_by(self, operation: Callable[[torch.Tensor], torch.Tensor]) -> Value:
@@ -126,7 +126,7 @@ class Snapshot(Value):
         return self.copied
 
     @property
-    def tensor(self) -> torch.Tensor:  # type: ignore[override]
+    def tensor(self) -> torch.Tensor:
         if self.origin._version != self.version:
             raise Unsupported("a reshaped view of a reversed array is read after a write to that array")
         return self.copied
