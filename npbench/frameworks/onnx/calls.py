@@ -98,7 +98,8 @@ def call_numpy(heap: Heap, function: Any, *args: Any, **keywords: Any) -> Any:
 
 
 def _apply(heap: Heap, function: Any, args: Any, lowered: Any, options: dict[str, Any]) -> Any:
-    name = f"np.{getattr(function, '__name__', function)}"
+    package = ".".join(getattr(function, "__module__", "numpy").split(".")[:2]).replace("numpy", "np")
+    name = f"{package}.{getattr(function, '__name__', function)}"
     if function not in LOWERINGS:
         raise Unsupported(f"{name} is not translated")
     lowering, memory = LOWERINGS[function], MEMORY[function]

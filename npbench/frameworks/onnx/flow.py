@@ -24,6 +24,9 @@ class Repetition:
     trips: Any
     entered: Any
     assigned: set[str]
+    #: The names that the body was seen to bind to new arrays. Each pass over an outer loop comes here again, so
+    #: finding them anew would double the work at every level.
+    renewed: set[str]
 
 
 def branch(heap: Heap, names: dict[str, Any], condition: Any, *sides: Callable[[], Any]) -> None:
@@ -55,7 +58,7 @@ def roll(heap: Heap, names: dict[str, Any], loop: Repetition) -> None:
     merge = Merge(heap, names)
     entry = merge.capture()
     merge.admit(entry)
-    merge.expect_change(loop.assigned)
+    merge.expect_change(loop.assigned, loop.renewed)
     settled = False
     while not settled:
         body, starts = graph.loop_body(), merge.placeholders()
@@ -68,6 +71,8 @@ def roll(heap: Heap, names: dict[str, Any], loop: Repetition) -> None:
         if isinstance(loop.trips, int) and loop.trips <= _SHORT_LIST and _grows_a_list(merge, entry):
             raise Dynamic("this loop appends to a list")
         merge.note_stacked(entry, last)
+    arrays = {path: leaf.slot for path, leaf in last.items() if leaf.slot and leaf.slot.kind == "array"}
+    loop.renewed.update(path[0] for path, slot in arrays.items() if len(path) == 1 and not slot.origins)
     if loop.entered is True and (loop.trips is None or (isinstance(loop.trips, int) and loop.trips > 0)):
         _forget_entry(merge, entry, last)
         starts = merge.placeholders() | starts

@@ -36,6 +36,8 @@ class Value:
     offset: "tuple[Value, int] | None" = None
     #: What to use instead, for a loop's variable that the body turned out to leave alone.
     same_as: "Value | None" = None
+    #: What it means for the user if the node that computes this fails.
+    failure: str | None = None
 
     def resolved(self) -> "Value":
         return self if self.same_as is None else self.same_as.resolved()
@@ -47,9 +49,8 @@ class Node:
     inputs: list[Value | None]
     outputs: list[Value]
     attributes: dict[str, Any]
-    #: The user's line, and what it means there if this node fails.
+    #: The user's line that it comes from.
     line: int
-    failure: str | None = None
     bodies: "dict[str, Scope]" = field(default_factory=dict)
 
 

@@ -113,11 +113,12 @@ class Merge:
             x, content = tensor(value), isinstance(path[-1], Buffer)
             yield path, Leaf(value, x, Slot("content" if content else "number", x.dtype, x.shape, x.weak))
 
-    def expect_change(self, names: set[str]) -> None:
-        """Give slots at once to these names' numbers and to all arrays' contents, which spares a pass."""
+    def expect_change(self, numbers: set[str], arrays: set[str]) -> None:
+        """Give slots at once to the named numbers and arrays and to all contents, which spares a pass."""
         for path, form in self.forms.items():
             if isinstance(form, Leaf) and form.slot is not None:
-                if form.slot.kind == "content" or (form.slot.kind == "number" and path[0] in names):
+                names = {"number": numbers, "array": arrays}.get(form.slot.kind, ())
+                if form.slot.kind == "content" or path[0] in names:
                     self.forms[path] = form.slot
 
     def admit(self, state: Snapshot) -> bool:

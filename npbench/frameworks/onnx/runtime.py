@@ -112,7 +112,7 @@ class GraphKernel:
         cause = f"ONNX Runtime fails: {text.rpartition('Status Message: ')[2][:200]}"
         if not nodes:
             return self.program.refusal(self.program.functions[self.program.entry], cause)
-        return self.program.refusal(nodes[-1].line, nodes[-1].failure or cause)
+        return self.program.refusal(nodes[-1].line, nodes[-1].outputs[0].failure or cause)
 
 
 def _filled(result: Any, values: list[Any]) -> Any:

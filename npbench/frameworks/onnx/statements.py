@@ -4,7 +4,7 @@ import ast
 import functools
 import inspect
 import math
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -36,6 +36,7 @@ class Interpreter(Expressions):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self.statements = 0
+        self.renewed: dict[Loop, set[str]] = defaultdict(set)
         self.calls: list[Function] = []
         #: Each `raise` and `assert` is a guard on this, and the graph computes it for that alone.
         self.checks = self.heap.new(tensor(True))
@@ -277,7 +278,7 @@ class Interpreter(Expressions):
 
     def roll(self, node: Loop, step: Callable[[Any], Any], trips: Any, entered: Any) -> None:
         assigned = {name.id for name in ast.walk(node) if isinstance(name, ast.Name) and _is_stored(name)}
-        flow.roll(self.heap, self.locals, flow.Repetition(step, trips, entered, assigned))
+        flow.roll(self.heap, self.locals, flow.Repetition(step, trips, entered, assigned, self.renewed[node]))
 
 
 def _only(jump: Any, least: int) -> Any:

@@ -205,9 +205,8 @@ def widened(x: Tensor) -> Tensor:
 def guard(x: Any, failed: Tensor, cause: str) -> Tensor:
     """`x`, from a graph that stops with `cause` if the scalar `failed` is true: it then reads past the end."""
     x = tensor(x)
-    inputs = [unsqueeze(x.real, 0).value, cast(failed, INDEX).value]
-    checked = Value(x.value.dtype, x.shape)
-    graph.builder().add("Gather", inputs, [checked], axis=0).failure = cause
+    checked = unsqueeze(x.real, 0).move("Gather", x.shape, cast(failed, INDEX).value, axis=0).value
+    checked.failure = cause
     return replace(x, value=checked)
 
 

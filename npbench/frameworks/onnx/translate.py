@@ -110,9 +110,9 @@ def _outputs(interpreter: Interpreter, main: graph.Scope, value: Any) -> Any:
     if isinstance(value, List):
         value = interpreter.heap.content(value)
     if isinstance(value, Stack):
-        raise Unsupported(
-            "this returns a list whose length is not known before the graph runs; return an array"
-        )
+        if value.rows.ndim > 1:
+            raise Unsupported("this returns a list of arrays that grows at run time; stack them into one")
+        value = value.rows
     if isinstance(value, tuple | list):
         return type(value)(_outputs(interpreter, main, item) for item in value)
     if isinstance(value, dict):

@@ -176,7 +176,8 @@ def conjugate(x: Tensor) -> Tensor:
 def hypot(a: Tensor, b: Tensor) -> Tensor:
     limits = np.finfo(a.dtype)
     scale = clip(maximum(abs(a), abs(b)), limits.tiny, limits.max)
-    return scale * node("Sqrt", widened((a / scale) ** 2 + (b / scale) ** 2))
+    length = scale * node("Sqrt", widened((a / scale) ** 2 + (b / scale) ** 2))
+    return where(isinf(a) | isinf(b), np.inf, length)  # even beside a NaN
 
 
 @elementwise(np.absolute, takes_complex=True)
@@ -196,7 +197,12 @@ def remainder(a: Tensor, b: Tensor) -> Tensor:
     if a.dtype.kind != "f":
         return _wide("Mod", a, _nonzero(b))
     rest = _wide("Mod", a, b, fmod=1)
-    return where(~rest.equals(0) & ((rest < 0) ^ (b < 0)), rest + b, rest)
+    return where(_opposed(rest, b), rest + b, rest)
+
+
+def _opposed(rest: Tensor, b: Tensor) -> Tensor:
+    """Where C's remainder has the wrong sign for Python."""
+    return ~rest.equals(0) & ((rest < 0) ^ (b < 0))
 
 
 @elementwise(np.fmod)
@@ -207,7 +213,8 @@ def fmod(a: Tensor, b: Tensor) -> Tensor:
 @elementwise(np.floor_divide)
 def floor_divide(a: Tensor, b: Tensor) -> Tensor:
     if a.dtype.kind == "f":
-        return where(b.equals(0), a / b, node("Round", widened((a - a % b) / b)))
+        rest = fmod(a, b)
+        return where(b.equals(0), a / b, rint((a - rest) / b) - _opposed(rest, b))
     if a.dtype == INDEX and b.known == 1:
         return a
     a, b = (x if x.dtype == np.uint64 else cast(x, INDEX) for x in (a, b))
@@ -359,6 +366,8 @@ def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> Tensor:
 
 @lowers(np.nan_to_num)
 def nan_to_num(x: Tensor, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Tensor:
+    if x.dtype.kind in "biu":
+        return x
     limits = np.finfo(x.dtype)
     finite = where(x > limits.max, cast(limits.max if posinf is None else posinf, x.dtype), x)
     finite = where(x < limits.min, cast(limits.min if neginf is None else neginf, x.dtype), finite)

@@ -103,7 +103,7 @@ def angle(z: Any) -> Tensor:
 def log1p(x: Tensor) -> Tensor:
     # Kahan's way: the rounding of 1 + x cancels in the quotient.
     u = 1 + x
-    return where(u.equals(1) | isinf(u), x, log(u) * (x / (u - 1)))
+    return where(u.equals(1) | u.equals(np.inf), x, log(u) * (x / (u - 1)))
 
 
 @elementwise(np.expm1)
