@@ -25,8 +25,8 @@ class CupyFramework(Framework):
 
     @functools.cached_property
     def cupy(self) -> Any:
-        # CuPy reads this as it is imported.
-        os.environ["CUPY_CACHE_DIR"] = str(cache.folder("cupy", self.version()))
+        # CuPy reads this on import. All cells share the folder, so it cannot tell whether one starts warm.
+        os.environ["CUPY_CACHE_DIR"] = str(cache.folder("cupy", self.version(), compiled=False))
         return require("cupy", _INSTALL)
 
     def prepare(self) -> None:
