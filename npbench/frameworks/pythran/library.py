@@ -100,8 +100,8 @@ class Library:
     def np_array(self, a: Value, dtype: Value = _NONE) -> Value:
         if a.type.kind == "scalar":
             return a.cast(self.result.dtype)
-        if a.type.kind == "array":  # Pythran's own `copy` of a slice is the slice.
-            return replace(self.made(f"np.array({a.cast(self.result.dtype).text})"), form="whole")
+        if a.type.kind == "array":
+            return self.module.copy(a.cast(self.result.dtype))
         text = a.text if a.items is None else f"[{', '.join(self.member(item) for item in a.items)}]"
         return self.made(f"np.array({text}, {self.dtype})")
 
@@ -130,7 +130,7 @@ class Library:
         return self.np_reshape(a, _LAST)
 
     def np_flatten(self, a: Value) -> Value:
-        return self.made(f"np.array({a.text}).reshape(-1)")
+        return self.np_ravel(self.module.copy(_array(a)))
 
     def np_expand_dims(self, a: Value, axis: Value) -> Value:
         before = [indexing.Slice()] * (axis.constant % (a.ndim + 1))

@@ -273,7 +273,7 @@ class _Function:
         ):
             value = expressions.ufunc(operator, place, value) if operator else value
             if self.aliases.sources(node.value) & self.aliases.sources(target.value):
-                value = Value(f"np.array({value.text})", value.type, "whole")
+                value = self.module.copy(value)
             return indexing.scatter(self.module, expressions.value(target.value), items, value)
         if not place.live:
             raise Unsupported("a write through this kind of view cannot be translated")
@@ -294,7 +294,7 @@ class _Function:
             raise Unsupported("a value with more axes than its target cannot be translated")
         if value.ndim and self.overlaps(node.value, target):
             copies = self.aliases.sources(node.value)
-            value = Value(f"np.array({value.text})" if copies else value.whole, value.type, "whole")
+            value = self.module.copy(value) if copies else Value(value.whole, value.type, "whole")
         elif not value.ndim and value.form == "view":  # Pythran may keep a reference to the element.
             value = value.cast(value.dtype, force=True)
         if operator is not None:

@@ -34,7 +34,7 @@ _FLAGS = (
     "-fwrapv",  # NumPy's integers wrap around.
 )
 # The others move, merge or drop statements, and do not see every write through a second name.
-_DERIVED_PASSES = ["pythran.transformations.FalsePolymorphism", "pythran.optimizations.FastGExpr"]
+_DERIVED_PASSES = ["pythran.transformations.FalsePolymorphism", f"{__package__}.passes.NoOverlap"]
 # What nearly every derived port includes.
 _COMMON_HEADERS = (
     "builtins/getattr builtins/range builtins/tuple numpy/array numpy/asarray numpy/empty numpy/float64 "
@@ -157,6 +157,7 @@ def _generate(name: str, text: str, options: dict[str, Any]) -> str:
     """The C++ for a module, with `#line` marks that lead the compiler's errors back to `text`."""
     logging.getLogger("pythran").setLevel(logging.ERROR)
     pythran = require("pythran", INSTALL)
+    importlib.import_module(f"{__package__}.passes")  # Pythran looks passes up as attributes.
     pythran.config.cfg["backend"].update(annotate="true", annotation_kind="lineno")
     try:
         module, _ = pythran.generate_cxx(name, text, pythran.spec.spec_parser(text), **options)

@@ -130,6 +130,11 @@ class Module:
         name = self.define(hint, ", ".join(arguments), [(line, None) for line in body.splitlines()])
         return f"{name}({', '.join(arguments.values())})"
 
+    def copy(self, value: Value) -> Value:
+        """An array in new memory. Pythran's `np.array(x)` may be `x`, and so may `x[1:].copy()`."""
+        text = self.apply("copy", "return a.copy()", a=value.text) if value.form == "whole" else value.whole
+        return Value(text, value.type, "whole")
+
     def call(self, function: Callable[..., Any], *arguments: str) -> str:
         """A call of one of the functions in `support`."""
         tree = source.read(function).functions[function.__name__]
