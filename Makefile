@@ -22,7 +22,7 @@ lint: .venv/test
 	$(BIN)/lint-imports
 
 test-ports: .venv/test
-	$(PYTEST) -m ports
+	$(BIN)/pytest -m ports
 
 # Uses the environment that is active: the GPU packages depend on your driver. See docs/gpu.md.
 test-gpu:

@@ -48,7 +48,8 @@ def measure(
     files = {f"constant-{name}": _packed(f"the constant {name}", value) for name, value in values.items()}
     files |= {f"argument-{name}": _packed(f"the argument {name}", value) for name, value in given.items()}
     header = [
-        f"# {cache.digest([hashlib.sha256(data).digest() for data in files.values()])}",  # Other data, another benchmark.
+        # With other data it is another benchmark, and the file's text is what tells benchmarks apart.
+        f"# {cache.digest([hashlib.sha256(data).digest() for data in files.values()])}",
         *(f"import {module.__name__} as {name}" for name, module in modules.items()),
         _LOADER,
         *(f"{name} = _npbench_load('constant-{name}')" for name in values),

@@ -82,7 +82,7 @@ class Catalog:
         """Without patterns: those of the user's suites, or the built-in ones if these have none."""
         own = [entry for entry in self._entries("benchmark").values() if entry[0] is not self.suites[0]]
         if own and not patterns:
-            return _load_all(own, self._load_benchmark)
+            return _load_all(sorted(own, key=lambda entry: entry[1].stem), self._load_benchmark)
         return self._select("benchmark", patterns or ["*"], self._load_benchmark)
 
     def frameworks(self, patterns: Sequence[str] = ()) -> Selection[FrameworkSpec]:

@@ -21,9 +21,8 @@ def execute(parsed: argparse.Namespace) -> int:
         print_json({"machine": table.attrs["machine"], "frameworks": rows})
     else:
         for name, value in table.attrs["machine"].items():
-            say(
-                f"{name.replace('_gib', ' (GiB)'):14}{(', '.join(value) or 'none') if isinstance(value, list) else value}"
-            )
+            text = (", ".join(value) or "none") if isinstance(value, list) else value
+            say(f"{name.replace('_gib', ' (GiB)'):14}{text}")
         say("")
         columns = ("framework", "status", "version", "reason")
         print_table((*columns[:-1], "note"), ([row[name] for name in columns] for row in rows))

@@ -1,0 +1,54 @@
+"""`python recorded_ports.py FRAMEWORK`: run every written port on the recorded cases, and print the verdicts.
+
+One process for them all, since the framework is configured once and for good.
+"""
+
+import json
+import sys
+
+import numpy as np
+from reference_cases import case_names, load_case
+
+from npbench import Benchmark
+from npbench.infrastructure import generate_framework
+from npbench.timing import Call
+from npbench.validation.arrays import Tolerance
+from npbench.validation.outputs import Expected, Validator, flatten
+
+
+def judge(framework, bench, variant, case):
+    data = case.arguments()
+    updated = {name: case.overwritten.get(name, case.inputs[name]) for name in bench.info["output_args"]}
+    returned = [value if value.ndim else value.item() for value in case.returned]
+    aliases = [
+        next((name for name in updated if np.array_equal(updated[name], value)), None) for value in returned
+    ]
+    kernel = framework.load(bench, variant, data)
+    context = {"__npb_impl": kernel, "__npb_copy": framework.copy_func(), **framework.imports(), **data}
+    call = Call(framework.setup_str(bench, kernel), framework.exec_str(bench, kernel), context)
+    call.sample()
+    to_host, immutable = framework.copy_back_func(), framework.immutable()
+    copies = {} if immutable else {name: to_host(call.names[framework.copy_name(name)]) for name in updated}
+    validator = Validator(
+        Expected(returned, aliases, updated), Tolerance.of(bench.info, False, data), immutable
+    )
+    return validator.judge(flatten(call.names["__npb_result"], to_host), copies)[1]
+
+
+def main(name):
+    framework = generate_framework(name)
+    framework.prepare()
+    reasons = {}
+    for case in map(load_case, case_names()):
+        bench = Benchmark(case.benchmark)
+        for variant in framework.variants(bench):
+            if variant.origin == "written":
+                try:
+                    reasons[f"{case.name} {variant.name}"] = judge(framework, bench, variant, case)
+                except Exception as error:
+                    reasons[f"{case.name} {variant.name}"] = repr(error)
+    print(json.dumps(reasons))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

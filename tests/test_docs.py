@@ -1,0 +1,60 @@
+"""The docs' examples run as they are written, and the docs keep up with the product."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from harness import ROOT, call, write
+
+import npbench
+from npbench.cli import build_parser
+
+DOCS = ROOT / "docs"
+# A block is a file if the line before it is only a path in backticks and a colon.
+BLOCK = re.compile(
+    r"^(?:`(?P<path>\S+)`:\n\n)?```(?P<language>\w+)\n(?P<text>.*?)^```", re.MULTILINE | re.DOTALL
+)
+
+
+@pytest.mark.parametrize(
+    ("page", "measured"),
+    [
+        ("adding-a-benchmark.md", {("smooth", "numba")}),
+        ("adding-a-framework.md", {("gemm", "fortran"), ("gemm", "fused")}),
+    ],
+)
+def test_the_examples_run(page, measured, home, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    for block in BLOCK.finditer((DOCS / page).read_text(encoding="utf-8")):
+        if block["path"]:
+            write(home / block["path"], block["text"])
+        elif block["language"] == "sh":
+            done = call("sh", "-ec", block["text"])
+            assert done.code == 0, done.out + done.err
+    cells = npbench.results().query("framework != 'numpy'")
+    assert set(cells.status) == {"ok"}
+    assert set(zip(cells.benchmark, cells.framework, strict=True)) == measured
+
+
+def test_the_benchmark_page_is_current():
+    generated = call(sys.executable, ROOT / "scripts" / "benchmark_page.py").out
+    assert (DOCS / "benchmarks.md").read_text(encoding="utf-8") == generated
+
+
+def test_every_command_flag_and_public_name_is_documented():
+    manual = (DOCS / "command-line.md").read_text(encoding="utf-8")
+    for name, command in build_parser()._subparsers._group_actions[0].choices.items():
+        assert f"npbench {name}" in manual
+        for flag in set(re.findall(r"--[a-z-]+", command.format_help())) - {"--help"}:
+            assert flag in manual, f"{name} {flag}"
+    api = (DOCS / "python-api.md").read_text(encoding="utf-8")
+    assert not [name for name in npbench.__all__ if f"`{name}" not in api]
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *DOCS.rglob("*.md")]:
+        prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for target in re.findall(r"\]\((?!http)([^)#]+)", prose):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
