@@ -111,7 +111,7 @@ class DaceFramework(Framework):
         names = bench.info["input_args"]
         values = {name: data[name] for name in names}
         translation = translate(source.read(bench.reference()), values, atomics=self.asynchronous)
-        folder = self.built(translation.text, lambda: _import(translation.text), name, EXACT_FLAGS)
+        folder = self.built(translation.text, lambda: _import(translation.text), "derived", EXACT_FLAGS)
         constants = translation.constants(self.arrays)
         example = translation.bind(values, np) | constants
         compiled = self._open(folder, list(example), example, EXACT_FLAGS)

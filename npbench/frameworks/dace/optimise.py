@@ -1,32 +1,98 @@
 """What each variant does to a simplified SDFG."""
 
+import math
+from typing import Any
+
 import dace
-from dace.sdfg import infer_types
+from dace.sdfg import infer_types, nodes
+from dace.sdfg.state import LoopRegion
 from dace.transformation.auto import auto_optimize as auto
 from dace.transformation.dataflow import MapCollapse
 from dace.transformation.interstate import LoopToMap
+from dace.transformation.pass_pipeline import Pipeline
 from dace.transformation.passes import FullMapFusion
+from dace.transformation.passes.analysis import loop_analysis
 
 from npbench.frameworks.dace.toolchain import Toolchain
 
+# Roughly the operations that one core gets through while a team of threads starts and shares out its data.
+_WORTH_THREADS = 40_000
+
 
 def optimise(sdfg: dace.SDFG, recipe: str, tools: Toolchain) -> None:
-    """Apply `fusion`, `parallel` or `auto_opt`; any other recipe keeps the maps as they are written."""
+    """Apply NPBench's `fusion`, `parallel` or `auto_opt`, or `derived`. Any other keeps the maps as written."""
     device = dace.DeviceType.GPU if tools.gpu else dace.DeviceType.CPU
     libraries = [] if tools.gpu else [tools.blas or "pure"]
-    if recipe == "auto_opt":
+    if not tools.blas:
+        _avoid_blas(sdfg)
+    if recipe in ("auto_opt", "derived"):
         auto.auto_optimize(sdfg, device, use_gpu_storage=tools.gpu, find_fast_library_fn=lambda _: libraries)
-        return
-    if recipe == "parallel":
-        while sdfg.apply_transformations_repeated([LoopToMap, MapCollapse], validate=False):
-            sdfg.simplify()
-    if recipe in ("fusion", "parallel"):
-        dace.transformation.pass_pipeline.Pipeline([FullMapFusion()]).apply_pass(sdfg, {})
-    if tools.gpu:
-        auto.apply_gpu_storage(sdfg)
-        sdfg.apply_gpu_transformations()
-    auto.set_fast_implementations(sdfg, device, find_fast_library_fn=lambda _: libraries)
-    infer_types.infer_connector_types(sdfg)
-    infer_types.set_default_schedule_and_storage_types(sdfg, None)
-    sdfg.expand_library_nodes()
-    auto.make_transients_persistent(sdfg, device)
+    else:
+        if recipe == "parallel":
+            while sdfg.apply_transformations_repeated([LoopToMap, MapCollapse], validate=False):
+                sdfg.simplify()
+        if recipe in ("fusion", "parallel"):
+            Pipeline([FullMapFusion()]).apply_pass(sdfg, {})
+        if tools.gpu:
+            auto.apply_gpu_storage(sdfg)
+            sdfg.apply_gpu_transformations()
+        auto.set_fast_implementations(sdfg, device, find_fast_library_fn=lambda _: libraries)
+        infer_types.infer_connector_types(sdfg)
+        infer_types.set_default_schedule_and_storage_types(sdfg, None)
+        sdfg.expand_library_nodes()
+        auto.make_transients_persistent(sdfg, device)
+    if not tools.gpu:
+        _keep_scalars_in_registers(sdfg)
+        if recipe == "derived":
+            _run_small_maps_in_order(sdfg)
+
+
+def _avoid_blas(sdfg: dace.SDFG) -> None:
+    """Expand the products to loops now, before DaCe picks a library that it cannot build against."""
+    with dace.config.set_temporary("library", "blas", "default_implementation", value="pure"):
+        sdfg.expand_library_nodes()
+
+
+def _keep_scalars_in_registers(sdfg: dace.SDFG) -> None:
+    """A persistent scalar lives in the program's state, where the compiler must store it at every step."""
+    for _, _, data in sdfg.arrays_recursive():
+        if isinstance(data, dace.data.Scalar) and data.lifetime == dace.AllocationLifetime.Persistent:
+            data.lifetime, data.storage = dace.AllocationLifetime.Scope, dace.StorageType.Register
+
+
+def _run_small_maps_in_order(sdfg: dace.SDFG) -> None:
+    """DaCe starts threads for every outermost map, which for a short one inside a loop costs more than it does."""
+    for node, state in sdfg.all_nodes_recursive():
+        if isinstance(node, nodes.MapEntry) and node.schedule == dace.ScheduleType.CPU_Multicore:
+            touched = [edge.data.data for edge in state.out_edges(state.exit_node(node)) if edge.data.data]
+            extents = [_known(size, 1) for name in touched for size in state.sdfg.arrays[name].shape]
+            if _work(node, state, max(extents, default=1)) < _WORTH_THREADS:
+                node.schedule = dace.ScheduleType.Sequential
+
+
+def _work(node: Any, state: dace.SDFGState, unknown: int) -> int:
+    """An estimate of the operations under `node`; a size that varies counts as `unknown`."""
+    if isinstance(node, nodes.Tasklet):
+        code = node.code.as_string
+        return 1 + len(node.in_connectors) // 2 + 2 * code.count("/") + 10 * code.count("math.")
+    if isinstance(node, nodes.MapEntry):
+        body = sum(_work(child, state, unknown) for child in state.scope_children()[node])
+        return body * math.prod(_known(size, unknown) for size in node.map.range.size())
+    if isinstance(node, nodes.NestedSDFG):
+        return sum(
+            _repeats(inner, unknown) * _work(child, inner, unknown)
+            for inner in node.sdfg.states()
+            for child in inner.scope_children()[None]
+        )
+    return 0
+
+
+def _repeats(block: Any, unknown: int) -> int:
+    if isinstance(block, dace.SDFG):
+        return 1
+    end = loop_analysis.get_loop_end(block) if isinstance(block, LoopRegion) else 0
+    return (unknown if end is None else _known(end + 1, unknown)) * _repeats(block.parent_graph, unknown)
+
+
+def _known(size: Any, otherwise: int) -> int:
+    return otherwise if dace.symbolic.issymbolic(size) else int(size)

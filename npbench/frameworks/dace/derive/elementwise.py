@@ -80,7 +80,7 @@ _FORMULAS: dict[str, dict[str, str]] = {
     "square": {"iufc": "ipow({0}, 2)"},
     "reciprocal": {"f": "(1 / {0})"},
     "sign": {"iuf": "({0} if {0} != {0} else ({0} > 0) - ({0} < 0))"},
-    "power": {"iu": "ipow({0}, {1})", "fc": "pow({0}, {1})"},
+    "power": {"iu": "ipow({0}, {1})", "fc": "math.pow({0}, {1})"},
     "maximum": {"biu": "max({0}, {1})", "f": "({0} if {0} > {1} or {0} != {0} else {1})"},
     "minimum": {"biu": "min({0}, {1})", "f": "({0} if {0} < {1} or {0} != {0} else {1})"},
     "logaddexp": {"f": "({0} + log(2.0) if {0} == {1} else fmax({0}, {1}) + log1p(exp(-abs({0} - {1}))))"},
@@ -133,7 +133,7 @@ def combine(
 def _is_costly(w: Writer, operand: Array, broadcasts: bool) -> bool:
     """Whether a formula is better computed once than repeated, for each element or in the text."""
     text = operand.at(w.sweep(operand.shape)[0])
-    return len(text) > 1500 or (broadcasts and "[" in text and ("math." in text or "pow(" in text))
+    return len(text) > 1500 or (broadcasts and "[" in text and "math." in text)
 
 
 def common_shape(w: Writer, shapes: Sequence[Position]) -> Position:
@@ -223,7 +223,7 @@ def _guard_integers(w: Writer, op: type, values: Sequence[Any], operands: Sequen
     small = any(type(value) is int and abs(value) < 2**31 for value in values)
     if op in (ast.Mult, ast.Pow, ast.LShift) or (op in (ast.Add, ast.Sub) and not small):
         a, b = (cast(operand.at(), operand.dtype, FLOAT64) for operand in operands)
-        size = {ast.Pow: f"pow({a}, {b})", ast.LShift: f"{a} * exp2({b})"}.get(op)
+        size = {ast.Pow: f"math.pow({a}, {b})", ast.LShift: f"{a} * exp2({b})"}.get(op)
         size = size or f"{a} {_INFIX[OPERATORS[op][1].__name__]} {b}"
         negative = f" or {b} < 0" * (op is ast.Pow)
         w.trap(f"abs({size}) > 9e18{negative}", "a Python integer leaves the range of 64 bits")
