@@ -3,6 +3,7 @@
 import inspect
 import json
 import warnings
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -20,10 +21,9 @@ def create(name="onnxruntime"):
 
 
 def prepared(name="onnxruntime"):
+    if not (find_spec("onnx") and find_spec("onnxruntime")):  # Importing is for `prepare`, which sets it up.
+        pytest.skip("onnxruntime is not installed")
     framework = create(name)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ORT_DISABLE_TELEMETRY", "1")
-        pytest.importorskip("onnxruntime")
     framework.prepare()
     return framework
 

@@ -179,6 +179,15 @@ def lists_grow_in_loops(x, A):
     return np.stack(rows), np.concatenate(rows), np.array(kept), len(kept), state[1], squares
 
 
+def lists_may_stay_empty(A, k):
+    rows, sums = [], [1.0]
+    for i in range(k.min()):
+        rows.append(A[i] * 2)
+    for i in range(k.max()):
+        sums.append(A[i].sum())
+    return len(rows), np.array(sums)
+
+
 def short_lists_stay_lists(A):
     first, *rest = [A[k] * k for k in range(3)]
     for row, factor in zip(rest, (2, 3), strict=True):
@@ -260,6 +269,7 @@ def branches_write_and_rebind(x, y):
         python_numbers_take_the_arrays_precision,
         conditions_guard_their_reads,
         lists_grow_in_loops,
+        lists_may_stay_empty,
         short_lists_stay_lists,
         shapes_change_between_iterations,
         empty_loops_change_nothing,

@@ -79,6 +79,7 @@ EXPRESSIONS = [
     "np.bincount(k), np.bincount(k, x[:5], 9), np.interp(x, np.sort(y), f), np.select([x > 1, x > 0], [x, y], s)",
     "*np.histogram(W, 7), *np.histogram(x, 4, (-1, 1), weights=y), *np.histogram(i, [0, 2, 5]), *np.histogram(f, 3)",
     "*np.histogram(np.arange(101) * s, 50), *np.histogram(x * 0, 3), *np.histogram(i, 4)",
+    "np.isin(i, k), np.corrcoef(x, y), np.copy(A), sum(range(99)) * x, [2**-n for n in range(40)] * x[:1]",
     # Linear algebra and signals
     "A @ S, x @ y, T @ S, T @ S[0], A[:, 0] @ T, np.dot(T, T.mT), np.tensordot(T, A), np.kron(A, k), np.cross(A[:, :3], x[:3])",
     "A[:, : i[2]] @ x[: i[2]], x[: i[2]] @ A[: i[2]], A[:, :0] @ S[:0], i[: i[2]] @ i[: i[2]], A[: i[2]] @ S, (A > 0) @ (S > 0)",

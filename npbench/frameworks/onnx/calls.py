@@ -24,6 +24,7 @@ from npbench.frameworks.onnx.tensor import (
     tensor,
 )
 
+_FEW = 32
 # With plain numbers for arguments these run now, since shapes and bounds are computed with them.
 _ON_NUMBERS = {
     np.prod,
@@ -87,7 +88,9 @@ def call_numpy(heap: Heap, function: Any, *args: Any, **keywords: Any) -> Any:
     lowered, options = heap.lower(args), _lower_all(heap, keywords)
     is_type = isinstance(function, type) and issubclass(function, np.generic)
     on_numbers = (isinstance(function, np.ufunc) or is_type) and all(isinstance(x, NUMBERS) for x in args)
-    if on_numbers or (function in _ON_NUMBERS and is_literal([lowered, *options.values()])):
+    if on_numbers or (
+        function in _ON_NUMBERS and is_literal([lowered, *options.values()]) and are_few(lowered)
+    ):
         result = function(*lowered, **options)
         return heap.new(tensor(result)) if isinstance(result, np.ndarray) else result
     if is_type:
@@ -134,6 +137,9 @@ def call_operator(heap: Heap, ufunc: np.ufunc, *operands: Any) -> Any:
     logical = ufunc in (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
     if all(x.weak and x.dtype == bool for x in lowered) and not logical:
         lowered = [replace(cast(x, int), weak=True) for x in lowered]
+    bounds = lowered[-1].value.bounds
+    if ufunc is np.power and all(x.weak for x in lowered) and bounds and bounds[0] < 0 >= bounds[1]:
+        lowered[-1] = as_python(lowered[-1], float)  # An integer to a negative power is a float.
     result = LOWERINGS[ufunc](*lowered)
     return heap.new(result, _is_ordered(heap, operands)) if result.ndim else result
 
@@ -162,6 +168,11 @@ def call_method(heap: Heap, receiver: Any, name: str, /, *args: Any, **keywords:
         case "sort":
             return heap.put(receiver, ..., call_numpy(heap, np.sort, receiver, *args, **keywords))
     raise Unsupported(f"this use of the method {name} is not translated")
+
+
+def are_few(arguments: tuple[Any, ...]) -> bool:
+    """Whether a call on these constants is mere bookkeeping. Real work belongs in the graph, inside the clock."""
+    return all(len(x) <= _FEW for x in arguments if isinstance(x, list | tuple | range))
 
 
 def as_python(x: Tensor, kind: type | None = None) -> Tensor:

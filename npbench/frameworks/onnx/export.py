@@ -1,14 +1,15 @@
 """From scopes to an ONNX model: dead values dropped, cheap invariants moved out of loops, everything named."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from onnx import helper, numpy_helper
 
-from npbench.frameworks.onnx.graph import OPSET, Node, Scope, Value
+from npbench.frameworks.onnx.graph import INDEX, OPSET, Node, Scope, Value
 
-_IR_VERSION = 10
+_IR_VERSION = 8
 
 # A node may leave a loop that might not run only if it cannot fail: these never do,
 _HARMLESS = {"Cast", "ConstantOfShape", "Shape", "Slice", "Transpose", "Unsqueeze"}
@@ -26,6 +27,9 @@ def export(main: Scope) -> tuple[Any, dict[str, Node]]:
             node.inputs = [value and value.resolved() for value in node.inputs]
     _prune(main, _live(main))
     _hoist(main)
+    uses = Counter(value for scope in scopes(main) for value in _used_in(scope))
+    for scope in scopes(main):
+        scope.nodes = [new for node in scope.nodes for new in (node, *_scan_appended_rows(node, uses))]
     writer = _Writer(main)
     graph = writer.graph(main)
     opsets = [helper.make_opsetid("", OPSET)]
@@ -104,6 +108,35 @@ def _cannot_fail(node: Node) -> bool:
         length, bounds = inputs[0].shape[node.attributes["axis"]] or 0, inputs[1].bounds
         return bounds is not None and -length <= bounds[0] and bounds[1] < length
     return node.op in _HARMLESS | _HARMLESS_IF_SIZED or (node.op == "Div" and inputs[0].dtype.kind == "f")
+
+
+def _used_in(scope: Scope) -> list[Value | None]:
+    return [*scope.outputs, *(value for node in scope.nodes for value in node.inputs)]
+
+
+def _scan_appended_rows(loop: Node, uses: Counter[Value | None]) -> Iterator[Node]:
+    """Where a body only adds a row to a variable, have the `Loop` collect the rows and not copy them each time.
+
+    Yields the nodes that then have to follow the loop.
+    """
+    if loop.op != "Loop":
+        return
+    body = loop.bodies["body"]
+    for node in [node for node in body.nodes if node.op == "Concat" and node.attributes["axis"] == 0]:
+        (start, row, *more), (end,) = node.inputs, node.outputs
+        if more or start not in body.inputs or row is None or row.shape[0] != 1 or None in row.shape:
+            continue
+        k = body.inputs.index(start) - 2
+        if body.outputs[k + 1] is not end or uses[start] > 1 or uses[end] > 1:
+            continue
+        body.nodes.remove(node)
+        del body.inputs[k + 2], body.outputs[k + 1]
+        initial, result = loop.inputs.pop(k + 2), loop.outputs.pop(k)
+        scanned, rows = Value(row.dtype, (None, *row.shape)), Value(row.dtype, (None, *row.shape[1:]))
+        body.outputs.append(row)
+        loop.outputs.append(scanned)
+        yield Node("Squeeze", [scanned, Value(INDEX, (1,), np.array([1], INDEX))], [rows], {}, node.line)
+        yield Node("Concat", [initial, rows], [result], {"axis": 0}, node.line)
 
 
 class _Writer:

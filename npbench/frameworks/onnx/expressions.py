@@ -290,8 +290,8 @@ class Expressions(ABC):
             case "real" | "imag" | "T" | "mT":
                 function = {"T": "transpose", "mT": "matrix_transpose"}.get(name, name)
                 return call_numpy(self.heap, getattr(np, function), holder)
-            case "flat":
-                raise Unsupported("the attribute flat is not translated")
+        if not callable(getattr(np.ndarray, name, None)):
+            raise Unsupported(f"the attribute {name} is not translated")
         return Method(holder, name)
 
     # Calls

@@ -11,7 +11,7 @@ from npbench.frameworks.onnx.merging import Merge, Path, Snapshot
 from npbench.frameworks.onnx.tensor import Tensor, cast, of_parts
 
 # A loop up to this long that builds a list is unrolled, since a list of known length can do more.
-_SHORT_LIST = 16
+_SHORT_LIST = 32
 
 
 @dataclass(frozen=True)

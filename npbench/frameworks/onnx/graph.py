@@ -13,7 +13,8 @@ from npbench.errors import Unsupported
 #: None stands for a length that only the running graph knows.
 Shape = tuple[int | None, ...]
 
-OPSET = 21
+# The oldest that has every operator used here. The CUDA provider lags behind newer ones.
+OPSET = 18
 BOOL = np.dtype(bool)
 INDEX = np.dtype(np.int64)
 
@@ -34,6 +35,8 @@ class Value:
     bounds: tuple[int, int] | None = None
     #: That an integer scalar is another plus a constant, which gives `x[i : i + 3]` a fixed length.
     offset: "tuple[Value, int] | None" = None
+    #: The matrix that this is the transpose of, which `Gemm` can read as it is.
+    transposed: "Value | None" = None
     #: What to use instead, for a loop's variable that the body turned out to leave alone.
     same_as: "Value | None" = None
     #: What it means for the user if the node that computes this fails.

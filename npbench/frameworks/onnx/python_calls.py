@@ -11,7 +11,7 @@ import numpy as np
 
 from npbench.errors import Unsupported
 from npbench.frameworks.onnx import sequences
-from npbench.frameworks.onnx.calls import as_python, call_numpy, call_operator
+from npbench.frameworks.onnx.calls import are_few, as_python, call_numpy, call_operator
 from npbench.frameworks.onnx.graph import INDEX, Dynamic
 from npbench.frameworks.onnx.library.arithmetic import complex_of, maximum, minimum, where
 from npbench.frameworks.onnx.memory import Array, Heap, List, Stack
@@ -55,7 +55,7 @@ def is_constant(value: Any) -> bool:
 def call_builtin(heap: Heap, function: Any, *args: Any, **keywords: Any) -> Any:
     if function in _ON_CONSTANTS or function.__module__ == "math":
         lowered = args if function is len else heap.lower(args)
-        if is_constant([lowered, keywords]):
+        if is_constant([lowered, keywords]) and (function is len or are_few(lowered)):
             return heap.adopt(function(*lowered, **keywords), "a list of constants")
     if function in _BUILTINS:
         return _BUILTINS[function](heap, *args, **keywords)
@@ -94,9 +94,11 @@ def _round(heap: Heap, number: Any, ndigits: Any = None) -> Any:
 
 
 def _stacked(heap: Heap, value: Any) -> Tensor | None:
-    """The items as one tensor, if they are an array's or those of a list that grew at run time."""
+    """The items as one tensor, if they are those of an array, a range or a list that grew at run time."""
     if isinstance(value, Array):
         return heap.read(value)
+    if isinstance(value, range):
+        return replace(LOWERINGS[np.arange](value.start, value.stop, value.step), weak=True)
     content = heap.content(value) if isinstance(value, List) else None
     return content.rows if isinstance(content, Stack) else None
 

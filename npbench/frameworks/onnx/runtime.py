@@ -9,10 +9,12 @@ import numpy as np
 import onnxruntime as ort
 
 from npbench.errors import Unavailable, Unsupported
+from npbench.frameworks.onnx.graph import INDEX, Node
 from npbench.frameworks.onnx.translate import Output, Translation
 from npbench.frameworks.program import Program
 
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_SHAPES_OF_SHAPES = [(rank,) for rank in range(9)]
 _FATAL_ONLY = 4  # Errors arrive as exceptions, with the same text.
 
 
@@ -41,6 +43,7 @@ def open_session(model: Any, device: str, threads: int, optimise: bool) -> Any:
     options.log_severity_level = _FATAL_ONLY
     levels = ort.GraphOptimizationLevel
     options.graph_optimization_level = levels.ORT_ENABLE_ALL if optimise else levels.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     session = ort.InferenceSession(
         model.SerializeToString(),
         options,
@@ -83,6 +86,17 @@ class GraphKernel:
             raise
         except Exception as error:
             raise self._refusal(error) from error
+        if device != "cpu":
+            self.refuse_arrays_on_cpu()
+
+    def refuse_arrays_on_cpu(self) -> None:
+        """ONNX Runtime gives the CPU any node that the device has no kernel for. Only bookkeeping may go there."""
+        for part in self.session.get_provider_graph_assignment_info():
+            for placed in part.get_nodes() if part.ep_name == PROVIDERS["cpu"] else ():
+                nodes = self._nodes_in(placed.name)
+                if not (nodes and all(map(_is_bookkeeping, nodes))):
+                    line = nodes[0].line if nodes else self.program.functions[self.program.entry].lineno
+                    raise self.program.refusal(line, f"ONNX Runtime would run {placed.op_type} on the CPU")
 
     def __call__(self, *args: Any) -> Any:
         given = dict(zip(self.names, args, strict=True))
@@ -105,14 +119,26 @@ class GraphKernel:
         binding.synchronize_outputs()
         return _filled(self.translation.result, binding.get_outputs())
 
+    def _nodes_in(self, text: str) -> list[Node]:
+        return [self.translation.nodes[name] for name in re.findall(r"\bnode\d+\b", text)]
+
     def _refusal(self, error: Exception) -> Unsupported:
         """ONNX Runtime's complaint, at the line that the innermost node in it came from."""
         text = " ".join(str(error).split())
-        nodes = [self.translation.nodes[name] for name in re.findall(r"\bnode\d+\b", text)]
+        nodes = self._nodes_in(text)
         cause = f"ONNX Runtime fails: {text.rpartition('Status Message: ')[2][:200]}"
         if not nodes:
             return self.program.refusal(self.program.functions[self.program.entry], cause)
         return self.program.refusal(nodes[-1].line, nodes[-1].outputs[0].failure or cause)
+
+
+def _is_bookkeeping(node: Node) -> bool:
+    """Whether a node handles only scalars and shapes."""
+    values = [value for value in (*node.inputs, *node.outputs) if value is not None]
+    return all(
+        value.shape in ((), (1,)) or (value.dtype == INDEX and value.shape in _SHAPES_OF_SHAPES)
+        for value in values
+    )
 
 
 def _filled(result: Any, values: list[Any]) -> Any:

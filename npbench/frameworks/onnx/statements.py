@@ -85,7 +85,7 @@ class Interpreter(Expressions):
 
     def block(self, statements: list[ast.stmt]) -> None:
         for k, statement in enumerate(statements):
-            if self.locals[_JUMP] is not RUNNING:
+            if self.running() is not True:
                 return self.unless_jumped(functools.partial(self.block, statements[k:]))
             self.execute(statement)
 

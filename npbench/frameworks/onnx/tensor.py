@@ -260,11 +260,11 @@ def _aligned(dims: Sequence[Any], shape: Shape) -> Iterable[tuple[int | None, in
 
 def full(shape: Any, fill: Any, dtype: Any) -> Tensor:
     dims, x = as_dims(shape), cast(fill, dtype)
-    if not dims or x.ndim or any(part.data is None for part in x.parts):
+    fills = [part.data.ravel() for part in x.parts if part.data is not None]
+    if not dims or x.ndim or len(fills) < len(x.parts):
         return expand(x, dims)
     return of_parts(
-        emit("ConstantOfShape", [vector(dims)], part.dtype, static(dims), value=np.ravel(part.data))
-        for part in x.parts
+        emit("ConstantOfShape", [vector(dims)], data.dtype, static(dims), value=data) for data in fills
     )
 
 
@@ -308,8 +308,10 @@ def transpose(a: Any, axes: Any = None) -> Tensor:
     order = list(range(x.ndim))[::-1] if axes is None else list(normalize_axis_tuple(axes, x.ndim))
     if order == sorted(order):
         return x
-    shape = tuple(x.shape[axis] for axis in order)
-    return x.move("Transpose", shape, perm=order)
+    result = x.move("Transpose", tuple(x.shape[axis] for axis in order), perm=order)
+    if x.ndim == 2:
+        result.value.transposed = x.value
+    return result
 
 
 @lowers(np.moveaxis, memory="view")

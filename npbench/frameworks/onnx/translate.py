@@ -79,6 +79,10 @@ def _translate(
     model, nodes = export(main)
     if len(nodes) > _MOST_NODES:
         raise program.refusal(entry, f"this unrolls into {len(nodes)} nodes")
+    if not main.inputs and all(node.op == "Identity" for node in nodes.values()):
+        raise program.refusal(
+            entry, "the result follows from integers alone, so the graph would be a constant"
+        )
     values_made = [value for scope in scopes(main) for node in scope.nodes for value in node.outputs]
     types = {value.dtype.name for value in main.inputs + values_made if value.shape}
     return Translation(model, nodes, inputs, result, "float32" in types and "float64" not in types)

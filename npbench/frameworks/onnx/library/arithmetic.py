@@ -127,6 +127,17 @@ def complex_of(real: Tensor, imaginary: Tensor) -> Tensor:
     return Tensor(real.value, imaginary.value)
 
 
+@lowers(np.where)
+def where(condition: Any, *choices: Any) -> Any:
+    if not choices:
+        return LOWERINGS[np.nonzero](condition)
+    dtype = common_type(*map(tensor, choices))
+    a, b = (cast(x, dtype) for x in choices)
+    if dtype.kind == "c":
+        return complex_of(where(condition, a.real, b.real), where(condition, a.imag, b.imag))
+    return cast(node("Where", cast(condition, BOOL), widened(a), widened(b)), dtype)
+
+
 @elementwise(np.add, takes_complex=True)
 def add(a: Tensor, b: Tensor) -> Tensor:
     if a.imaginary:
@@ -222,20 +233,8 @@ def floor_divide(a: Tensor, b: Tensor) -> Tensor:
     return quotient if b.known else quotient * ~b.equals(0)
 
 
-def _extreme(op: str, first_wins: Callable[[Tensor, Tensor], Tensor]) -> Lowering:
-    def compute(a: Tensor, b: Tensor) -> Tensor:
-        # The vectorised kernels of Max and Min get some pairs of 64-bit integers wrong.
-        if a.dtype.kind in "iu" and a.dtype.itemsize >= 4 and a.dtype != np.int32:
-            return where(first_wins(a, b), a, b)
-        if a.dtype.kind != "f":
-            a, b = cast(a, np.int32), cast(b, np.int32)
-        return _wide(op, a, b)
-
-    return compute
-
-
-maximum = elementwise(np.maximum)(_extreme("Max", operator.gt))
-minimum = elementwise(np.minimum)(_extreme("Min", operator.lt))
+maximum = elementwise(np.maximum)(lambda a, b: _wide("Max", a, b))
+minimum = elementwise(np.minimum)(lambda a, b: _wide("Min", a, b))
 
 
 def _comparison(op: str) -> Lowering:
@@ -318,7 +317,7 @@ for _ufunc, _compute in {
     np.logical_xor: _logical("Xor"),
     np.logical_not: _logical("Not"),
     np.left_shift: lambda a, b: _shift(a, b, "LEFT"),
-    np.fabs: abs,
+    np.fabs: absolute,
     np.trunc: lambda x: copysign(floor(abs(x)), x) if x.dtype.kind == "f" else x,
     np.fmax: lambda a, b: where(isnan(a) | (b > a), b, a),
     np.fmin: lambda a, b: where(isnan(a) | (b < a), b, a),
@@ -329,17 +328,6 @@ elementwise(np.not_equal, takes_complex=True)(lambda a, b: ~equal(a, b))
 elementwise(np.positive, takes_complex=True)(lambda x: x)
 elementwise(np.square, takes_complex=True)(lambda x: x * x)
 elementwise(np.reciprocal, takes_complex=True)(lambda x: 1 / x)
-
-
-@lowers(np.where)
-def where(condition: Any, *choices: Any) -> Any:
-    if not choices:
-        return LOWERINGS[np.nonzero](condition)
-    dtype = common_type(*map(tensor, choices))
-    a, b = (cast(x, dtype) for x in choices)
-    if dtype.kind == "c":
-        return complex_of(where(condition, a.real, b.real), where(condition, a.imag, b.imag))
-    return cast(node("Where", cast(condition, BOOL), widened(a), widened(b)), dtype)
 
 
 @lowers(np.clip)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from npbench.errors import Unsupported
 from npbench.frameworks.onnx.graph import INDEX
 from npbench.frameworks.onnx.library.arithmetic import ceil, floor, maximum, where
 from npbench.frameworks.onnx.library.indexing import nonzero
@@ -51,9 +52,14 @@ def full_like(a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None) 
     return full(x.dims if shape is None else shape, fill_value, x.dtype if dtype is None else dtype)
 
 
-@lowers(np.array, np.copy)
-def array(a: Any, dtype: Any = None) -> Tensor:
+@lowers(np.array)
+def array(a: Any, dtype: Any = None, *, copy: bool = True) -> Tensor:
+    if not copy:
+        raise Unsupported("np.array without a copy is not translated; use np.asarray")
     return strong(tensor(a)) if dtype is None else cast(a, dtype)
+
+
+lowers(np.copy)(lambda a: array(a))
 
 
 def steps_between(start: Any, stop: Any, step: Any) -> Any:

@@ -47,9 +47,13 @@ def matmul(x1: Any, x2: Any) -> Tensor:
         return complex_of(a.real @ b.real - a.imag @ b.imag, a.real @ b.imag + a.imag @ b.real)
     if a.ndim == b.ndim == 1 and dtype.kind == "f":
         return cast(total(a * b), dtype)
-    if a.shape[-1] in (None, 0) and 1 in (a.ndim, b.ndim):
-        # MatMul mishandles an empty vector, but not an empty matrix.
-        return (unsqueeze(x1, 0) @ x2)[..., 0, :] if b.ndim > 1 else (x1 @ unsqueeze(x2, 1))[..., 0]
+    if b.ndim == 1 and a.ndim > 1:  # MatMul is many times faster with a column than with a vector.
+        column = a @ unsqueeze(b, 1)
+        return cast(reshape(column, column.dims[:-1]), dtype)
+    if a.ndim == b.ndim == 2 and dtype.kind == "f" and (a.value.transposed or b.value.transposed):
+        inputs = [x.value.transposed or x.value for x in (a, b)]
+        flags = {f"trans{name}": int(bool(x.value.transposed)) for name, x in zip("AB", (a, b), strict=True)}
+        return cast(Tensor(emit("Gemm", inputs, a.dtype, (a.shape[0], b.shape[1]), **flags)), dtype)
     shape = broadcast_shape(a.shape[:-2], b.shape[:-2]) + a.shape[-2:-1] + b.shape[1:][-1:]
     return cast(Tensor(emit("MatMul", [a.value, b.value], a.dtype, shape)), dtype)
 
@@ -172,17 +176,17 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> T
 
 
 @lowers(np.cov)
-def cov(m: Any, *, rowvar: bool = True, bias: bool = False, ddof: Any = None) -> Tensor:
-    x = at_least_2d(_double(m))
-    x = x if rowvar or tensor(m).ndim == 1 else x.T
+def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: Any = None) -> Tensor:
+    groups = [_double(group) for group in (m, y) if group is not None]
+    x = concatenate([at_least_2d(group) if rowvar or group.ndim == 1 else group.T for group in groups])
     x = x - mean(x, 1, keepdims=True)
     result = x @ conjugate(x).T / (x.dims[1] - (int(not bias) if ddof is None else ddof))
     return result[0, 0] if operator.index(x.dims[0]) == 1 else result
 
 
 @lowers(np.corrcoef)
-def corrcoef(x: Any, *, rowvar: bool = True) -> Tensor:
-    c = cov(x, rowvar=rowvar)
+def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Tensor:
+    c = cov(x, y, rowvar)
     spread = sqrt(diagonal(c))
     return clip(c / spread[:, None] / spread, -1, 1)
 

@@ -103,6 +103,12 @@ def searchsorted(a: Any, v: Any, side: str = "left") -> Tensor:
     return iterate(rounds, bisect, full(x.dims, 0, INDEX), full(x.dims, n, INDEX))[0]
 
 
+@lowers(np.isin)
+def isin(element: Any, test_elements: Any) -> Tensor:
+    known = sort(test_elements, None)
+    return searchsorted(known, element) < searchsorted(known, element, "right")
+
+
 @lowers(np.digitize)
 def digitize(x: Any, bins: Any, right: bool = False) -> Tensor:
     edges = tensor(bins)

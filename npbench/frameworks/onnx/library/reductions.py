@@ -29,7 +29,7 @@ from npbench.frameworks.onnx.tensor import (
     widened,
 )
 
-# ONNX Runtime adds in order where NumPy adds in pairs, so a longer float32 sum is taken in float64.
+# Along the last axis NumPy adds in pairs and ReduceSum in order, so a longer float32 sum is taken in float64.
 _LONGEST_SINGLE_SUM = 2**16
 
 
@@ -62,13 +62,14 @@ def _total_type(x: Tensor, dtype: Any) -> np.dtype:
 def total(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Tensor:
     x = tensor(a)
     dtype, count = _total_type(x, dtype), _count(x, axis)
-    wide = widened(cast(x, dtype))
-    if dtype.kind in "iu" and x.dtype.itemsize > 2:
+    wide = cast(cast(x, dtype), INDEX) if dtype.kind in "iu" else widened(cast(x, dtype))
+    if dtype.kind in "iu" and (isinstance(count, Tensor) or count << 8 * x.dtype.itemsize > 2**53):
         # ReduceSum rounds large integers and does not wrap round. A product with ones is exact.
-        rows = _as_rows(cast(wide, INDEX), axis)
+        rows = _as_rows(wide, axis)
         flat = full([count], 1, INDEX) @ reshape(rows, (count, math.prod(rows.dims[1:])))
         return cast(unsqueeze(reshape(flat, rows.dims[1:]), _axes(x, axis) if keepdims else ()), dtype)
-    if dtype.kind in "fc" and (isinstance(count, Tensor) or count > _LONGEST_SINGLE_SUM):
+    pairwise = dtype.kind in "fc" and x.ndim - 1 in _axes(x, axis)
+    if pairwise and (isinstance(count, Tensor) or count > _LONGEST_SINGLE_SUM):
         wide = cast(wide, np.promote_types(dtype, np.float64))
     return cast(_reduce("ReduceSum", wide, axis, keepdims), dtype)
 
@@ -110,15 +111,7 @@ def comparable(x: Tensor) -> Tensor:
 def _extreme(op: str, combine: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def reduction(a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None) -> Tensor:
         x = comparable(tensor(a))
-        if x.dtype == INDEX:
-            # The vectorised kernel gets some 64-bit integers wrong, so take the high halves, then the low.
-            high, low = (cast(half, np.float64) for half in (x // 2**32, x % 2**32))
-            best = _reduce(f"Reduce{op}", high, axis, True)
-            low = where(high.equals(best), low, -1.0 if op == "Max" else 2.0**32)
-            best, low = (cast(_reduce(f"Reduce{op}", half, axis, keepdims), INDEX) for half in (best, low))
-            result = best * 2**32 + low
-        else:
-            result = _reduce(f"Reduce{op}", x, axis, keepdims)
+        result = _reduce(op, x, axis, keepdims)
         if x.dtype.kind == "f":  # The operator passes over NaN.
             result = where(any_of(isnan(x), axis, keepdims=keepdims), np.nan, result)
         result = cast(result, tensor(a).dtype)
@@ -127,8 +120,8 @@ def _extreme(op: str, combine: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return reduction
 
 
-largest = lowers(np.max, np.amax)(_extreme("Max", maximum))
-smallest = lowers(np.min, np.amin)(_extreme("Min", minimum))
+largest = lowers(np.max, np.amax)(_extreme("ReduceMax", maximum))
+smallest = lowers(np.min, np.amin)(_extreme("ReduceMin", minimum))
 
 
 def _position(op: str) -> Callable[..., Tensor]:

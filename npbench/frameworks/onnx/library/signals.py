@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from npbench.errors import Unsupported
-from npbench.frameworks.onnx.graph import BOOL, constant, emit
+from npbench.frameworks.onnx.graph import BOOL, emit
 from npbench.frameworks.onnx.library.arithmetic import complex_of, conjugate, where
 from npbench.frameworks.onnx.library.arranging import flip, pad, roll, stack
 from npbench.frameworks.onnx.library.indexing import along
@@ -108,7 +108,7 @@ def _dft(x: Tensor) -> Tensor:
     if n == 1:
         return x
     pairs = reshape(stack([x.real, x.imag], -1), (-1, n, 2))
-    result = Tensor(emit("DFT", [pairs.value, None, constant(1)], pairs.dtype, pairs.shape))
+    result = Tensor(emit("DFT", [pairs.value], pairs.dtype, pairs.shape, axis=1))
     return reshape(complex_of(result[..., 0], result[..., 1]), x.dims)
 
 
