@@ -1,5 +1,6 @@
 """`npbench run mine.py` and `npbench.measure`."""
 
+import platform
 import sys
 
 import numpy as np
@@ -72,6 +73,14 @@ def test_measure_sends_helpers_and_constants_and_leaves_the_arguments_alone(home
     }
     assert table.speedup.is_monotonic_decreasing
     assert (x == np.linspace(0, 1, 20) ** 2).all() and not list(home.iterdir())
+
+
+def test_measure_names_the_users_own_line(home):
+    def remote(x):
+        return x + len(platform.system())
+
+    reason = api.measure(remote, np.ones(3), frameworks="jax", repeat=1).reason[1]
+    assert reason.startswith(f"test_own_function.py:{remote.__code__.co_firstlineno + 1}: ")
 
 
 def test_measure_refuses_what_cannot_travel(home):

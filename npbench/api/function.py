@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import io
 import pickle
+import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -55,12 +56,18 @@ def measure(
         *(f"{name} = _npbench_load('constant-{name}')" for name in values),
         f"def initialize():\n    return {{name: _npbench_load('argument-' + name) for name in {list(given)!r}}}",
     ]
-    text = program.render("\n".join(header))[0]
-    if program.entry != "kernel":
-        if "kernel" in program.functions or "kernel" in program.constants:
-            return _run_file(function.__name__, program.entry, text, files, db, options)
-        text += f"kernel = {program.entry}\n"
-    return _run_file(function.__name__, "", text, files, db, options)
+    text, lines = program.render("\n".join(header))
+    entry = "" if program.entry == "kernel" else program.entry
+    if entry and "kernel" not in program.functions and "kernel" not in program.constants:
+        text, entry = f"{text}kernel = {entry}\n", ""  # So the benchmark has the function's plain name.
+    table = _run_file(function.__name__, entry, text, files, db, options)
+
+    def users_line(place: re.Match[str]) -> str:
+        return program.describe(lines.get(int(place[1]), 0), "\0").partition("\0")[0]
+
+    generated = rf"\b{re.escape(function.__name__)}\.py:(\d+): "
+    table["reason"] = [re.sub(generated, users_line, reason) for reason in table["reason"]]
+    return table
 
 
 def _run_file(

@@ -131,7 +131,7 @@ def _summary(run: Row, cell: Row, trials: list[Row]) -> Summary:
         **{name: worst[name] for name in ("status", "reason", "output")},
         # The first trial's: later ones find its compiled code in the cache.
         **{name: trials[0][name] for name in ("load_s", "first_call_s", "cache")},
-        "time": datetime.fromtimestamp(trials[-1]["finished"], UTC).isoformat(timespec="seconds"),
+        "time": datetime.fromtimestamp(trials[-1]["finished"], UTC).isoformat(timespec="milliseconds"),
         "parameters": json.loads(cell["parameters"]),
         "settings": json.loads(trials[0]["settings"]),
         "median_s": statistics.geometric_mean(medians) if medians else None,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
@@ -109,7 +110,7 @@ def _box(
         axes.add_patch(Rectangle((x, y), _COLUMN, _ROW, facecolor=face, edgecolor="white"))
     else:
         ink = "white" if abs(math.log10(value)) > 1.05 else "black"
-        colour = _COLOURS.cmap(_COLOURS.norm(value))
+        colour = _COLOURS.to_rgba(np.array([value]))[0]
         axes.add_patch(Rectangle((x, y), _COLUMN, _ROW, facecolor=colour, edgecolor="white"))
     _text(axes, x + _COLUMN / 2, y, text, note, color=ink, **style)
 

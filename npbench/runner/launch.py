@@ -50,7 +50,7 @@ class Launcher:
 
     def __exit__(self, *exception: object) -> None:
         self.stopped.set()
-        self._janitor.communicate()
+        self._janitor.communicate(b"\n")
 
     @contextlib.contextmanager
     def folder(self) -> Iterator[Path]:
@@ -72,7 +72,7 @@ class Launcher:
                 worker = subprocess.Popen(
                     [python, "-P", str(_BOOT), str(scratch), *map(str, _cores(job))],
                     cwd=scratch / "cwd",
-                    env=_environment(job),
+                    env=_environment(job, python),
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
@@ -154,7 +154,7 @@ class _Tail:
 
 
 def _when_we_are_gone(command: str, *arguments: str) -> "subprocess.Popen[bytes]":
-    """A shell that runs `command` when its input closes, which the system does however this process ends."""
+    """A shell that runs `command` when told, or when its input closes, as it does however this process ends."""
     return subprocess.Popen(
         ["sh", "-c", f"read _; {command}", *arguments], stdin=subprocess.PIPE, process_group=0
     )
@@ -176,9 +176,12 @@ def _interpreter(job: Job) -> str:
     return os.path.join(job.framework.root, python) if os.sep in python else python
 
 
-def _environment(job: Job) -> dict[str, str]:
+def _environment(job: Job, python: str) -> dict[str, str]:
     environment = dict(os.environ, NPBENCH_CACHE=str(cache.root()), PYTHONUNBUFFERED="1")
     environment |= dict.fromkeys(_THREAD_VARIABLES, str(job.threads))
+    # The CMake and Ninja that pip installed are there, whether or not the environment is activated.
+    tools = os.path.dirname(shutil.which(python) or python)
+    environment["PATH"] = os.pathsep.join([environment.get("PATH", os.defpath), tools])
     if paths := environment.get("PYTHONPATH"):  # The worker starts in another folder.
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
     return environment | (job.framework.info.get("env", {}) if job.framework else {})

@@ -28,11 +28,11 @@ class Store:
     def __init__(self, path: str | os.PathLike[str], write: bool = False) -> None:
         self.path = Path(path).expanduser()
         self.pending = self.path.absolute().with_name(f"{self.path.absolute().name}.pending")
-        if self.path.is_dir():
+        if os.path.isdir(self.path):
             raise UsageError(f"{path}: is a folder, not a database file")
-        if not self.path.absolute().parent.is_dir():
+        if not os.path.isdir(self.path.absolute().parent):
             raise UsageError(f"{path}: the folder {self.path.parent} does not exist")
-        if not write and not self.path.exists():
+        if not write and not os.path.exists(self.path):
             raise UsageError(f"{path}: no such database; `npbench run` makes one, and --db names another")
         with self._refusing():
             # Readers open it for writing too: a writer that was killed leaves a journal to roll back.
