@@ -179,7 +179,7 @@ class _Call:
         if source.form != "array" or self.result.form != "array":
             return None
         if source.contiguous:
-            return f"rt.dense({self.text(a)}).reshape({shape})"
+            return f"_rt.dense({self.text(a)}).reshape({shape})"
         if len(self.result.views) > 1:
             raise self.translator.refusal(self.node, f"{self.name} gives a view in some calls only")
         if True not in self.result.views:
@@ -188,8 +188,8 @@ class _Call:
         lines = [
             f"known = abs({' * '.join(f'shape[{k}]' for k in axes)})",
             *(f"n{k} = np.int64(shape[{k}]) if shape[{k}] >= 0 else a.size // known" for k in axes),
-            *(f"s{k} = rt.offset(a, {' * '.join(['1', *(f'n{j}' for j in axes[k + 1 :])])})" for k in axes),
-            f"if a.size and {' + '.join(f'(n{k} - 1) * s{k}' for k in axes)} != rt.offset(a, a.size - 1):",
+            *(f"s{k} = _rt.offset(a, {' * '.join(['1', *(f'n{j}' for j in axes[k + 1 :])])})" for k in axes),
+            f"if a.size and {' + '.join(f'(n{k} - 1) * s{k}' for k in axes)} != _rt.offset(a, a.size - 1):",
             '    raise ValueError("an array is not laid out as NumPy\'s was")',
             "return np.lib.stride_tricks.as_strided"
             f"(a, {tuple_of([f'n{k}' for k in axes])}, {tuple_of([f's{k}' for k in axes])})",
@@ -238,7 +238,7 @@ class _Call:
                 return self.text(a)
             return elementwise.copy_of(self.translator, self.text(a), source, result)
         if _holds_arrays(source):
-            return f"rt.pile({self.text(a)}, {type_name(result.dtype)})"
+            return f"_rt.pile({self.text(a)}, {type_name(result.dtype)})"
         return f"np.array({self.text(a)}, {type_name(result.dtype)})"
 
     np_asarray = np_copy = np_array

@@ -84,7 +84,7 @@ class NumbaFramework(Framework):
         texts = [Path(source.__file__).read_bytes() for source in modules]
         # One signature to a folder: two processes that add to one index can mix up their files.
         signature = tuple(self._type_of(value) for value in arguments.values())
-        key = (self.version(), module.__file__, texts, str(signature))
+        key = (self.version(), module.__file__, texts, str(signature), self._numba.config.NUMBA_NUM_THREADS)
         shared = self._numba.config.CACHE_DIR
         self._numba.config.CACHE_DIR = str(cache.folder("numba", *key))
         try:

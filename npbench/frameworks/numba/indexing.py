@@ -49,7 +49,7 @@ def _is_full_mask(translator: "Translator", array: ast.expr, index: ast.expr) ->
 def read(translator: "Translator", node: ast.Subscript) -> str:
     """`array[index]` with an advanced index."""
     if _is_full_mask(translator, node.value, node.slice):
-        return f"rt.select({translator.text(node.value)}, {translator.text(node.slice)})"
+        return f"_rt.select({translator.text(node.value)}, {translator.text(node.slice)})"
     result = translator.fact(node)
     nest = Nest(translator, result.order)
     return nest.new(nest.array(*_through(translator, nest, node.value, node.slice, result.ndim)), result)
@@ -63,7 +63,7 @@ def write(translator: "Translator", target: ast.Subscript, value: ast.expr) -> s
     if not _is_full_mask(translator, array, index):
         return scatter(translator, array, index, value, translator.fact(target).ndim)
     if translator.fact(value).form == "array":
-        return f"rt.place({', '.join(map(translator.text, (value, array, index)))})"
+        return f"_rt.place({', '.join(map(translator.text, (value, array, index)))})"
     fact = translator.fact(array)
     nest = Nest(translator, fact.order, fact)
     element, chosen = (elementwise.term(translator, part, nest).text for part in (value, index))

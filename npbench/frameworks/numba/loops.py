@@ -107,7 +107,7 @@ class Nest:
         out = self.arrays[-1]
         # NumPy reads all of the right side before it writes.
         checks = [
-            f"if rt.{'clash' if axes is None and a.fact.ndim == target.ndim else 'overlap'}({a.name}, {out.name}):"
+            f"if _rt.{'clash' if axes is None and a.fact.ndim == target.ndim else 'overlap'}({a.name}, {out.name}):"
             f" {a.name} = {a.name}.copy()"
             for a in operands
         ]
@@ -183,7 +183,7 @@ class Nest:
         """The loops around `body`; `around` has a depth, and the lines before and after the loop there."""
         outside, inside = [], []
         if out and self.has_row(out):
-            outside.append(f"{out.name}_row = rt.dense({self.index(out, row=True)})")
+            outside.append(f"{out.name}_row = _rt.dense({self.index(out, row=True)})")
         for array in (array for array in self.arrays if array is not out):
             if self.has_row(array):
                 outside.append(f"{array.name}_row = np.ascontiguousarray({self.index(array, row=True)})")
@@ -218,7 +218,7 @@ class Nest:
             f"    {target + '[k] = ' if target else ''}{call}",
         ]
         driver = self.translator.define("threads", ["parts", *results, *names], loop, parallel=True)
-        return [f"{driver}({', '.join(['get_num_threads()', *results, *names])})"]
+        return [f"{driver}({', '.join(['_rt.THREADS', *results, *names])})"]
 
     def finish(
         self,
@@ -240,7 +240,7 @@ class Nest:
         lines = [f"total = {start}", *self.loops(None, [update], split, None)]
         if split is not None:
             lines = [
-                f"totals = np.empty(get_num_threads(), {type_name(fold.dtype)})",
+                f"totals = np.empty(_rt.THREADS, {type_name(fold.dtype)})",
                 *self.share(split, [*lines, "return total"], [], "totals"),
                 f"total = {start}",
                 f"for term in totals: total = {type_name(fold.dtype)}({fold.step.format('total', 'term')})",

@@ -34,7 +34,7 @@ MAX_EINSUM_STEPS = 1e10
 def _fold(ufunc: np.ufunc, dtype: np.dtype) -> Fold | None:
     if ufunc is np.add and dtype.kind in "fc":
         # NumPy adds pairwise. One running float32 total would be far less accurate than that.
-        return Fold("0", "rt.add({}, {})", np.promote_types(dtype, np.float64))
+        return Fold("0", "_rt.add({}, {})", np.promote_types(dtype, np.float64))
     step = elementwise.apply(ufunc, [Term("{}", dtype)] * 2).text
     if ufunc.identity is not None:
         return Fold(str(int(ufunc.identity)), step, dtype)
@@ -92,8 +92,8 @@ def matmul(translator: "Translator", node: ast.expr, left: ast.expr, right: ast.
         for operand, fact in ((left, a), (right, b))
     )
     if b.ndim > 2:
-        return f"rt.matmul_stacks({x}, {y})"
-    return f"rt.matmul_rows({x}, {y})" if a.ndim > 2 else f"({x} @ {y})"
+        return f"_rt.matmul_stacks({x}, {y})"
+    return f"_rt.matmul_rows({x}, {y})" if a.ndim > 2 else f"({x} @ {y})"
 
 
 def _transposed(fact: Any, node: ast.expr) -> bool:

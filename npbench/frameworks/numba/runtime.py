@@ -1,11 +1,14 @@
-"""What derived code calls as `rt`."""
+"""What derived code calls as `_rt`."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import config, njit, types
 from numba.extending import overload
+
+# `get_num_threads()` would keep the code out of the cache.
+THREADS = config.NUMBA_NUM_THREADS
 
 # Python never calls these, and a wrapper for it takes as long to compile as the function.
 _NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}

@@ -15,7 +15,7 @@ from npbench.frameworks.numba.observe import VARIES, Fact, Observation, is_libra
 from npbench.frameworks.numba.simplify import is_in_place, relocate
 from npbench.frameworks.program import Program
 
-HEADER = "from numba import get_num_threads, njit, prange\nfrom npbench.frameworks.numba import runtime as rt"
+HEADER = "from numba import njit, prange\nfrom npbench.frameworks.numba import runtime as _rt"
 
 _UNKNOWN = Fact("other")
 # Questions about types, which have the same answer in every call.
@@ -65,7 +65,7 @@ class Translator:
         """`text`, which Numba types by its own rules, in the scalar type that NumPy gave it."""
         if fact.form != "scalar":
             return text
-        return f"{type_name(fact.dtype)}({f'rt.unbox({text})' if fact.boxed else text})"
+        return f"{type_name(fact.dtype)}({f'_rt.unbox({text})' if fact.boxed else text})"
 
     def text(self, node: ast.expr) -> str:
         fact = self.fact(node)
@@ -105,14 +105,14 @@ class Translator:
                 return f"({' + '.join(parts)})"
             case ast.IfExp(test, body, orelse) if node in self._observation.facts:
                 if orelse not in self._observation.facts:
-                    return f"rt.confirm({self.text(test)}, {self.text(body)})"
+                    return f"_rt.confirm({self.text(test)}, {self.text(body)})"
                 if body not in self._observation.facts:
-                    return f"rt.confirm(not {self.text(test)}, {self.text(orelse)})"
+                    return f"_rt.confirm(not {self.text(test)}, {self.text(orelse)})"
                 return self.conform(f"({ast.unparse(self._rebuild(node))})", fact)
             case ast.BoolOp(op, values) if node in self._observation.facts:
                 ran = [self.text(value) for value in values if value in self._observation.facts]
                 if len(ran) < len(values):  # The last operand that ran always decided.
-                    ran[-1] = f"rt.decides({ran[-1]}, {isinstance(op, ast.Or)})"
+                    ran[-1] = f"_rt.decides({ran[-1]}, {isinstance(op, ast.Or)})"
                 return f"({f' {type(op).__name__.lower()} '.join(ran)})"
             case ast.Attribute() if is_library_name(node):
                 return ast.unparse(node)
@@ -164,7 +164,7 @@ class Translator:
         match node:
             case ast.Call(ast.Name("reversed"), [ast.Call(ast.Name("range"), limits)]):
                 texts = [f"np.int64({self.text(limit)})" for limit in limits]
-                return f"rt.backwards({', '.join((['0'] * (len(texts) == 1) + texts + ['1'])[:3])})"
+                return f"_rt.backwards({', '.join((['0'] * (len(texts) == 1) + texts + ['1'])[:3])})"
             case ast.Call(ast.Name("reversed"), [sequence]):
                 return f"({self.text(sequence)})[::-1]"
             case ast.Call(ast.Attribute(array, "copy"), [], []) if fact.form == "array":
