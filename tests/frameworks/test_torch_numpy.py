@@ -74,7 +74,7 @@ t[t > 0], t[:, m[0] > 0], t[k > 0, 1], t[:, t[0] > 0], t[k > 0, :, [0, 1]], x[b 
 t[:, k] = m[0, :3, None]; t[0, :, [1, 3]] = m[:2]; m[k, k] = 1; x[i] = f; f[k] += 1; z[i[:4]] = z[4:]
 t[:, t[0] > 0] = 1; m[m > 0] = m[m > 0] ** 2; x[x > 0] *= 2; t[k > 0] = t[1]; t[:, :, x[:5] > 0] = m[:, :1]
 a = np.zeros(7); a[np.arange(200000) % 7] = np.arange(200000); a
-np.add.at(x, i, 1); np.add.at(m, (k, k), x[:3]); np.maximum.at(f, i, f[::-1]); np.subtract.at(t, (slice(None), k), 1)
+np.add.at(x, i, 1); np.add.at(z, slice(2), 1); np.multiply.at(m, (0, 1), 3); np.add.at(m, (k, k), x[:3]); np.maximum.at(f, i, f[::-1]); np.subtract.at(t, (slice(None), k), 1)
 np.take(t, k, 1), np.take(x, 9, mode="wrap"), np.take_along_axis(m, m.argsort(1), 1), m[np.ix_(k, k)], np.delete(x, k)
 x[5:2], x[9::-1], x[-99:3:2], x[k[0] :: -1], m[np.int64(1), ::3], x[None][0], m[()], x[range(3)]
 """

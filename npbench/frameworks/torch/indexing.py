@@ -71,9 +71,9 @@ def set_item(array: Value, index: Any, value: Any) -> None:
 
 def combine_at(array: Value, index: Any, value: Any, how: str) -> None:
     """`ufunc.at`, where `how` names the reduction: every occurrence of a place counts."""
-    items = [
-        tensor_of([item]).squeeze(0) if type(item) is int else item for item in _items(index)
-    ]  # Integers as tensors make a selection out of any index that has one.
+    items = _items(index)
+    if not any(isinstance(item, torch.Tensor) for item in items):
+        array, items = _view(array, [None, *items]), [tensor_of([0])]
     selection = _select(array, items)
     with selection.view.writing() as whole:
         target = _to_front(whole, selection)
