@@ -44,6 +44,10 @@ def writes_by_index_arrays(A, x, k):
     x[k] += 1
     np.add.at(A, (k, k[::-1]), x)
     A[A > 3] = 0
+    np.maximum.at(A[2], k, x)
+    np.put_along_axis(A.T, A.argmin(0)[:, None], 8, axis=1)
+    for i, j in np.ndindex(A.shape):
+        A[i, j] += A[j, i]
     A[:, [0, 2]] = A[:, [2, 0]]
     x[x < 0] *= -2
     copy = x[k]

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -10,20 +11,30 @@ import numpy as np
 
 from npbench.errors import Unsupported
 from npbench.frameworks.onnx.library import indexing, reductions
-from npbench.frameworks.onnx.library.arithmetic import where
+from npbench.frameworks.onnx.library.arithmetic import isnan, where
 from npbench.frameworks.onnx.memory import Array, Heap, List, Stack
 from npbench.frameworks.onnx.operators import Operator
+from npbench.frameworks.onnx.sequences import Items
 from npbench.frameworks.onnx.tensor import (
     LOWERINGS,
     MEMORY,
     NUMBERS,
     Tensor,
+    as_dims,
     cast,
+    guard,
     is_literal,
     strong,
     tensor,
 )
 
+_SCATTER_REDUCTIONS: dict[np.ufunc, str] = {
+    np.add: "add",
+    np.subtract: "add",
+    np.multiply: "mul",
+    np.maximum: "max",
+    np.minimum: "min",
+}
 _FEW = 32
 # With plain numbers for arguments these run now, since shapes and bounds are computed with them.
 _ON_NUMBERS = {
@@ -206,13 +217,15 @@ def _ufunc_method(heap: Heap, ufunc: np.ufunc, name: str, args: Any, keywords: d
     if ufunc in LOWERINGS and name == "outer" and not keywords:
         a, b = (strong(tensor(x)) for x in heap.lower(args))
         return _wrap(heap, LOWERINGS[ufunc](a[(..., *[None] * b.ndim)], b), _is_ordered(heap, args))
-    reduction = {"add": "add", "subtract": "add", "multiply": "mul"}.get(ufunc.__name__)
+    reduction = _SCATTER_REDUCTIONS.get(ufunc)
     if name != "at" or reduction is None:
         raise Unsupported(f"np.{ufunc.__name__}.{name} is not translated")
     target, (index, amount) = args[0], heap.lower(args[1:])
     whole, amount = heap.content(target), tensor(amount)
-    if not np.can_cast(amount.dtype, whole.dtype, "same_kind") or (whole.imaginary and reduction == "mul"):
+    if not np.can_cast(amount.dtype, whole.dtype, "same_kind") or (whole.imaginary and reduction != "add"):
         raise Unsupported(f"np.{ufunc.__name__}.at is not translated for these types")
+    if reduction in ("max", "min"):
+        amount = guard(amount, reductions.any_of(isnan(amount)), "ScatterElements passes over NaN")
     amount = -cast(amount, whole.dtype) if ufunc is np.subtract else amount
     return heap.store(target.buffer, indexing.scatter(whole, heap.places(target)[index], amount, reduction))
 
@@ -251,6 +264,18 @@ def _fill_diagonal(heap: Heap, a: Array, val: Any) -> None:
     heap.put(a, (LOWERINGS[np.arange](min(x.fixed_shape())),) * x.ndim, val)
 
 
+def _put_along_axis(heap: Heap, arr: Array, indices: Any, values: Any, axis: int) -> None:
+    places = indexing.take_along_axis(heap.places(arr), heap.lower(indices), axis)
+    heap.store(arr.buffer, indexing.scatter(heap.content(arr), places, heap.lower(values)))
+
+
+def _ndindex(heap: Heap, *shape: Any) -> Items:
+    dims = as_dims(heap.lower(shape[0] if len(shape) == 1 else shape))
+    return Items(
+        math.prod(dims), lambda k: tuple(k // math.prod(dims[d + 1 :]) % n for d, n in enumerate(dims))
+    )
+
+
 def _result_type(heap: Heap, *operands: Any) -> np.dtype:
     return np.result_type(
         *(
@@ -271,6 +296,8 @@ _SPECIAL: dict[Any, Callable[..., Any]] = {
     np.astype: _as_type,
     np.copyto: _copy_to,
     np.fill_diagonal: _fill_diagonal,
+    np.ndindex: _ndindex,
+    np.put_along_axis: _put_along_axis,
     np.result_type: _result_type,
     np.shape: functools.partial(_property, "dims"),
     np.ndim: functools.partial(_property, "ndim"),

@@ -16,6 +16,7 @@ from npbench.errors import Unsupported, one_line
 from npbench.frameworks.onnx import flow, graph
 from npbench.frameworks.onnx.calls import call_method, call_numpy, call_operator
 from npbench.frameworks.onnx.graph import Dynamic
+from npbench.frameworks.onnx.library.arranging import joined
 from npbench.frameworks.onnx.library.creation import grid
 from npbench.frameworks.onnx.memory import Array, Heap, List, Undefined
 from npbench.frameworks.onnx.python_calls import call_builtin, is_builtin, is_constant, truth
@@ -263,6 +264,8 @@ class Expressions(ABC):
         if holder is np.mgrid or holder is np.ogrid:
             grids = grid(index, sparse=holder is np.ogrid)
             return self.heap.new(grids) if isinstance(grids, Tensor) else tuple(map(self.heap.new, grids))
+        if holder is np.r_ or holder is np.c_:
+            return self.heap.new(joined(self.heap.lower(index), columns=holder is np.c_), ordered=False)
         if isinstance(holder, tuple) and isinstance(index, Tensor):
             return item_of(self.heap, self.heap.new_list(holder), index)
         if isinstance(holder, tuple | dict | str | range) or holder is np.s_:

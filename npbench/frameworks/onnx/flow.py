@@ -14,6 +14,10 @@ from npbench.frameworks.onnx.tensor import Tensor, cast, of_parts
 _SHORT_LIST = 32
 
 
+class _BetterUnrolled(Dynamic):
+    """Not a refusal, but a request for the next way to run the loop."""
+
+
 @dataclass(frozen=True)
 class Repetition:
     """A loop, before it is decided how to run it."""
@@ -69,7 +73,7 @@ def roll(heap: Heap, names: dict[str, Any], loop: Repetition) -> None:
             last = merge.capture()
         settled = not merge.admit(last)
         if isinstance(loop.trips, int) and loop.trips <= _SHORT_LIST and _grows_a_list(merge, entry):
-            raise Dynamic("this loop appends to a list")
+            raise _BetterUnrolled
         merge.note_stacked(entry, last)
     arrays = {path: leaf.slot for path, leaf in last.items() if leaf.slot and leaf.slot.kind == "array"}
     loop.renewed.update(path[0] for path, slot in arrays.items() if len(path) == 1 and not slot.origins)
@@ -110,7 +114,7 @@ def first_that_works(heap: Heap, names: dict[str, Any], attempts: Iterable[Calla
         except Dynamic as refusal:
             refusals.append(refusal)
             checkpoint.restore()
-    raise refusals[0]
+    raise next(refusal for refusal in refusals if not isinstance(refusal, _BetterUnrolled))
 
 
 def _parts(tensors: dict[Path, Tensor]) -> list[Value]:

@@ -303,7 +303,7 @@ rint = elementwise(np.rint)(_rounding("Round"))
 isinf = elementwise(np.isinf)(lambda x: abs(x).equals(np.inf))
 isfinite = elementwise(np.isfinite, takes_complex=True)(lambda x: abs(x) < np.inf)
 
-for _ufunc, _compute in {
+_SIMPLE: dict[np.ufunc, Lowering] = {
     np.less: _comparison("Less"),
     np.less_equal: _comparison("LessOrEqual"),
     np.greater: _comparison("Greater"),
@@ -322,7 +322,8 @@ for _ufunc, _compute in {
     np.fmax: lambda a, b: where(isnan(a) | (b > a), b, a),
     np.fmin: lambda a, b: where(isnan(a) | (b < a), b, a),
     np.heaviside: lambda x, middle: where(x.equals(0), middle, maximum(sign(x), 0)),
-}.items():
+}
+for _ufunc, _compute in _SIMPLE.items():
     elementwise(_ufunc)(_compute)
 elementwise(np.not_equal, takes_complex=True)(lambda a, b: ~equal(a, b))
 elementwise(np.positive, takes_complex=True)(lambda x: x)

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from npbench.errors import Unsupported
 from npbench.frameworks.onnx.graph import INDEX
 from npbench.frameworks.onnx.library.arithmetic import where
-from npbench.frameworks.onnx.library.creation import diagonals
+from npbench.frameworks.onnx.library.creation import diagonals, grid
 from npbench.frameworks.onnx.library.indexing import along, nonzero, put, take
 from npbench.frameworks.onnx.library.ordering import searchsorted
 from npbench.frameworks.onnx.library.reductions import cumsum
@@ -21,6 +21,7 @@ from npbench.frameworks.onnx.tensor import (
     Tensor,
     as_dims,
     cast,
+    common_type,
     concatenate,
     expand,
     full,
@@ -133,6 +134,21 @@ def vstack(tup: Any) -> Tensor:
 @lowers(np.column_stack)
 def column_stack(tup: Any) -> Tensor:
     return concatenate([x if tensor(x).ndim > 1 else at_least_2d(x).T for x in tup], 1)
+
+
+@lowers(np.dstack)
+def dstack(tup: Any) -> Tensor:
+    return concatenate([x if tensor(x).ndim > 2 else unsqueeze(at_least_2d(x), 2) for x in tup], 2)
+
+
+def joined(index: Any, columns: bool) -> Tensor:
+    """`np.r_[index]`, or with `columns` `np.c_[index]`."""
+    entries = index if isinstance(index, tuple) else [index]
+    pieces = [grid(entry, False) if isinstance(entry, slice) else tensor(entry) for entry in entries]
+    pieces = [at_least_1d(cast(x, common_type(*pieces))) for x in pieces]
+    return (
+        concatenate([x[:, None] if x.ndim < 2 else x for x in pieces], -1) if columns else concatenate(pieces)
+    )
 
 
 lowers(np.append)(lambda arr, values, axis=None: concatenate([arr, values], axis))

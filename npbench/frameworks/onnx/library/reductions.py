@@ -58,9 +58,15 @@ def _total_type(x: Tensor, dtype: Any) -> np.dtype:
     return np.sum(np.empty(0, x.dtype), dtype=dtype).dtype
 
 
+def _or_zero(x: Tensor, mask: Any) -> Tensor:
+    return where(mask, x, cast(0, x.dtype))
+
+
 @lowers(np.sum)
-def total(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Tensor:
-    x = tensor(a)
+def total(
+    a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, where: Any = True
+) -> Tensor:
+    x = tensor(a) if where is True else _or_zero(tensor(a), where)
     dtype, count = _total_type(x, dtype), _count(x, axis)
     wide = cast(cast(x, dtype), INDEX) if dtype.kind in "iu" else widened(cast(x, dtype))
     if dtype.kind in "iu" and (isinstance(count, Tensor) or count << 8 * x.dtype.itemsize > 2**53):
@@ -183,13 +189,23 @@ def count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Tensor
 
 @lowers(np.nansum)
 def nansum(a: Tensor, axis: Any = None, *, keepdims: bool = False) -> Tensor:
-    return total(where(isnan(a), 0, a), axis, keepdims=keepdims)
+    return total(a, axis, keepdims=keepdims, where=~isnan(a))
 
 
 @lowers(np.nanmean)
 def nanmean(a: Tensor, axis: Any = None, *, keepdims: bool = False) -> Tensor:
     sums = nansum(a, axis, keepdims=keepdims)
     return sums / cast(total(~isnan(a), axis, keepdims=keepdims), sums.dtype)
+
+
+@lowers(np.nanvar)
+def nanvar(a: Tensor, axis: Any = None, *, keepdims: bool = False) -> Tensor:
+    return nanmean(abs(a - nanmean(a, axis, keepdims=True)) ** 2, axis, keepdims=keepdims)
+
+
+@lowers(np.nanstd)
+def nanstd(a: Tensor, axis: Any = None, *, keepdims: bool = False) -> Tensor:
+    return sqrt(nanvar(a, axis, keepdims=keepdims))
 
 
 def _skipping_nan(reduction: Callable[..., Tensor], neutral: float) -> Callable[..., Tensor]:
