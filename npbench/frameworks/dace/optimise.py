@@ -13,6 +13,7 @@ from dace.transformation.pass_pipeline import Pipeline
 from dace.transformation.passes import FullMapFusion
 from dace.transformation.passes.analysis import loop_analysis
 
+from npbench.frameworks.dace.derive.writer import INDEPENDENT
 from npbench.frameworks.dace.toolchain import Toolchain
 
 # Roughly the operations that one core gets through while a team of threads starts and shares out its data.
@@ -22,17 +23,17 @@ _WORTH_THREADS = 40_000
 def optimise(sdfg: dace.SDFG, recipe: str, tools: Toolchain) -> None:
     """Apply NPBench's `fusion`, `parallel` or `auto_opt`, or `derived`. Any other keeps the maps as written."""
     device = dace.DeviceType.GPU if tools.gpu else dace.DeviceType.CPU
-    libraries = [] if tools.gpu else [tools.blas or "pure"]
-    if not tools.blas:
-        _avoid_blas(sdfg)
-    if recipe in ("auto_opt", "derived"):
+    # DaCe takes any libblas for OpenBLAS, even one that it cannot build against.
+    libraries = [] if tools.blas else ["pure"]
+    if recipe == "auto_opt":
         auto.auto_optimize(sdfg, device, use_gpu_storage=tools.gpu, find_fast_library_fn=lambda _: libraries)
     else:
-        if recipe == "parallel":
-            while sdfg.apply_transformations_repeated([LoopToMap, MapCollapse], validate=False):
-                sdfg.simplify()
-        if recipe in ("fusion", "parallel"):
-            Pipeline([FullMapFusion()]).apply_pass(sdfg, {})
+        if recipe == "derived":
+            _parallelise_marked_loops(sdfg, 0 if tools.gpu else _WORTH_THREADS)
+        while recipe == "parallel" and sdfg.apply_transformations_repeated([LoopToMap, MapCollapse]):
+            sdfg.simplify()
+        if recipe in ("derived", "fusion", "parallel"):
+            Pipeline([FullMapFusion(strict_dataflow=True)]).apply_pass(sdfg, {})
         if tools.gpu:
             auto.apply_gpu_storage(sdfg)
             sdfg.apply_gpu_transformations()
@@ -47,10 +48,25 @@ def optimise(sdfg: dace.SDFG, recipe: str, tools: Toolchain) -> None:
             _run_small_maps_in_order(sdfg)
 
 
-def _avoid_blas(sdfg: dace.SDFG) -> None:
-    """Expand the products to loops now, before DaCe picks a library that it cannot build against."""
-    with dace.config.set_temporary("library", "blas", "default_implementation", value="pure"):
-        sdfg.expand_library_nodes()
+def _parallelise_marked_loops(sdfg: dace.SDFG, least_work: int) -> None:
+    """Turn into maps the outermost of the loops that the translation found independent.
+
+    `auto_optimize` tries every loop, and takes some for independent that are not (`a[t:t + 3] += 1`). It also
+    swaps loops with maps across dependences.
+    """
+    extent = max((_known(size, 1) for data in sdfg.arrays.values() for size in data.shape), default=1)
+    changed = False
+    for loop in list(sdfg.all_control_flow_regions(parent_first=True)):
+        if isinstance(loop, LoopRegion) and loop.sdfg is sdfg and loop.loop_variable.startswith(INDEPENDENT):
+            work = sum(_state_work(state, extent) for state in loop.states())
+            if work >= least_work * _repeats(loop.parent_graph, extent) and LoopToMap.can_be_applied_to(
+                sdfg, loop=loop
+            ):
+                LoopToMap.apply_to(sdfg, loop=loop, verify=False, save=False)
+                changed = True
+    if changed:
+        sdfg.simplify()
+        sdfg.apply_transformations_repeated(MapCollapse, validate=False)
 
 
 def _keep_scalars_in_registers(sdfg: dace.SDFG) -> None:
@@ -79,12 +95,14 @@ def _work(node: Any, state: dace.SDFGState, unknown: int) -> int:
         body = sum(_work(child, state, unknown) for child in state.scope_children()[node])
         return body * math.prod(_known(size, unknown) for size in node.map.range.size())
     if isinstance(node, nodes.NestedSDFG):
-        return sum(
-            _repeats(inner, unknown) * _work(child, inner, unknown)
-            for inner in node.sdfg.states()
-            for child in inner.scope_children()[None]
-        )
+        return sum(_state_work(inner, unknown) for inner in node.sdfg.states())
     return 0
+
+
+def _state_work(state: dace.SDFGState, unknown: int) -> int:
+    return _repeats(state, unknown) * sum(
+        _work(node, state, unknown) for node in state.scope_children()[None]
+    )
 
 
 def _repeats(block: Any, unknown: int) -> int:

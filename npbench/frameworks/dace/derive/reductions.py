@@ -13,6 +13,7 @@ from npbench.errors import Unsupported
 from npbench.frameworks.dace.derive.elementwise import apply, common_shape, formula
 from npbench.frameworks.dace.derive.functions import FUNCTIONS, axes_of, regroup, translates, transpose
 from npbench.frameworks.dace.derive.index import Index, Int, highest
+from npbench.frameworks.dace.derive.memlets import Buffer
 from npbench.frameworks.dace.derive.values import (
     BOOL,
     FLOAT64,
@@ -24,10 +25,11 @@ from npbench.frameworks.dace.derive.values import (
     broadcast,
     fill,
     fresh_layout,
+    row,
     settle,
     size_of,
 )
-from npbench.frameworks.dace.derive.writer import Buffer, Writer
+from npbench.frameworks.dace.derive.writer import Writer
 
 # Below this many multiplications a call to the BLAS costs more than the loops do.
 _LIBRARY_WORK = 2048
@@ -214,6 +216,9 @@ def _factorisation(name: str, w: Writer, *operands: Array) -> Array:
     dtype = np.result_type(*(a.dtype if a.dtype.kind in "fc" else FLOAT64 for a in operands))
     if operands[0].ndim != 2 or operands[-1].ndim > 2 or any(1 in a.extents for a in operands):
         raise Unsupported(f"DaCe has np.linalg.{name} for one matrix of at least two rows and columns")
+    if operands[-1].ndim == 1:  # DaCe solves only for a matrix of right-hand sides.
+        twice = transpose(w, broadcast(operands[-1], (2, *operands[-1].shape)))
+        return row(transpose(w, _factorisation(name, w, operands[0], twice)), 0).copy()
     result = allocate(w, operands[-1].shape, dtype)
     assert result.buffer is not None
     call = f"np.linalg.{name}({', '.join(['{}'] * len(operands))})"

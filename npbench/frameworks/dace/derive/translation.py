@@ -10,8 +10,9 @@ import numpy as np
 from npbench.errors import Unsupported
 from npbench.frameworks.dace.derive.evaluator import Evaluation
 from npbench.frameworks.dace.derive.index import Index
+from npbench.frameworks.dace.derive.memlets import Buffer
 from npbench.frameworks.dace.derive.values import NUMBERS, Array, Layout, List, allocate, as_array, fill
-from npbench.frameworks.dace.derive.writer import Buffer, TooLarge, Writer
+from npbench.frameworks.dace.derive.writer import TooLarge, Writer
 from npbench.frameworks.program import Program
 
 Reader = Callable[[dict[str, Any]], Any]  # makes a result from the arrays of a finished call

@@ -10,7 +10,8 @@ import numpy as np
 
 from npbench.errors import Unsupported
 from npbench.frameworks.dace.derive.index import Index, Int, atom, highest, lowest, minimum
-from npbench.frameworks.dace.derive.writer import Buffer, Writer, loaded, type_name
+from npbench.frameworks.dace.derive.memlets import Buffer
+from npbench.frameworks.dace.derive.writer import Writer, loaded, type_name
 
 Position = tuple[Int, ...]
 BOOL, INT64, FLOAT64 = np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64)

@@ -1,53 +1,32 @@
 """The text of the program under construction: buffers, blocks, maps and tasklets."""
 
-import ast
 import contextlib
 import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from npbench.errors import Unsupported
 from npbench.frameworks.dace.derive.index import Index, Int, atom, highest
+from npbench.frameworks.dace.derive.memlets import Access, Buffer, Tasklet, are_independent, is_symbolic
 
 # DaCe's passes take time that grows faster than this count, and a build must end well within a minute.
 MAX_TASKLETS = 250
 
+# The counter of a loop whose iterations may run in any order starts with this; other counters start with "i".
+INDEPENDENT = "par"
+
 Block = list["str | Block"]
 Loop = tuple[Index, Int]  # a counter and how many values it takes
 
-_ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.Name, ast.Constant, ast.Tuple, ast.Load)
-_OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.USub)
+_LOGS = ("buffers", "reads", "writes", "accesses", "independent", "traps")
 
 
 class TooLarge(Exception):
     """The program has outgrown its limits. Unlike a refusal, this is not met by trying another way."""
-
-
-@dataclass(eq=False)
-class Buffer:
-    """An array of the DaCe program. It is declared without its axes of length 1, which DaCe often drops."""
-
-    name: str
-    shape: tuple[int, ...]
-    dtype: np.dtype
-    role: Literal["local", "argument", "constant", "result"]
-    content: Any = None
-
-    @property
-    def declared(self) -> tuple[int, ...]:
-        return tuple(size or 2 for size in self.shape if size != 1) or (1,)
-
-    @property
-    def scalar(self) -> bool:
-        return self.shape == () and self.role != "result"
-
-    def at(self, index: Sequence[Int]) -> str:
-        kept = [str(position) for position, size in zip(index, self.shape, strict=True) if size != 1]
-        return f"{self.name}[{', '.join(kept) or 0}]"
 
 
 @dataclass
@@ -88,6 +67,9 @@ class Writer:
         self.lines: Block = []
         self.reads: list[str] = []
         self.writes: list[str] = []
+        self.accesses: list[Access] = []
+        self.independent: list[str] = []
+        self.running: list[str] = []  # the counters of the loops around this point
         self.traps: list[str] = []
         self.place = ""
         self.tasklets = 0
@@ -115,7 +97,7 @@ class Writer:
         return index, [(i, size) for i, size in zip(index, shape, strict=True) if isinstance(i, Index)]
 
     def checkpoint(self) -> dict[str, Any]:
-        copied = {name: getattr(self, name).copy() for name in ("buffers", "reads", "writes", "traps")}
+        copied = {name: getattr(self, name).copy() for name in _LOGS}
         return vars(self) | copied | {"aliases": replace(self.aliases), "length": len(self.lines)}
 
     def roll_back(self, checkpoint: dict[str, Any]) -> None:
@@ -144,16 +126,28 @@ class Writer:
         if held is None or not held.scalar:
             held = self.buffer((), np.dtype(dtype))
             self.assign(held.at(()), value)
+        self.accesses.append(Access(held.name, (), False))
         return held.name
 
     @contextlib.contextmanager
     def loops(self, loops: Sequence[Loop]) -> Iterator[None]:
-        """Nested loops that run in order, unless DaCe finds that they need not."""
-        with contextlib.ExitStack() as stack:
-            for counter, size in loops:
-                bound = str(size) if _is_symbolic(str(size)) else self.variable(str(size), np.int64)
-                stack.enter_context(self.block(f"for {counter} in range({bound}):"))
+        """Nested loops that run in order, unless their accesses show that they need not."""
+        if not loops:
             yield
+            return
+        counter, size = loops[0]
+        bound = str(size) if is_symbolic(str(size)) else self.variable(str(size), np.int64)
+        older, start = set(self.buffers), len(self.accesses)
+        self.running.append(str(counter))
+        try:
+            with self.block(f"for {counter} in range({bound}):"), self.loops(loops[1:]):
+                yield
+        finally:
+            self.running.pop()
+        # A buffer that was made inside is private to its iteration.
+        shared = [access for access in self.accesses[start:] if access.buffer in older]
+        if are_independent(shared, str(counter), self.running):
+            self.independent.append(str(counter))
 
     def assign(self, target: str, value: str, loops: Sequence[Loop] = (), combine: str | None = None) -> None:
         """One tasklet under `loops`, whose iterations are independent unless `combine` resolves their writes."""
@@ -165,8 +159,10 @@ class Writer:
                 f"the function comes to over {MAX_TASKLETS} operations, too many for DaCe to build"
             )
         self.note_reads(f"{target.partition('[')[2]} {value}")
-        body = _Tasklet(self.buffers).lines(target, value, combine)
-        mapped = [loop for loop in loops if _is_symbolic(str(loop[1]))]
+        tasklet = Tasklet(self.buffers)
+        body: Block = [*tasklet.lines(target, value, combine)]
+        self.accesses += tasklet.accesses
+        mapped = [loop for loop in loops if is_symbolic(str(loop[1]))]
         with self.loops([loop for loop in loops if loop not in mapped]):
             if mapped:
                 ranges = ", ".join(f"{counter}: _[0:{size}]" for counter, size in mapped)
@@ -178,6 +174,7 @@ class Writer:
         """Leave a whole-array operation to DaCe, which has a library node for it."""
         self.tasklets += 1
         self.note_reads(" ".join(f"{operand.name}[" for operand in operands))
+        self.accesses += [Access(buffer.name, (), buffer is target) for buffer in (target, *operands)]
         self.lines.append(f"{target.name}[:] = {call.format(*(operand.name for operand in operands))}")
 
     def trap(self, condition: str, cause: str) -> None:
@@ -223,48 +220,10 @@ class Writer:
             if buffer.role == "local":
                 call = "define_local_scalar(" if buffer.scalar else f"define_local({list(buffer.declared)}, "
                 head.append(f"    {buffer.name} = dace.{call}{type_name(buffer.dtype)})")
-        return "\n".join([*head, *body, ""])
-
-
-class _Tasklet(ast.NodeTransformer):
-    """Turns the loads of an expression into memlets.
-
-    A memlet names one element where DaCe can analyse the index. Otherwise it brings the whole buffer, marked as
-    dynamic, and the tasklet does the indexing.
-    """
-
-    def __init__(self, buffers: dict[str, Buffer]) -> None:
-        self.buffers = buffers
-        self.inputs: dict[str, str] = {}
-
-    def lines(self, target: str, value: str, combine: str | None) -> Block:
-        code = ast.unparse(self.visit(ast.parse(value, mode="eval")))
-        written = ast.parse(target, mode="eval").body
-        assert isinstance(written, ast.Subscript)
-        memlet, index = self.memlet(written, combine)
-        inputs = [f"{connector} << {source}" for source, connector in self.inputs.items()]
-        # DaCe turns an integer that one statement sets into a symbol, whose width and arithmetic are SymPy's.
-        buffer = self.buffers[ast.unparse(written.value)]
-        second = ["pass"] * (buffer.declared == (1,) and buffer.dtype.kind in "biu")
-        return [*inputs, f"out >> {memlet}", f"out{index} = {code}", *second]
-
-    def memlet(self, node: ast.Subscript, combine: str | None = None) -> tuple[str, str]:
-        buffer = self.buffers[ast.unparse(node.value)]
-        index = ast.unparse(node).partition("[")[2][:-1]
-        if _is_symbolic(index):
-            name = f"{buffer.name}(1, lambda a, b: {combine})" if combine else buffer.name
-            return name if buffer.scalar else f"{name}[{index}]", ""
-        positions = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-        whole = ", ".join(f"0:{size}" for size in buffer.declared)
-        return f"{buffer.name}(-1)[{whole}]", f"[{', '.join(ast.unparse(self.visit(p)) for p in positions)}]"
-
-    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
-        memlet, index = self.memlet(node)
-        return ast.Name(self.inputs.setdefault(memlet, f"in{len(self.inputs)}") + index)
-
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        # DaCe may give a counter 32 bits.
-        return ast.Name(f"dace.int64({node.id})") if re.fullmatch(r"i\d+", node.id) else node
+        marked = {counter: INDEPENDENT + counter[1:] for counter in self.independent}
+        return re.sub(
+            r"\bi\d+\b", lambda found: marked.get(found[0], found[0]), "\n".join([*head, *body, ""])
+        )
 
 
 def type_name(dtype: np.dtype) -> str:
@@ -274,13 +233,6 @@ def type_name(dtype: np.dtype) -> str:
 def loaded(text: str) -> set[str]:
     """The buffers that an expression reads."""
     return set(re.findall(r"(\w+)\[", text))
-
-
-def _is_symbolic(text: str) -> bool:
-    """Whether SymPy, and so DaCe, reads `text` as C++ does."""
-    return all(
-        isinstance(node, _ARITHMETIC + _OPERATORS) for node in ast.walk(ast.parse(text, mode="eval").body)
-    )
 
 
 def _indent(block: Block, depth: int) -> Iterator[str]:
