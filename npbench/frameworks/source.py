@@ -102,10 +102,10 @@ class _Reader:
                 return True
             name, file = value.__module__ or "", value.__code__.co_filename
         else:
-            name, file = value.__name__, getattr(value, "__file__", None)
+            name, file = value.__name__, getattr(value, "__file__", None) or ""
         if name.startswith(PACKAGE):
             return True
-        return file is not None and not file.startswith((*_LIBRARIES, "<frozen")) and "-packages" not in file
+        return bool(file) and not file.startswith((*_LIBRARIES, "<frozen")) and "-packages" not in file
 
 
 class _Normaliser(ast.NodeTransformer):
@@ -146,8 +146,8 @@ class _Normaliser(ast.NodeTransformer):
             return self.expression(
                 repr(value).replace("inf", "1e999") if type(value) is float else repr(value)
             )
-        if getattr(builtins, getattr(value, "__name__", ""), None) is value:
-            return self.expression(value.__name__)
+        if getattr(builtins, name := getattr(value, "__name__", ""), None) is value:
+            return self.expression(name)
         return self.expression(self.name_of(self.definition, "default", value))
 
     def expression(self, text: str, place: ast.AST | None = None) -> ast.expr:

@@ -72,8 +72,8 @@ class Guards(ast.NodeTransformer):
             return self.generic_visit(node)
         name = node.target.id
         self.writes.append((name, node))
-        details = _OPERATORS[type(node.op)], self.ownership.is_unseen(name)
-        arguments = [ast.Name(name, ast.Load()), self.visit(node.value), *map(ast.Constant, details)]
+        details = ast.Constant(_OPERATORS[type(node.op)]), ast.Constant(self.ownership.is_unseen(name))
+        arguments = [ast.Name(name, ast.Load()), self.visit(node.value), *details]
         return ast.copy_location(ast.Assign([node.target], _call("update", node, *arguments)), node)
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST | list[ast.stmt]:

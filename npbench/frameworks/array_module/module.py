@@ -32,7 +32,10 @@ class ArrayModule:
 
     def find(self, path: str) -> Any:
         """The module's attribute at a dotted path, or None."""
-        return functools.reduce(lambda value, name: getattr(value, name, None), path.split("."), self.module)
+        value: Any = self.module
+        for name in path.split("."):
+            value = getattr(value, name, None)
+        return value
 
     @functools.cached_property
     def array_type(self) -> type:

@@ -82,6 +82,8 @@ def apply(module: Module, ufunc: np.ufunc, *operands: Value) -> Value:
         cast[1] = Value(module.call(check, cast[1].whole), cast[1].type)
     if name == "power":
         text = _power(module, cast[0], cast[1], operands[1].number)
+    elif name == "remainder":  # Pythran's function of that name truncates integers.
+        text = f"np.mod({cast[0].text}, {cast[1].text})"
     elif name in SYMBOLS:
         text = f"({cast[0].text} {SYMBOLS[name]} {cast[1].text})"
     else:

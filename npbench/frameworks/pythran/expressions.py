@@ -5,6 +5,7 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -45,6 +46,9 @@ class Expressions:
         if translate is None:
             raise Unsupported(f"`{ast.unparse(node)}` cannot be translated")
         value = translate(node)
+        seen = self.trace.types.get(node, value.type)
+        if "array" in (seen.kind, value.type.kind) and seen != value.type:
+            raise Unsupported(f"`{ast.unparse(node)}` would not have NumPy's type")
         if value.type.kind == "tuple" and value.items is None:
             items = [_stored(f"{value.text}[{k}]", item) for k, item in enumerate(value.type.items)]
             return replace(value, items=tuple(items))
@@ -138,6 +142,9 @@ class Expressions:
         left, right = self.value(node.left), self.value(node.right)
         if isinstance(node.op, ast.Add) and self.type(node).kind == "tuple":
             return _tuple((*(left.items or ()), *(right.items or ())), self.type(node))
+        if isinstance(node.op, ast.Mult) and left.type.kind == "list" and left.items:
+            if all(item.type.kind == "scalar" for item in left.items):
+                return Value(f"({left.text} * {right.index()})", left.type)
         result = self.ufunc(node.op, left, right)
         if result.type.kind == "scalar" and result.dtype.kind == "i" and self.type(node).dtype.kind == "f":
             return self.ufunc(node.op, left.cast(self.type(node).dtype), right)  # 2 ** -1
@@ -193,7 +200,7 @@ class Expressions:
         if base.type.kind == "array":
             return indexing.read(self.module, base, self.items(node.slice))
         if isinstance(node.slice, ast.Slice) and base.type.kind == "tuple":
-            bounds = [
+            bounds: list[Any] = [
                 x and self.value(x).constant for x in (node.slice.lower, node.slice.upper, node.slice.step)
             ]
             return _tuple((base.items or ())[slice(*bounds)], self.type(node))
@@ -236,8 +243,8 @@ class Expressions:
                 return replace(value, type=replace(value.type, weak=False))
             if isinstance(function, type) and issubclass(function, np.generic) and len(values) == 1:
                 return library.np_array(values[0])
-            if (value := self.scalar_call(name, values, result)) is not None:
-                return value
+            if (scalar := self.scalar_call(name, values, result)) is not None:
+                return scalar
         raise Unsupported(f"{'.'.join([root, *path])} has no translation for Pythran")
 
     def scalar_call(self, name: str, values: list[Value], result: Type) -> Value | None:

@@ -91,7 +91,7 @@ def _gather(module: Module, base: Value, items: Sequence[Item]) -> Value:
         raise Unsupported("this mix of slices and index arrays cannot be translated")
     positions, indices, covered = _positions(module, items)
     first = next(item for item in items if isinstance(item, Value))
-    lead = ["r.shape[0]"] if first.dtype == BOOLEAN else extents("i0", range(first.ndim))
+    lead = ["r.shape[0]"] if first.dtype == BOOLEAN or first.ndim == 1 else extents("i0", range(first.ndim))
     shape = lead + extents("a", range(covered, base.ndim))
     function = support.gather if covered == base.ndim else support.gather_rows
     body = (
@@ -112,9 +112,9 @@ def _positions(module: Module, items: Sequence[Item]) -> tuple[str, dict[str, st
         return module.call(support.true_positions, "i0.reshape(-1)"), {"i0": arrays[0].whole}, arrays[0].ndim
     if len(arrays) == 1:
         return "i0.reshape(-1)", {"i0": arrays[0].whole}, 1
-    flat = "np.remainder(i0, a.shape[0])"
+    flat = "np.mod(i0, a.shape[0])"
     for axis in range(1, len(arrays)):
-        flat = f"({flat} * a.shape[{axis}] + np.remainder(i{axis}, a.shape[{axis}]))"
+        flat = f"({flat} * a.shape[{axis}] + np.mod(i{axis}, a.shape[{axis}]))"
     indices = {f"i{axis}": item.cast(np.dtype(np.int64)).whole for axis, item in enumerate(arrays)}
     return f"np.asarray({flat})", indices, len(arrays)
 

@@ -99,7 +99,7 @@ class Library:
 
     def np_array(self, a: Value, dtype: Value = _NONE) -> Value:
         if a.type.kind == "scalar":
-            return a.cast(self.result.dtype)
+            return self.made(a.cast(self.result.dtype).text)
         if a.type.kind == "array":
             return self.module.copy(a.cast(self.result.dtype))
         text = a.text if a.items is None else f"[{', '.join(self.member(item) for item in a.items)}]"
@@ -208,6 +208,9 @@ class Library:
     # Element by element
 
     def np_where(self, condition: Value, x: Value, y: Value) -> Value:
+        if condition.ndim < self.result.ndim:  # Pythran takes the rank from it.
+            missing = [None] * (self.result.ndim - condition.ndim)
+            condition = indexing.read(self.module, _array(condition), missing)
         operands = condition.cast(BOOLEAN), x.cast(self.result.dtype), y.cast(self.result.dtype)
         return self.made(f"np.where({', '.join(operand.text for operand in operands)})")
 
@@ -235,15 +238,19 @@ class Library:
     # Along axes
 
     def total(self, name: str, a: Value, axis: Value = _NONE, *, keepdims: Value = _ZERO) -> Value:
-        a = _array(a) if name.startswith("arg") else _array(a).cast(self.result.dtype)
+        a = _array(a).cast(self.result.dtype)
         return reductions.reduce(self.module, name, a, _axes(a, axis), keepdims.constant)
 
     np_sum = functools.partialmethod(total, "sum")
     np_prod = functools.partialmethod(total, "prod")
     np_max = np_amax = functools.partialmethod(total, "max")
     np_min = np_amin = functools.partialmethod(total, "min")
-    np_argmax = functools.partialmethod(total, "argmax")
-    np_argmin = functools.partialmethod(total, "argmin")
+
+    def position(self, largest: bool, a: Value, axis: Value = _NONE, *, keepdims: Value = _ZERO) -> Value:
+        return reductions.position(self.module, largest, _array(a), _axes(a, axis), keepdims.constant)
+
+    np_argmax = functools.partialmethod(position, True)
+    np_argmin = functools.partialmethod(position, False)
 
     def np_count_nonzero(self, a: Value, axis: Value = _NONE, *, keepdims: Value = _ZERO) -> Value:
         ones = _array(a).cast(BOOLEAN).cast(_INT64)

@@ -20,14 +20,14 @@ from npbench.frameworks.pythran.values import (
 
 
 def reduce(module: Module, name: str, a: Value, axes: Sequence[int], keepdims: bool) -> Value:
-    """`np.<name>` over sorted `axes`, for `sum`, `prod`, `max`, `min`, `argmax` and `argmin`."""
-    dtype = np.dtype(np.int64) if name.startswith("arg") else a.dtype
+    """`np.<name>` over sorted `axes`, for `sum`, `prod`, `max` and `min`."""
+    dtype = a.dtype
     if not axes:
         raise Unsupported("a reduction over no axis cannot be translated")
     if len(axes) == a.ndim:
         # One running sum in single precision loses digits that NumPy's pairwise sum keeps.
         wide = a.cast(np.dtype(np.float64)) if name == "sum" and a.dtype == np.float32 else a
-        text = f"np.{name}({wide.whole if name.startswith('arg') else wide.text})"
+        text = f"np.{name}({wide.text})"
         total = array(text, dtype, 0).cast(dtype, force=dtype.kind != "b")
         if not keepdims:
             return total
@@ -52,6 +52,20 @@ def reduce(module: Module, name: str, a: Value, axes: Sequence[int], keepdims: b
     shape = [size for axis, size in enumerate(sizes) if keepdims or axis not in axes]
     text = module.apply(name, f"return {text}.reshape({shape_text(shape)})", a=a.whole)
     return array(text, dtype, len(shape), "whole")
+
+
+def position(module: Module, largest: bool, a: Value, axes: Sequence[int], keepdims: bool) -> Value:
+    """`np.argmax` or `np.argmin`, over one axis or all."""
+    sizes = extents("a", range(a.ndim))
+    parts = [
+        product(sizes[: axes[0]]),
+        product([sizes[axis] for axis in axes]),
+        product(sizes[axes[-1] + 1 :]),
+    ]
+    shape = ["1" if axis in axes else size for axis, size in enumerate(sizes) if keepdims or axis not in axes]
+    found = module.call(support.first_extremes, f"a.reshape({shape_text(parts)})", str(largest))
+    body = f"return {found}.reshape({shape_text(shape)})" if shape else f"return {found}[0, 0]"
+    return array(module.apply("position", body, a=a.whole), np.dtype(np.int64), len(shape), "whole")
 
 
 def mean(module: Module, a: Value, axes: Sequence[int], keepdims: bool, spare: Value | None = None) -> Value:

@@ -15,6 +15,13 @@ _STATEMENTS = (ast.Assign, ast.AugAssign, ast.Expr, ast.For, ast.While, ast.If, 
 _JUMPS = (ast.Pass, ast.Break, ast.Continue, ast.Raise, ast.Assert)
 # These decide the type of a result, so they must be known when the port is compiled.
 _STATIC_KEYWORDS = ("axis", "axes", "keepdims")
+# The built-ins that translations call, and C++'s keywords: Pythran's new name for one may be taken.
+_RESERVED = frozenset(
+    "bool float int len max min range asm auto case catch char compl const default delete do double enum "
+    "explicit export extern false friend goto inline long mutable namespace new operator private protected "
+    "public register short signed sizeof static struct switch template this throw true typedef typeid "
+    "typename union unsigned using virtual void volatile xor".split()
+)
 
 
 def bound_names(nodes: Iterable[ast.AST]) -> set[str]:
@@ -51,7 +58,7 @@ class Simplified:
     def __init__(self, program: Program, arguments: list[Any]) -> None:
         self.program = program
         self.functions: dict[str, ast.FunctionDef] = {}
-        self.arrays = {name: v for name, v in program.constants.items() if isinstance(v, np.ndarray)}
+        self.arrays = {f"npb_{k}": v for k, v in program.constants.items() if isinstance(v, np.ndarray)}
         self.numbers = itertools.count()
         self.callers: list[str] = []
         entry = program.functions[program.entry]
@@ -81,9 +88,12 @@ class Simplified:
             function.body.insert(0, _assign(ast.Name(key, ast.Store()), fixed[key], function))
         values = {key: value for key, value in fixed.items() if key not in local}
         local |= set(parameters)
-        if clash := local & (self.arrays.keys() | self.program.functions.keys()):
-            raise self.program.refusal(function, f"{min(clash)} names a local and something outside")
-        function.name = f"{name}_{next(self.numbers)}"
+        renamed = {key: f"{key}_local" for key in local & _RESERVED}
+        for node in ast.walk(function):
+            if isinstance(node, ast.Name):
+                node.id = renamed.get(node.id, node.id)
+        parameters = [renamed.get(key, key) for key in parameters]
+        function.name = f"{name}__{next(self.numbers)}"
         function.args = ast.arguments(
             [], [ast.arg(key) for key in [*parameters, *self.arrays]], None, [], [], None, []
         )
@@ -201,8 +211,10 @@ class _Simplifier(ast.NodeTransformer):
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if node.id in self.values:
             return _parse(ast.unparse(self.values[node.id]), node)
-        if node.id in self.local or node.id in self.owner.arrays or node.id not in self.program.constants:
+        if node.id in self.local or node.id not in self.program.constants:
             return node
+        if f"npb_{node.id}" in self.owner.arrays:
+            return _parse(f"npb_{node.id}", node)
         text = literal(self.program.constants[node.id])
         if text is None:
             raise self.program.refusal(node, f"the constant {node.id} is not an array, a number or a tuple")
@@ -211,7 +223,7 @@ class _Simplifier(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
         name = ast.unparse(node.func)
-        if name not in self.program.functions:
+        if name in self.local or name not in self.program.functions:
             return node
         if any(isinstance(argument, ast.Starred) for argument in node.args) or not all(
             k.arg for k in node.keywords

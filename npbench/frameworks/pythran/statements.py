@@ -136,7 +136,8 @@ class _Function:
     def bind(self, name: str, node: ast.Assign) -> str:
         kind = self.expressions.type(node.value).kind
         if kind != "array":
-            if kind == "other":  # a dtype, which shows in the types of the results that it is used for
+            # A dtype shows in the types of the results that it is used for.
+            if kind == "other" and isinstance(node.value, ast.Attribute):
                 return ""
             text = self.expressions.kept(node.value)
             self.unbind(name)
@@ -163,17 +164,12 @@ class _Function:
 
     def span(self, name: str, binding: ast.stmt) -> list[ast.stmt] | None:
         """The statements from a binding to its last use, if every use of the name follows one binding so."""
-        spans = {}
-        for node in self.parents:
-            if isinstance(node, ast.Assign) and name in self.rebound(node.targets):
-                spans[node] = self.followers(name, node)
-        covered = {part for span in spans.values() for statement in span for part in ast.walk(statement)}
-        uses = [node for node in self.parents if isinstance(node, ast.Name) and node.id == name]
-        if name in self.parameters or not all(
-            use in covered or self.parents[use] in spans and isinstance(use.ctx, ast.Store) for use in uses
-        ):
-            return None
-        return next(span for node, span in spans.items() if node is binding)
+        bindings = [node for node in self.parents if isinstance(node, ast.Assign)]
+        bindings = [node for node in bindings if name in self.rebound(node.targets)]
+        trees = [tree for node in bindings for tree in (*node.targets, *self.followers(name, node))]
+        covered = {part for tree in trees for part in ast.walk(tree)}
+        uses = {node for node in self.parents if isinstance(node, ast.Name) and node.id == name}
+        return self.followers(name, binding) if name not in self.parameters and uses <= covered else None
 
     def followers(self, name: str, binding: ast.stmt) -> list[ast.stmt]:
         parent = self.parents[binding]
@@ -227,6 +223,9 @@ class _Function:
                 case ast.Call(func=ast.Attribute(attr="append"), args=[kept]):
                     if self.aliases.sources(kept) & groups:
                         return False
+                case ast.Assign(targets=[ast.Subscript(value=base)], value=kept):
+                    if self.expressions.type(base).kind == "list" and self.aliases.sources(kept) & groups:
+                        return False
         match span[-1:]:  # A store reads its right side before it writes.
             case [ast.Assign(targets=[target], value=value) | ast.AugAssign(target=target, value=value)]:
                 if name not in used_names([target]):
@@ -254,7 +253,7 @@ class _Function:
                 arguments.append("0")
             else:
                 arguments.append(self.expressions.kept(node, not groups & written and returned not in groups))
-        defined = self.module.define(name.rpartition("_")[0], *helper.translate())
+        defined = self.module.define(name.rpartition("__")[0], *helper.translate())
         return f"{defined}({', '.join(arguments)})"
 
     # Writes

@@ -54,6 +54,23 @@ def stacked_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return result
 
 
+def first_extremes(a: np.ndarray, largest: bool) -> np.ndarray:
+    """Along the middle axis. Pythran's vectorised search may pick any of several equal elements."""
+    positions = np.zeros((a.shape[0], a.shape[2]), np.int64)
+    for i in range(a.shape[0]):
+        for k in range(a.shape[2]):
+            best = a[i, 0, k]
+            for j in range(a.shape[1]):
+                value = a[i, j, k]
+                if value != value:  # The first NaN wins.
+                    positions[i, k] = j
+                    break
+                if value > best if largest else value < best:
+                    best = value
+                    positions[i, k] = j
+    return positions
+
+
 def true_positions(mask: np.ndarray) -> np.ndarray:
     count = 0
     for k in range(mask.shape[0]):

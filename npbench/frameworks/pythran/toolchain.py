@@ -102,7 +102,7 @@ class Toolchain:
                 source.write_text(code, encoding="utf-8")
                 link = [f"-l{self.blas}"] if self.blas else []
                 link += ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-s"]
-                self._compile(name, *flags(), "-shared", str(source), "-o", str(draft), *link)
+                self._compile(code, *flags(), "-shared", str(source), "-o", str(draft), *link)
                 library.with_name("source.py").write_text(text, encoding="utf-8")
                 draft.replace(library)
         spec = importlib.util.spec_from_file_location(name, library)
@@ -121,7 +121,7 @@ class Toolchain:
                 header.write_text("".join(f"#include <pythonic/{name}.hpp>\n" for name in names))
                 draft = header.with_name("draft")
                 try:
-                    self._compile("common", "-x", "c++-header", str(header), "-o", str(draft))
+                    self._compile("", "-x", "c++-header", str(header), "-o", str(draft))
                 except BuildError as error:
                     raise Unavailable(f"{self.identity} cannot build Pythran's headers: {error}") from error
                 draft.replace(compiled)
@@ -132,7 +132,7 @@ class Toolchain:
         folders = [require("pythran", INSTALL).get_include(), np.get_include(), self.python_headers]
         return [f"-I{folder}" for folder in folders]
 
-    def _compile(self, name: str, *arguments: str) -> None:
+    def _compile(self, code: str, *arguments: str) -> None:
         blas = "-DPYTHRAN_BLAS_BLAS" if self.blas else "-DPYTHRAN_BLAS_NONE"
         stop = "-ferror-limit=1" if "clang" in self.identity else "-fmax-errors=1"
         answer = self._run(*_FLAGS, blas, stop, *self._includes, *arguments)
@@ -140,8 +140,8 @@ class Toolchain:
             print(answer.stderr[-4000:], file=sys.stderr)
             cause = re.search(r"error: (.*)", answer.stderr)
             text = cause[1] if cause else f"the compiler exited with status {answer.returncode}"
-            lines = [int(line) for line in re.findall(rf"(?m)^{name}\.py:(\d+):", answer.stderr)]
-            raise BuildError(f"Pythran's C++ does not compile: {text[:120]}", lines)
+            text = re.sub(r"\{anonymous\}::|pythonic::|types::", "", text)
+            raise BuildError(f"Pythran's C++ does not compile: {text[:120]}", _blamed(code, answer.stderr))
 
     def _links_blas(self, library: str) -> bool:
         probe = "#include <cblas.h>\nint main() { return cblas_ddot(0, 0, 1, 0, 1); }\n"
@@ -153,8 +153,16 @@ class Toolchain:
         return subprocess.run(command, input=text, capture_output=True, errors="replace", env=environment)
 
 
+def _blamed(code: str, errors: str) -> list[int]:
+    """The lines of Python behind the statements of `code` that the compiler's errors pass through."""
+    lines = code.splitlines()
+    places = [int(number) for number in re.findall(r"module\.cpp:(\d+):", errors)]
+    marks = [re.search(r"pythran_trace_lineno\((\d+)\)", "".join(lines[at - 2 : at])) for at in places]
+    return [int(mark[1]) for mark in marks if mark]
+
+
 def _generate(name: str, text: str, options: dict[str, Any]) -> str:
-    """The C++ for a module, with `#line` marks that lead the compiler's errors back to `text`."""
+    """The C++ for a module, with marks that lead from its statements back to the lines of `text`."""
     logging.getLogger("pythran").setLevel(logging.ERROR)
     pythran = require("pythran", INSTALL)
     importlib.import_module(f"{__package__}.passes")  # Pythran looks passes up as attributes.

@@ -88,7 +88,7 @@ class Trace:
 
     def _call(self, name: str, *values: Any) -> Any:
         function = self.code.functions[name]
-        names = {
+        names: dict[str, Any] = {
             "np": np,
             "math": math,
             "_see": self._see,
