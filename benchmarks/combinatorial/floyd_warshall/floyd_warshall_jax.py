@@ -1,4 +1,4 @@
-"""With the pivot's row and column taken out first, the update can overwrite the donated matrix."""
+"""With the pivot's row and column carried beside the matrix, the update needs no copy of it."""
 
 from functools import partial
 
@@ -9,8 +9,9 @@ from jax import Array, lax
 
 @partial(jax.jit, donate_argnames="path")
 def kernel(path: Array) -> Array:
-    def relax(k: Array, path: Array) -> Array:
-        column, row = lax.optimization_barrier((path[:, k, None], path[k]))
-        return jnp.minimum(path, column + row)
+    def relax(k: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        path, column, row = state
+        path = jnp.minimum(path, column[:, None] + row)
+        return path, path[:, k + 1], path[k + 1]
 
-    return lax.fori_loop(0, len(path), relax, path)
+    return lax.fori_loop(0, len(path), relax, (path, path[:, 0], path[0]))[0]

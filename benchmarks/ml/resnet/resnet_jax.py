@@ -2,7 +2,7 @@
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
 
 def convolve(x: Array, weights: Array) -> Array:
@@ -19,9 +19,9 @@ def batch_mean(x: Array) -> Array:
 
 
 def normalize(x: Array) -> Array:
-    mean = lax.optimization_barrier(batch_mean(x))
+    mean = batch_mean(x)
     deviation = jnp.sqrt(batch_mean((x - mean) ** 2))
-    return (x - mean) * lax.optimization_barrier(1.0 / jnp.sqrt(deviation + 1e-5))
+    return (x - mean) * (1.0 / jnp.sqrt(deviation + 1e-5))
 
 
 @jax.jit

@@ -6,7 +6,6 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-
 LANES = 64  # independent partial sums, which give each step enough work to share between threads
 GROUP = 16  # pixels that are added to a partial sum before it is stored again
 

@@ -15,7 +15,7 @@ def forces(mass: Array, pos: Array, G: float, softening: float) -> tuple[Array, 
     softened = squared + softening**2
     weight = jnp.where(softened > 0.0, 1.0 / (softened * jnp.sqrt(softened)), 0.0)
     inverse = jnp.where(squared > 0.0, 1.0 / jnp.sqrt(squared), 0.0)
-    return G * ((d * lax.optimization_barrier(weight)) @ mass), -0.5 * G * (mass @ (inverse @ mass))
+    return G * ((d * weight) @ mass), -0.5 * G * (mass @ (inverse @ mass))
 
 
 @partial(jax.jit, static_argnames=("N", "Nt"), donate_argnames=("pos", "vel"))

@@ -1,4 +1,4 @@
-"""The stages are unrolled, since their shapes differ. Each is one fused pass, with twiddles from one table."""
+"""Each stage is one fused pass, with twiddles from one table that takes few exponentials to make."""
 
 import math
 from functools import partial
@@ -8,24 +8,22 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 
-def roots(order: int, count: int) -> Array:
-    """The first powers of the root of unity of this order, as products of two short tables of exponentials."""
-    width = math.isqrt(count) + 1
-    angles = -2j * jnp.pi * jnp.arange(width) / order
-    coarse, fine = lax.optimization_barrier((jnp.exp(angles * width), jnp.exp(angles)))
-    return lax.optimization_barrier(jnp.outer(coarse, fine).ravel()[:count])
+def butterflies(R: int, P: int, y: Array, roots: Array) -> Array:
+    y = y.reshape(P, R, -1)
+    Q = y.shape[2]
+    total = y[None, :, 0]
+    for r in range(1, R):
+        dft = roots[jnp.arange(R) * r % R * P * Q, None, None]
+        total += dft * (y[:, r] * roots[: r * P * Q : r * Q, None])
+    return total.ravel()
 
 
 @partial(jax.jit, static_argnames=("N", "R", "K"), donate_argnames="y", keep_unused=True)
 def kernel(N: int, R: int, K: int, x: Array, y: Array) -> Array:
-    table = roots(N, N)
-    y = x.astype(y.dtype)
-    for stage in range(K):
-        P, Q = R**stage, R ** (K - stage - 1)
-        y = y.reshape(P, R, Q)
-        total = y[None, :, 0]
-        for r in range(1, R):
-            dft = table[jnp.arange(R) * r % R * (N // R), None, None]
-            total += dft * (y[:, r] * table[: r * Q * P : r * Q, None])
-        y = lax.optimization_barrier(total)
-    return y.reshape(N)
+    width = math.isqrt(N) + 1
+    angles = -2j * jnp.pi * jnp.arange(width) / N
+    roots = jnp.outer(jnp.exp(angles * width), jnp.exp(angles)).ravel()[:N]
+
+    # The stages differ in shape. Simply unrolled, they would be fused and each computed many times over.
+    stages = [partial(butterflies, R, R**stage) for stage in range(K)]
+    return lax.fori_loop(0, K, lambda stage, y: lax.switch(stage, stages, y, roots), x.astype(y.dtype))

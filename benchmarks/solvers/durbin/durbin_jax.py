@@ -7,9 +7,7 @@ from jax import Array, lax
 
 @jax.jit
 def kernel(r: Array) -> Array:
-    State = tuple[Array, Array, Array, Array]
-
-    def step(k: Array, state: State) -> State:
+    def step(k: Array, state: tuple[Array, ...]) -> tuple[Array, ...]:
         y, flipped, kappa, beta = state
         beta = (1.0 - kappa * kappa) * beta
         kappa = -(r[k] + r @ flipped) / beta

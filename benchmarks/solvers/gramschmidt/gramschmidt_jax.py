@@ -14,7 +14,7 @@ def kernel(A: Array) -> tuple[Array, Array, Array]:
     def step(A: Array, k: Array) -> tuple[Array, Array]:
         products = A[:, k] @ A
         norm = jnp.sqrt(products[k])
-        q, r = lax.optimization_barrier((A[:, k] / norm, jnp.where(columns >= k, products / norm, 0.0)))
+        q, r = A[:, k] / norm, jnp.where(columns >= k, products / norm, 0.0)
         return jnp.where(columns > k, A - q[:, None] * r, A), r
 
     A, R = lax.scan(step, A, columns)

@@ -10,14 +10,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-
 STAGES = 4
 
 
 def eliminate(k: Array, A: Array) -> Array:
     rows, columns = jnp.indices(A.shape, sparse=True)
-    pivot_row, factors = lax.optimization_barrier((A[k], A[:, k, None] / A[k, k]))
-    updated = jnp.where(columns == k, factors, A - factors * pivot_row)
+    factors = A[:, k, None] / A[k, k]
+    updated = jnp.where(columns == k, factors, A - factors * A[k])
     return jnp.where((rows > k) & (columns >= k), updated, A)
 
 

@@ -60,15 +60,16 @@ def _parse(text: str, place: ast.AST) -> list[ast.stmt]:
     return tree.body
 
 
-def as_loops(node: ast.ListComp | ast.GeneratorExp) -> list[ast.stmt]:
-    """The body of a function that returns what the comprehension makes."""
+def as_loops(node: ast.ListComp | ast.GeneratorExp, summed: bool) -> list[ast.stmt]:
+    """The body of a function that returns the list that the comprehension makes, or its sum."""
     lines = []
     for clause in node.generators:
         lines.append(f"for {ast.unparse(clause.target)} in ({ast.unparse(clause.iter)}):")
         lines += [f"if ({ast.unparse(test)}):" for test in clause.ifs]
-    lines.append(f"__items.append(({ast.unparse(node.elt)}))")
+    item = ast.unparse(node.elt)
+    lines.append(f"__made = __made + ({item})" if summed else f"__made.append(({item}))")
     loops = "\n".join(" " * depth + line for depth, line in enumerate(lines))
-    return _parse(f"__items = []\n{loops}\nreturn __items", node)
+    return _parse(f"__made = {0 if summed else []}\n{loops}\nreturn __made", node)
 
 
 def _own(nodes: Iterable[ast.AST], skip: tuple[type, ...] = _SCOPES) -> Iterator[ast.AST]:

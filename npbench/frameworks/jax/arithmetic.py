@@ -65,7 +65,7 @@ def _compute(ufunc: np.ufunc, datas: list[jax.Array], last: Any, values: Sequenc
     if ufunc is np.true_divide and all(value.dtype.kind in "iu" for value in values):
         # XLA multiplies by the reciprocal of a scalar, and then `int(49 / 49)` is 0.
         top, bottom = jnp.broadcast_arrays(*datas)
-        return top / jnp.where(jnp.isnan(top), top, bottom)
+        return top / lax.optimization_barrier(bottom)
     return getattr(jnp, ufunc.__name__)(*datas)
 
 
@@ -125,9 +125,9 @@ def where(condition: Any, a: Any, b: Any) -> Array:
 
 def joint_type(a: Any, b: Any) -> tuple[np.dtype, bool]:
     """The dtype of a scalar that is either `a` or `b`, and whether it is a Python number."""
-    if not (a.weak or b.weak or a.dtype == b.dtype or a.dtype.kind + b.dtype.kind in ("ii", "uu")):
-        raise Refusal(f"a number is {a.dtype} or {b.dtype}, depending on the data")
     dtype = np.result_type(*(PYTHON_TYPES[v.dtype.kind](0) if v.weak else v.dtype for v in (a, b)))
+    if any(not v.weak and v.dtype != dtype for v in (a, b)):
+        raise Refusal(f"a number is {a.dtype} or {b.dtype}, depending on the data")
     return dtype, a.weak and b.weak
 
 
@@ -137,13 +137,20 @@ def either(condition: jax.Array, a: Value, b: Value) -> Value:
     span = None
     if dtype.kind in "iu":
         x, y = span_of(a), span_of(b)
-        limits = np.iinfo(dtype)
-        for value, own in ((a, x), (b, y)):
-            if value.weak and dtype != np.int64 and (own.low < limits.min or own.high > limits.max):
-                changed = cast(cast(value.data, dtype), np.int64) != value.data
-                TRACE.get().forbid(changed & (condition == (value is a)), f"a Python integer leaves {dtype}")
         span = spans.Span.unknown(object(), min(x.low, y.low), max(x.high, y.high))
-    return Value(jnp.where(condition, cast(a.data, dtype), cast(b.data, dtype)), weak=weak, span=span)
+    data = jnp.where(condition, held_in(dtype, a, condition), held_in(dtype, b, ~condition))
+    return Value(data, weak=weak, span=span)
+
+
+def held_in(dtype: np.dtype, number: Value, used: Any = True) -> jax.Array:
+    """A scalar in the dtype that it shares with others, which must not change it where it is `used`."""
+    data = cast(number.data, dtype)
+    if number.weak and dtype.kind in "iu" and dtype != np.int64:
+        span, limits = span_of(number), np.iinfo(dtype)
+        if span.low < limits.min or span.high > limits.max:
+            changed = (cast(data, np.int64) != number.data) | ((number.data < 0) & (limits.min == 0))
+            TRACE.get().forbid(changed & used, f"a Python integer does not fit in {dtype}")
+    return data
 
 
 def extreme(ufunc: np.ufunc, a: Any, b: Any) -> Any:

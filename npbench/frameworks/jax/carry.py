@@ -8,12 +8,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from npbench.frameworks.jax.arithmetic import joint_type
+from npbench.frameworks.jax.arithmetic import held_in, joint_type
 from npbench.frameworks.jax.containers import value_of
 from npbench.frameworks.jax.memory import TRACE, Array, Buffer
 from npbench.frameworks.jax.padding import full
 from npbench.frameworks.jax.paths import Unknown, Variables
-from npbench.frameworks.jax.values import NUMBERS, Refusal, Value, cast
+from npbench.frameworks.jax.values import NUMBERS, Refusal, Value
 
 
 class FirstIterationDiffers(Refusal):
@@ -29,7 +29,8 @@ class Slot:
     shape: tuple[int, ...] | None = None
 
     def pack(self, thing: Any) -> jax.Array:
-        return cast(full(value_of(thing)), self.dtype)
+        value = value_of(thing)
+        return held_in(self.dtype, value) if self.shape is None else full(value)
 
     def unpack(self, data: jax.Array) -> Value | Array:
         return Value(data, weak=self.weak) if self.shape is None else Array.new(Value(data))

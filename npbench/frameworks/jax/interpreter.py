@@ -24,7 +24,7 @@ from npbench.frameworks.program import Program
 
 # Limits that keep compiling short: on the operations that XLA gets, and on those traced in all attempts.
 _OPERATIONS = 4_000
-_EFFORT = 20_000
+_EFFORT = 30_000
 _DEPTH = 24
 
 _OPERATORS: dict[type, tuple[np.ufunc, Callable[..., Any]]] = {
@@ -81,13 +81,16 @@ class Interpreter:
             self.globals.variables[name] = self.define(definition, self.globals)
 
     def define(
-        self, node: ast.FunctionDef | ast.Lambda | ast.ListComp | ast.GeneratorExp, frame: Frame
+        self,
+        node: ast.FunctionDef | ast.Lambda | ast.ListComp | ast.GeneratorExp,
+        frame: Frame,
+        summed: bool = False,
     ) -> Function:
         if node not in self.bodies:
             if isinstance(node, ast.Lambda):
                 body: list[ast.stmt] = [ast.copy_location(ast.Return(node.body), node)]
             else:
-                body = node.body if isinstance(node, ast.FunctionDef) else analysis.as_loops(node)
+                body = node.body if isinstance(node, ast.FunctionDef) else analysis.as_loops(node, summed)
             self.bodies[node] = body, analysis.live_variables(body)
         body, live = self.bodies[node]
         named = isinstance(node, ast.FunctionDef | ast.Lambda)
@@ -141,6 +144,7 @@ class Interpreter:
         for node in statements:
             self.trace.line = node.lineno
             try:
+                self._count(operations=0)
                 if not self._execute(node, frame):
                     return False
             except Unsupported:
@@ -161,14 +165,18 @@ class Interpreter:
             case ast.Expr(value):
                 self.evaluate(value, frame)
             case ast.If(test, body, orelse):
-                condition = truth(self.evaluate(test, frame))
+                condition = truth(self.test(test, frame))
                 if isinstance(condition, bool):
                     return self.block(body if condition else orelse, frame)
                 return frame.branch(
                     condition, lambda: self.block(body, frame), lambda: self.block(orelse, frame)
                 )
             case ast.For():
-                Loop(self, frame, node, python.steps_of(self.evaluate(node.iter, frame))).run()
+                iterable = self.evaluate(node.iter, frame)
+                steps = python.steps_of(iterable)
+                Loop(self, frame, node, steps).run()
+                if isinstance(iterable, list) and len(iterable) != steps.count:
+                    raise Refusal("the list changes its length while it is looped over")
             case ast.While():
                 Loop(self, frame, node, None).run()
             case ast.Return(value):
@@ -183,7 +191,7 @@ class Interpreter:
             case ast.FunctionDef(name) if not node.decorator_list:
                 frame.variables[name] = self.define(node, frame)
             case ast.Assert(test):
-                if (holds := truth(self.evaluate(test, frame))) is not True:
+                if (holds := truth(self.test(test, frame))) is not True:
                     self.trace.forbid(True if holds is False else ~holds, "the assertion fails")
             case ast.Raise():
                 self.trace.forbid(True, "the kernel raises an exception")
@@ -242,9 +250,9 @@ class Interpreter:
         else:
             self.bind(target, new, frame)
 
-    def _count(self) -> None:
+    def _count(self, operations: int = 1) -> None:
         self.effort += 1
-        self.trace.operations += 1
+        self.trace.operations += operations
         if self.trace.operations > _OPERATIONS or self.effort > _EFFORT:
             raise Refusal("the kernel is too large to compile once its loops are unrolled")
 
@@ -257,6 +265,14 @@ class Interpreter:
         if isinstance(node, ast.BinOp | ast.Call | ast.Subscript) and isinstance(thing, Array | Value):
             self._count()
         return thing
+
+    def test(self, node: ast.expr, frame: Frame) -> bool | Value:
+        """The truth of `node`. The operands of `and` and `or` may then differ in type."""
+        if isinstance(node, ast.BoolOp):
+            parts = [functools.partial(self.test, part, frame) for part in node.values]
+            return _short_circuit(isinstance(node.op, ast.And), parts, frame)
+        known = truth(self.evaluate(node, frame))
+        return known if isinstance(known, bool) else Value(known, weak=True)
 
     def _evaluate(self, node: ast.expr, frame: Frame) -> Any:
         def value(part: ast.expr | None) -> Any:
@@ -276,7 +292,7 @@ class Interpreter:
             case ast.BinOp(left, op, right):
                 return python.compute(*_OPERATORS[type(op)], value(left), value(right))
             case ast.UnaryOp(ast.Not(), operand):
-                return _negated(value(operand))
+                return _negated(self.test(operand, frame))
             case ast.UnaryOp(op, operand):
                 return python.compute(*_OPERATORS[type(op)], value(operand))
             case ast.BoolOp(op, parts):
@@ -286,7 +302,11 @@ class Interpreter:
             case ast.Compare(left, ops, rights):
                 return self._compare(value(left), ops, rights, frame)
             case ast.IfExp(test, body, orelse):
-                return _choose(value(test), lambda: value(body), lambda: value(orelse), frame)
+                return _choose(self.test(test, frame), lambda: value(body), lambda: value(orelse), frame)
+            case ast.Call(ast.Name() as function, [ast.GeneratorExp() | ast.ListComp() as terms], []) if (
+                value(function) is sum
+            ):
+                return self.call(self.define(terms, frame, summed=True), [], {})
             case ast.Call(function, args, keywords):
                 callee, positional, named = value(function), self._spread(args, frame), {}
                 for keyword in keywords:

@@ -15,7 +15,7 @@ from npbench.errors import Unsupported
 from npbench.frameworks.jax import analysis, carry
 from npbench.frameworks.jax.arithmetic import operate, truth
 from npbench.frameworks.jax.carry import FirstIterationDiffers, Sharing
-from npbench.frameworks.jax.containers import List, Stack, Steps, check_changeable, is_traced, value_of
+from npbench.frameworks.jax.containers import List, Stack, Steps, check_changeable, is_traced
 from npbench.frameworks.jax.memory import TRACE, Array, Buffer
 from npbench.frameworks.jax.paths import Frame, Variables, is_same, signature
 from npbench.frameworks.jax.spans import Span
@@ -111,7 +111,7 @@ class Loop:
         """Whether there is an iteration at `position`."""
         if isinstance(self.node, ast.While):
             self.trace.line = self.node.lineno
-            return truth(self.interpreter.evaluate(self.node.test, self.frame))
+            return truth(self.interpreter.test(self.node.test, self.frame))
         assert self.steps
         count = self.steps.count
         return operate(np.less, position, count).data if is_traced((position, count)) else position < count

@@ -76,9 +76,11 @@ def steps_of(thing: Any) -> Steps:
     if isinstance(thing, Array | Stack):
         rows = thing.array() if isinstance(thing, Stack) else thing
         return Steps(rows.form.length(0), functools.partial(_row, thing, rows))
-    items = list(thing)
-    if len(items) > _LISTABLE:
-        return steps_of(Array.new(value_of(items)))
+    items = thing if isinstance(thing, list) else list(thing)
+    if len(items) > _LISTABLE and len(kinds := set(map(type, items))) == 1 and kinds <= {int, float, complex}:
+        stack = Stack()
+        stack.chunks.append(array_of(items))
+        return steps_of(stack)
     return Steps(len(items), items.__getitem__, literal=True)
 
 

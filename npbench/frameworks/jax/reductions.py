@@ -8,12 +8,13 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from npbench.frameworks.jax import indexing, views
 from npbench.frameworks.jax.arithmetic import apply
 from npbench.frameworks.jax.containers import array_of, result, value_of
-from npbench.frameworks.jax.memory import Array
+from npbench.frameworks.jax.memory import TRACE, Array
 from npbench.frameworks.jax.padding import axes_of, common, filled, full, moved, packed
 from npbench.frameworks.jax.values import Refusal, Value, cast
 
@@ -109,13 +110,29 @@ def _running(name: str) -> Callable[..., Any]:
     return scan
 
 
-def _ordering(name: str) -> Callable[..., Any]:
-    def order(a: Any, axis: int | None = -1, kind: str | None = None, *, stable: bool = False) -> Array:
-        value, axis = _along(a, axis)
-        last = math.nan if value.dtype.kind in "fc" else _limit(value.dtype, top=True)
-        return Array.new(Value(getattr(jnp, name)(filled(value, (axis,), last), axis), value.extents))
+def _sortable(a: Any, axis: int | None) -> tuple[Value, int]:
+    """The value with padding that sorts last."""
+    value, axis = _along(a, axis)
+    last = math.nan if value.dtype.kind in "fc" else _limit(value.dtype, top=True)
+    return Value(filled(value, (axis,), last), value.extents), axis
 
-    return order
+
+def _sort(a: Any, axis: int | None = -1, kind: str | None = None, *, stable: bool = False) -> Array:
+    value, axis = _sortable(a, axis)
+    return Array.new(Value(jnp.sort(value.data, axis), value.extents))
+
+
+def _argsort(a: Any, axis: int | None = -1, kind: str | None = None, *, stable: bool = False) -> Array:
+    value, axis = _sortable(a, axis)
+    positions = lax.broadcasted_iota(np.int64, value.shape, axis)
+    ordered, positions = lax.sort((value.data, positions), axis, is_stable=True)
+    if not stable and kind not in ("stable", "mergesort"):
+        ties = (ordered == jnp.roll(ordered, 1, axis)) & (
+            lax.broadcasted_iota(np.int64, value.shape, axis) > 0
+        )
+        ties = filled(Value(ties, value.extents), tuple(range(value.ndim)), False)
+        TRACE.get().forbid(ties.any(), 'NumPy orders equal elements in its own way; pass kind="stable"')
+    return Array.new(Value(positions, value.extents))
 
 
 _sum = _total("sum", 0)
@@ -135,7 +152,7 @@ def _count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
 def _product(function: Callable[..., jax.Array], a: Any, b: Any) -> Any:
     x, y = value_of(a), value_of(b)
     if not (x.ndim and y.ndim):
-        return apply(np.multiply, np.asarray(a)[()] if isinstance(a, int | float) else a, b)
+        return apply(np.multiply, array_of(a), array_of(b))
     dtype = np.result_type(x.dtype, y.dtype)
     if max(x.ndim, y.ndim) > 2:
         return result(Value(function(cast(full(x), dtype), cast(full(y), dtype))))
@@ -169,8 +186,8 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.argmin: _position("argmin", top=True),
     np.cumsum: _running("cumsum"),
     np.cumprod: _running("cumprod"),
-    np.sort: _ordering("sort"),
-    np.argsort: _ordering("argsort"),
+    np.sort: _sort,
+    np.argsort: _argsort,
     np.count_nonzero: _count_nonzero,
     np.linalg.norm: _norm,
     np.dot: functools.partial(_product, jnp.dot),
