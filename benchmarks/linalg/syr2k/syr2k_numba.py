@@ -1,0 +1,33 @@
+"""With A and B transposed once, each row of C is a combination of contiguous rows, which vectorises."""
+
+import numpy as np
+from numba import njit
+
+
+@njit(fastmath=True)
+def add_rows(out: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> None:
+    """out += weights @ rows, four rows to each load and store of `out`."""
+    count = weights.size
+    for k in range(0, count - 3, 4):
+        a, b, c, d = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
+        for j in range(out.size):
+            out[j] += a * rows[k, j] + b * rows[k + 1, j] + c * rows[k + 2, j] + d * rows[k + 3, j]
+    for k in range(count - count % 4, count):
+        a = weights[k]
+        for j in range(out.size):
+            out[j] += a * rows[k, j]
+
+
+@njit
+def kernel(alpha: float, beta: float, C: np.ndarray, A: np.ndarray, B: np.ndarray) -> None:
+    N, M = A.shape
+    A_columns, B_columns = np.empty((M, N)), np.empty((M, N))
+    for i in range(N):
+        for k in range(M):
+            A_columns[k, i] = alpha * A[i, k]
+            B_columns[k, i] = alpha * B[i, k]
+    for i in range(N):
+        for j in range(i + 1):
+            C[i, j] *= beta
+        add_rows(C[i, : i + 1], B[i], A_columns)
+        add_rows(C[i, : i + 1], A[i], B_columns)

@@ -1,0 +1,31 @@
+"""With A transposed once, each row of C is a combination of contiguous rows, and the inner loop vectorises."""
+
+import numpy as np
+from numba import njit
+
+
+@njit(fastmath=True)
+def add_rows(out: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> None:
+    """out += weights @ rows, four rows to each load and store of `out`."""
+    count = weights.size
+    for k in range(0, count - 3, 4):
+        a, b, c, d = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
+        for j in range(out.size):
+            out[j] += a * rows[k, j] + b * rows[k + 1, j] + c * rows[k + 2, j] + d * rows[k + 3, j]
+    for k in range(count - count % 4, count):
+        a = weights[k]
+        for j in range(out.size):
+            out[j] += a * rows[k, j]
+
+
+@njit
+def kernel(alpha: float, beta: float, C: np.ndarray, A: np.ndarray) -> None:
+    N, M = A.shape
+    columns = np.empty((M, N))
+    for i in range(N):
+        for k in range(M):
+            columns[k, i] = alpha * A[i, k]
+    for i in range(N):
+        for j in range(i + 1):
+            C[i, j] *= beta
+        add_rows(C[i, : i + 1], A[i], columns)
