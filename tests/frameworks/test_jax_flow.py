@@ -187,7 +187,8 @@ def two_names_for_one_array(x, n):
     for _ in range(n):
         a[0] += 1
         b[1] += a[0]
-        b = a
+        if a[0] > 30:
+            b = a
     return a, b
 
 

@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.experimental.xla_metadata import set_xla_metadata
 
 from npbench.frameworks.jax.arithmetic import assign, either, extreme, operate, to_python
 from npbench.frameworks.jax.containers import is_traced, value_of
@@ -18,7 +19,9 @@ from npbench.frameworks.jax.values import Extent, Refusal, Value, cast, span_of
 
 # The most elements that slices with bounds taken from the data may be padded to, over all iterations.
 _PADDING_LIMIT = 2e9
+_FEW, _MANY = 16, 256
 _ALL = slice(None)
+_identity = jax.jit(lax.optimization_barrier)
 
 
 @dataclass(frozen=True)
@@ -174,9 +177,12 @@ def _basic(array: Array, parts: list[Any]) -> Array:
     steps = tuple(slice(None, None, w.step) for w in windows)
     strided = any(w.step != 1 for w in windows)
 
+    at_risk = math.prod(reach) <= _FEW and math.prod(form.shape) > _MANY and not array.buffer.unchanging
+
     def block(data: jax.Array) -> jax.Array:
         if any(isinstance(start, jax.Array) for start in starts):
-            return lax.dynamic_slice(data, starts, reach, allow_negative_indices=False)
+            taken = lax.dynamic_slice(data, starts, reach, allow_negative_indices=False)
+            return _unfused(taken) if at_risk else taken
         return lax.slice(data, starts, [start + n for start, n in zip(starts, reach, strict=True)])
 
     def take(base: Value) -> Value:
@@ -189,6 +195,17 @@ def _basic(array: Array, parts: list[Any]) -> Array:
         return lax.dynamic_update_slice(base.data, data, starts, allow_negative_indices=False)
 
     return array.view(Lens(take, replace_block), _layout(array, windows))
+
+
+def _unfused(data: jax.Array) -> jax.Array:
+    """`data`, read here and now.
+
+    XLA would fuse the read into its uses. If one follows a write to the same array, as in a swap, it would then copy
+    the whole array in every iteration to keep the old element.
+    """
+    if jax.default_backend() != "cpu":
+        return data
+    return set_xla_metadata(_identity(data), inlineable="false")
 
 
 def _is_whole(part: Any) -> bool:

@@ -83,6 +83,7 @@ class Buffer:
         self.twins: set[Buffer] = set()
         self.stale = False
         self.constant = False
+        self.unchanging = False  # expected, not enforced
         self.serial = next(trace.serials)
         trace.buffers[self.serial] = self
 
