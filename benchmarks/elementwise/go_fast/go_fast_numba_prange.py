@@ -5,8 +5,17 @@ from numba import njit, prange
 
 
 @njit(parallel=True)
-def kernel(a: np.ndarray) -> np.ndarray:
+def add_trace(a: np.ndarray, result: np.ndarray) -> None:
     trace = 0.0
     for i in prange(a.shape[0]):
         trace += np.tanh(a[i, i])
-    return a + trace
+    for i in prange(a.shape[0]):
+        for j in range(a.shape[1]):
+            result[i, j] = a[i, j] + trace
+
+
+def kernel(a: np.ndarray) -> np.ndarray:
+    # NumPy asks for huge pages and Numba does not; the page faults would take longer than the work.
+    result = np.empty_like(a)
+    add_trace(a, result)
+    return result

@@ -6,18 +6,20 @@ from numba import config, njit, prange
 
 @njit(fastmath=True)
 def add_product(x: np.ndarray, w: np.ndarray, start: int, stop: int, out: np.ndarray) -> None:
-    """out += x[:, start:stop] @ w[start:stop], in tiles of two samples by six rows of weights."""
-    rest = stop - (stop - start) % 6
-    for k in range(start, rest, 6):
-        w0, w1, w2, w3, w4, w5 = w[k], w[k + 1], w[k + 2], w[k + 3], w[k + 4], w[k + 5]
-        for n in range(0, len(x), 2):
-            a0, a1, a2, a3, a4, a5 = x[n, k : k + 6]
-            b0, b1, b2, b3, b4, b5 = x[min(n + 1, len(x) - 1), k : k + 6]
-            first, second = out[n], out[n + 1]
-            for j in range(first.size):
-                v0, v1, v2, v3, v4, v5 = w0[j], w1[j], w2[j], w3[j], w4[j], w5[j]
-                first[j] += a0 * v0 + a1 * v1 + a2 * v2 + a3 * v3 + a4 * v4 + a5 * v5
-                second[j] += b0 * v0 + b1 * v1 + b2 * v2 + b3 * v3 + b4 * v4 + b5 * v5
+    """out += x[:, start:stop] @ w[start:stop], in tiles of four samples by four rows of weights."""
+    rest, last = stop - (stop - start) % 4, len(x) - 1
+    for k in range(start, rest, 4):
+        for n in range(0, len(x), 4):  # `out` has spare rows for a last tile that passes the end.
+            a0, a1, a2, a3 = x[n, k : k + 4]
+            b0, b1, b2, b3 = x[min(n + 1, last), k : k + 4]
+            c0, c1, c2, c3 = x[min(n + 2, last), k : k + 4]
+            d0, d1, d2, d3 = x[min(n + 3, last), k : k + 4]
+            for j in range(w.shape[1]):
+                w0, w1, w2, w3 = w[k, j], w[k + 1, j], w[k + 2, j], w[k + 3, j]
+                out[n, j] += a0 * w0 + a1 * w1 + a2 * w2 + a3 * w3
+                out[n + 1, j] += b0 * w0 + b1 * w1 + b2 * w2 + b3 * w3
+                out[n + 2, j] += c0 * w0 + c1 * w1 + c2 * w2 + c3 * w3
+                out[n + 3, j] += d0 * w0 + d1 * w1 + d2 * w2 + d3 * w3
     for k in range(rest, stop):
         for n in range(len(x)):
             value = x[n, k]
@@ -35,7 +37,7 @@ def share(x: np.ndarray, w: np.ndarray, partial: np.ndarray) -> None:
 @njit
 def dense(x: np.ndarray, w: np.ndarray, bias: np.ndarray, relu: bool) -> np.ndarray:
     N = len(x)
-    partial = np.zeros((config.NUMBA_NUM_THREADS, N + N % 2, bias.size), dtype=np.float32)
+    partial = np.zeros((config.NUMBA_NUM_THREADS, (N + 3) // 4 * 4, bias.size), dtype=np.float32)
     share(x, w, partial)
     out = partial[0, :N]
     for n in range(N):

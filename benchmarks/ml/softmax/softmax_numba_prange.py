@@ -46,9 +46,13 @@ def normalise(row: np.ndarray, out: np.ndarray) -> None:
 
 
 @njit(parallel=True)
-def kernel(x: np.ndarray) -> np.ndarray:
-    rows = x.reshape(-1, x.shape[-1])
-    out = np.empty_like(rows)
+def normalise_rows(rows: np.ndarray, out: np.ndarray) -> None:
     for i in prange(len(rows)):
         normalise(rows[i], out[i])
-    return out.reshape(x.shape)
+
+
+def kernel(x: np.ndarray) -> np.ndarray:
+    # NumPy asks for huge pages and Numba does not; the page faults would take longer than the work.
+    out = np.empty(x.shape, dtype=np.float32)
+    normalise_rows(x.reshape(-1, x.shape[-1]), out.reshape(-1, x.shape[-1]))
+    return out
