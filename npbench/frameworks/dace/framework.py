@@ -80,6 +80,11 @@ class DaceFramework(Framework):
     def synchronize(self, *values: Any) -> None:
         self.arrays.cuda.Device().synchronize()
 
+    def impl_files(self, bench: Benchmark) -> list[tuple[Path, str]]:
+        """A variant named `cpu` or `gpu` is scheduled for that device, and is not offered on the other."""
+        other = "cpu" if self.asynchronous else "gpu"
+        return [(path, name) for path, name in super().impl_files(bench) if name != other]
+
     def variants(self, bench: Benchmark) -> list[Variant]:
         variants = []
         for variant in super().variants(bench):

@@ -18,8 +18,8 @@ NO_BLAS = (
 _FLAGS = "-march=native -fno-math-errno -fno-trapping-math -D__FAST_MATH__"
 # A derived port rounds as the reference does, since nobody has checked that its algorithm can bear less.
 EXACT_FLAGS = f"{_FLAGS} -ffp-contract=off -fwrapv"
-# DaCe's own defaults, and leave to reorder sums, without which no reduction is vectorised.
-FAST_FLAGS = f"{_FLAGS} -fno-signed-zeros -freciprocal-math -fassociative-math"
+# A written port may have its sums reordered, without which no reduction is vectorised.
+FAST_FLAGS = f"{_FLAGS} -fno-signed-zeros -fassociative-math"
 
 _HEADERS = "#if !__has_include(<cblas.h>) || !__has_include(<lapacke.h>)\n#error\n#endif\n"
 

@@ -1,4 +1,4 @@
-"""Cholesky factorisation by columns, so that the dot products of one column do not wait for each other."""
+"""By columns, so that the dot products of one column do not wait for each other, and each is vectorised."""
 
 import dace
 import numpy as np
@@ -16,5 +16,6 @@ def kernel(A: dace.float64[N, N]):
             A[i, j] = A[i, j] - total
         pivot = np.sqrt(A[j, j])
         A[j, j] = pivot
+        inverse = 1.0 / pivot
         for i in range(j + 1, N):
-            A[i, j] = A[i, j] / pivot
+            A[i, j] = A[i, j] * inverse
