@@ -167,6 +167,8 @@ class _Call:
         return f"({self.text(a)})[{tuple_of(['0' if k in dropped else 'slice(None)' for k in range(fact.ndim)])}]"
 
     def np_ravel(self, a: ast.expr) -> str | None:
+        if self.fact(a).form == "array" and not self.fact(a).contiguous:  # a view in the calls where it is
+            return f"np.ascontiguousarray({self.text(a)}).reshape(-1)"
         return self.reshaped(a, "(-1,)")
 
     def np_reshape(self, a: ast.expr, shape: ast.expr) -> str | None:
@@ -239,7 +241,14 @@ class _Call:
             return elementwise.copy_of(self.translator, self.text(a), source, result)
         if _holds_arrays(source):
             return f"_rt.pile({self.text(a)}, {type_name(result.dtype)})"
-        return f"np.array({self.text(a)}, {type_name(result.dtype)})"
+        return f"np.array({self.uniform(a)}, {type_name(result.dtype)})"
+
+    def uniform(self, node: ast.expr) -> str:
+        """Nested lists of numbers with all of them in the result's type, as Numba needs them."""
+        if isinstance(node, ast.List | ast.Tuple) and node.elts:
+            return tuple_of([self.uniform(item) for item in node.elts])
+        text = self.text(node)
+        return f"{type_name(self.result.dtype)}({text})" if self.fact(node).form == "scalar" else text
 
     np_asarray = np_copy = np_array
 

@@ -131,7 +131,9 @@ def term(translator: "Translator", node: ast.expr, nest: Nest | None, fuse: bool
     fact = translator.fact(node)
     if not fact.numeric:
         if fact.form not in ("tuple", "list") or nest is None:
-            raise translator.refusal(node, f"{ast.unparse(node)} is not always a number or always an array")
+            raise translator.refusal(
+                node, f"{ast.unparse(node)} is not a number or an array of one dtype and rank"
+            )
         raise translator.refusal(node, f"{ast.unparse(node)} is a {fact.form}; make it an array")
     if (literal := _literal(node)) is not None and fact.dtype in _WIDE:
         return Term(f"({ast.unparse(node)})", fact.dtype, True, literal)

@@ -41,6 +41,14 @@ def nanmean(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     return total / np.sum(~np.isnan(a), axis=axis, dtype=total.dtype, keepdims=keepdims)
 
 
+def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
+    if weights is None:
+        return np.mean(a, axis)
+    if weights.ndim == a.ndim:
+        return np.sum(a * weights, axis) / np.sum(weights, axis)
+    return np.sum(np.moveaxis(a, axis, -1) * weights, -1) / np.sum(weights)
+
+
 def ptp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     return np.max(a, axis=axis, keepdims=keepdims) - np.min(a, axis=axis, keepdims=keepdims)
 
@@ -108,11 +116,17 @@ def _along(function: Any, a: Any, axis: Any, keepdims: bool = False) -> Any:
     return np.apply_along_axis(function, axis, np.asarray(a))
 
 
-def sort(a: Any, axis: Any = -1) -> Any:
+def sort(a: Any, axis: Any = -1, kind: Any = None) -> Any:
     return _along(np.sort, a, axis)
 
 
-def argsort(a: Any, axis: Any = -1) -> Any:
+def _stable_argsort(a: Any) -> Any:
+    return np.argsort(a, kind="stable")
+
+
+def argsort(a: Any, axis: Any = -1, kind: Any = None) -> Any:
+    if kind == "stable":
+        return _along(_stable_argsort, a, axis)
     return _along(np.argsort, a, axis)
 
 
@@ -154,6 +168,27 @@ def diff(a: Any, n: int = 1, axis: int = -1) -> Any:
         else:
             result = result[1:] - result[:-1]
     return np.moveaxis(result, 0, axis)
+
+
+def _slope(f: Any, spacing: Any, axis: int) -> Any:
+    assert np.ndim(spacing) == 0 and np.issubdtype(f.dtype, np.inexact), (
+        "np.gradient needs floats, evenly spaced"
+    )
+    result = np.empty_like(f)
+    values, slopes = np.moveaxis(f, axis, 0), np.moveaxis(result, axis, 0)
+    slopes[1:-1] = (values[2:] - values[:-2]) / (2.0 * spacing)
+    slopes[0] = (values[1] - values[0]) / spacing
+    slopes[-1] = (values[-1] - values[-2]) / spacing
+    return result
+
+
+def gradient(f: Any, spacing: Any = 1.0, /, *, axis: Any = None) -> Any:
+    if axis is not None:
+        return _slope(f, spacing, axis)
+    if f.ndim == 1:
+        return _slope(f, spacing, 0)
+    assert f.ndim == 2, "np.gradient needs an axis here"
+    return _slope(f, spacing, 0), _slope(f, spacing, 1)
 
 
 # Rearranging
@@ -290,6 +325,18 @@ def concatenate(arrays: Any, axis: int = 0) -> Any:
     return np.ascontiguousarray(np.moveaxis(result, 0, axis))
 
 
+def vstack(tup: Any) -> Any:
+    if isinstance(tup, tuple):
+        return np.vstack(tup)
+    return np.concatenate([np.atleast_2d(part) for part in tup])
+
+
+def hstack(tup: Any) -> Any:
+    if isinstance(tup, tuple):
+        return np.hstack(tup)
+    return np.concatenate(tup, min(tup[0].ndim - 1, 1))
+
+
 # Making arrays
 
 
@@ -335,9 +382,10 @@ def outer(a: Any, b: Any) -> Any:
     return np.ravel(a)[:, None] * np.ravel(b)
 
 
-def clip(a: Any, a_min: Any, a_max: Any) -> Any:
-    if a_min is None:
-        return np.minimum(a, a_max)
-    if a_max is None:
-        return np.maximum(a, a_min)
-    return np.minimum(np.maximum(a, a_min), a_max)
+def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    low, high = a_min if min is None else min, a_max if max is None else max
+    if low is None:
+        return np.minimum(a, high)
+    if high is None:
+        return np.maximum(a, low)
+    return np.minimum(np.maximum(a, low), high)

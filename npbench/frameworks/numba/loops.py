@@ -181,7 +181,8 @@ class Nest:
         self, out: _Array | None, body: list[str], split: int | None, around: tuple[int, str, str] | None
     ) -> list[str]:
         """The loops around `body`; `around` has a depth, and the lines before and after the loop there."""
-        outside, inside = [], []
+        outside: list[str] = []
+        inside: list[str] = []
         if out and self.has_row(out):
             outside.append(f"{out.name}_row = _rt.dense({self.index(out, row=True)})")
         for array in (array for array in self.arrays if array is not out):

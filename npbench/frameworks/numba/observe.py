@@ -34,6 +34,7 @@ class Fact:
     items: tuple["Fact", ...] = ()  # of a tuple; for a list, one that covers all its items
     weak: bool = False  # a Python number, which takes the precision of the other operand
     boxed: bool = False  # a scalar in an array without dimensions
+    joined: bool = False  # a scalar of several types, of which `dtype` holds them all
     lifted: bool = False  # an array that starts as a scalar, as a running total may
     shape: tuple[int, ...] = ()  # the largest
     extents: tuple[frozenset[int], ...] = ()  # every length of each axis
@@ -120,20 +121,22 @@ class _Log:
         return Fact("other", constant=next(iter(self.constants)) if single else VARIES)
 
     def number(self, scalars: list[type], dtypes: set[np.dtype]) -> Fact:
-        strong = [*dtypes, *(kind for kind in scalars if kind not in _WEAK)]
+        strong: list[Any] = [*dtypes, *(kind for kind in scalars if kind not in _WEAK)]
         dtype = np.result_type(*strong, *(kind() for kind in scalars if kind in _WEAK))
         if int in scalars and dtype.kind in "iu":
             if not np.iinfo(dtype).min <= self.low <= self.high <= np.iinfo(dtype).max:
                 fits = [d for d in (np.int64, np.uint64) if np.iinfo(d).min <= self.low <= np.iinfo(d).max]
                 dtype = np.dtype(next((d for d in fits if self.high <= np.iinfo(d).max), object))
         ranks = {len(shape) for _, shape, _ in self.arrays}
-        if len(ranks) > 1:
+        if len(ranks) > 1 or (len(dtypes) > 1 and ranks != {0}):
             return Fact("mixed")
         if ranks <= {0}:
             values = self.constants | ({self.low, self.high} if int in scalars else set())
             single = len(values) == 1 and dtype.kind in "biu" and not ranks
             constant = values.pop() if single else VARIES
-            return Fact("scalar", dtype, constant, weak=not strong, boxed=bool(ranks))
+            return Fact(
+                "scalar", dtype, constant, weak=not strong, boxed=bool(ranks), joined=len(self.types) > 1
+            )
         _, shape, strides = max(self.arrays, key=lambda array: (np.prod(array[1]), array[1:]))
         axes = range(len(shape))
         in_order = _contiguous(dtype.itemsize, shape, strides)

@@ -37,7 +37,7 @@ def _fold(ufunc: np.ufunc, dtype: np.dtype) -> Fold | None:
         return Fold("0", "_rt.add({}, {})", np.promote_types(dtype, np.float64))
     step = elementwise.apply(ufunc, [Term("{}", dtype)] * 2).text
     if ufunc.identity is not None:
-        return Fold(str(int(ufunc.identity)), step, dtype)
+        return Fold(repr(ufunc.identity).replace("inf", "np.inf"), step, dtype)
     if ufunc not in (np.maximum, np.minimum) or dtype.kind == "c":
         return None
     if dtype.kind == "f":

@@ -52,6 +52,14 @@ def _unbox(value: Any) -> Callable[..., Any]:
 
 
 @_internal
+def put(value: Any, container: Any, key: Any) -> None:
+    """A number into a list or dictionary. Numba would silently truncate it to the type of the first ones."""
+    container[key] = value
+    if container[key] != value and value == value:
+        raise TypeError("a list or dictionary holds numbers of several types; start it with the widest")
+
+
+@_internal
 def backwards(start: int, stop: int, step: int) -> range:
     """`reversed(range(start, stop, step))`."""
     return range(start + (len(range(start, stop, step)) - 1) * step, start - step, -step)

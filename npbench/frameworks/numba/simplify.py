@@ -17,6 +17,8 @@ _METHODS = frozenset(
     "all any argmax argmin argsort clip conj conjugate cumprod cumsum diagonal dot flatten max mean min nonzero "
     "prod ravel repeat reshape round searchsorted squeeze std sum swapaxes take trace transpose var".split()
 )
+_TAKE_ONE_ARRAY = frozenset(f"np.{name}" for name in "all any max mean min prod std sum var".split())
+_SEQUENCES = (ast.List, ast.ListComp, ast.Tuple)
 
 
 def is_in_place(node: ast.AST) -> bool:
@@ -181,7 +183,9 @@ class _Function(ast.NodeTransformer):
             return self.specialise(node, self.whole.originals[name], name) or self.generic_visit(node)
         if name.startswith("np.") and "(" not in name:
             # Numba wants shapes, axes and sequences of arrays as tuples.
-            if name not in ("np.array", "np.asarray"):
+            if name in _TAKE_ONE_ARRAY and node.args and isinstance(node.args[0], _SEQUENCES):
+                node.args[0] = fill("np.array({})", node, node.args[0])
+            if name not in ("np.array", "np.asarray") and not name.endswith(".at"):
                 node.args = [_as_tuple(argument) for argument in node.args]
                 for keyword in node.keywords:
                     keyword.value = _as_tuple(keyword.value)
@@ -190,11 +194,16 @@ class _Function(ast.NodeTransformer):
                 name = "np.accumulate"
         own = name.removeprefix("np.").removeprefix("linalg.")
         public = name.startswith("np.") and name not in self.callers
-        private = name.startswith("_") and any(caller.startswith("np.") for caller in self.callers)
-        if (public or private) and inspect.isfunction(vars(library).get(own)):
+        if (public or self.is_private(name)) and inspect.isfunction(vars(library).get(own)):
             definition = relocate(copy.deepcopy(_library_function(own)), node)
             return self.specialise(node, definition, name) or self.generic_visit(node)
         return self.generic_visit(node)
+
+    def is_private(self, name: str) -> bool:
+        """Whether `name` is one of the library's own helpers."""
+        return (
+            name.startswith("_") and name in vars(library) and any(c.startswith("np.") for c in self.callers)
+        )
 
     def copy_of(self, original: ast.FunctionDef, key: str) -> str:
         definition = copy.deepcopy(original)
@@ -228,7 +237,11 @@ class _Function(ast.NodeTransformer):
         if isinstance(node, ast.Constant):
             return node.value is None or isinstance(node.value, str | bool)
         text = ast.unparse(node)
-        return text in self.whole.originals or (text.startswith("np.") and callable(vars(np).get(text[3:])))
+        return (
+            text in self.whole.originals
+            or self.is_private(text)
+            or (text.startswith("np.") and callable(vars(np).get(text[3:])))
+        )
 
 
 def _bind(call: ast.Call, parameters: ast.arguments) -> dict[str, ast.expr] | None:

@@ -83,7 +83,9 @@ class Translator:
             case ast.BinOp(left, ast.MatMult(), right) if fact.numeric:
                 return reductions.matmul(self, node, left, right)
             case ast.BinOp() | ast.Compare() | ast.UnaryOp() if fact.form in ("array", "mixed"):
-                raise self.refusal(node, "an operand is a list, or changes its number of dimensions")
+                raise self.refusal(
+                    node, "an operand is a list, or changes its dtype or its number of dimensions"
+                )
             case ast.Subscript(array, index):
                 if indexing.is_advanced(self, array, index):
                     return indexing.read(self, node)
@@ -155,7 +157,7 @@ class Translator:
             return self._helper(node.id)
         # Numba gives a variable the widest type that is ever assigned to it.
         changes = any(other.dtype != fact.dtype for other in self._variables.get(node.id, []))
-        return self.conform(node.id, fact) if changes or fact.boxed else node.id
+        return self.conform(node.id, fact) if changes or fact.boxed or fact.joined else node.id
 
     def _call(self, node: ast.Call) -> str:
         name, fact = ast.unparse(node.func), self.fact(node)
@@ -249,6 +251,12 @@ class Translator:
                 raise self.refusal(target, "this writes to an array without dimensions")
             if container.form == "array" and self.fact(target).form == "array":
                 return indexing.write(self, target, value)
+            if (
+                container.form != "array"
+                and fact.form == "scalar"
+                and getattr(target.value, "attr", "") != "flat"
+            ):
+                return f"_rt.put({', '.join(map(self.text, (value, target.value, target.slice)))})"
             left = f"({self.text(target.value)})[{self._index(target.slice)}]"
         else:
             left = ast.unparse(target)
