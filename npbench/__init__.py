@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from npbench.api.checking import check
+    from npbench.api.comparing import compare, gate
     from npbench.api.diagnosis import doctor
     from npbench.api.function import measure
     from npbench.api.listing import list_benchmarks, list_frameworks
@@ -27,7 +28,9 @@ _HOMES = {
     "Unsupported": "npbench.errors",
     "UsageError": "npbench.errors",
     "check": "npbench.api.checking",
+    "compare": "npbench.api.comparing",
     "doctor": "npbench.api.diagnosis",
+    "gate": "npbench.api.comparing",
     "list_benchmarks": "npbench.api.listing",
     "list_frameworks": "npbench.api.listing",
     "list_runs": "npbench.api.reading",
@@ -44,7 +47,9 @@ __all__ = [
     "Unsupported",
     "UsageError",
     "check",
+    "compare",
     "doctor",
+    "gate",
     "list_benchmarks",
     "list_frameworks",
     "list_runs",

@@ -53,16 +53,32 @@ def state() -> str:
     return "warm" if all(_found.values()) else "cold"
 
 
-def prune(limit: int = LIMIT_BYTES) -> None:
-    """Remove the entries used longest ago until the rest fit. Another run may be using the last day's."""
-    entries = []
+def entries() -> list[tuple[float, int, Path]]:
+    """Each entry's time of last use, bytes and folder, the oldest first."""
+    found = []
     for marker in root().glob(f"*/*/{_MARKER}"):
-        with suppress(OSError):  # another run is pruning too
+        with suppress(OSError):  # another run is pruning
             size = sum(file.lstat().st_size for file in marker.parent.rglob("*"))
-            entries.append((marker.stat().st_mtime, size, marker.parent))
-    total = sum(size for _, size, _ in entries)
-    for used, size, path in sorted(entries):
-        if total <= limit or time.time() - used < _IN_USE_SECONDS:
+            found.append((marker.stat().st_mtime, size, marker.parent))
+    return sorted(found)
+
+
+def clear() -> None:
+    """Remove every entry, and nothing else that the folder may hold."""
+    for _, _, path in entries():
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def prune() -> None:
+    """Once an hour, remove the oldest entries until the rest fit. Another run may be using the last day's."""
+    stamp = root() / ".pruned"
+    if not root().is_dir() or (stamp.exists() and time.time() - stamp.stat().st_mtime < 3600):
+        return
+    stamp.touch()
+    found = entries()
+    total = sum(size for _, size, _ in found)
+    for used, size, path in found:
+        if total <= LIMIT_BYTES or time.time() - used < _IN_USE_SECONDS:
             break
         shutil.rmtree(path, ignore_errors=True)
         total -= size

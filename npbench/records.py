@@ -1,7 +1,7 @@
 """Frozen, JSON-safe values that pass between the layers and between processes."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 Status = Literal["ok", "unchecked", "invalid", "error", "crashed", "timeout", "unsupported", "unavailable"]
 Origin = Literal["written", "derived"]
@@ -84,6 +84,13 @@ class Job:
     validate: bool = True
     save_strict: bool = False
     load_strict: bool = False
+    latency: bool = False
+    cold: bool = False  # Neither read nor fill the cache.
+    cores: tuple[int, ...] = ()  # to pin timing workers to
+    python: str | None = None  # for every framework's workers; the reference stays with ours
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,11 @@ class Outcome:
     first_call_s: float | None = None
     cache: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    peak_memory: int | None = None
+    latency: dict[str, Any] | None = None
+    crowding: float | None = (
+        None  # the cores' worth of work by other programs that the idle cores could not take
+    )
     output: str = ""
     details: dict[str, Any] = field(default_factory=dict)  # what a job other than a trial returns
 
@@ -124,6 +136,7 @@ class Cell:
     variant: str = ""
     origin: str = ""
     mode: str = "plain"
+    source: str = ""  # a digest of the port's file
     lines: int | None = None
     lines_changed: int | None = None
 

@@ -15,14 +15,20 @@ MAX_SAMPLES = 10_000
 class Call:
     """A setup string, run outside the clock, and a statement, run inside it. `names` shows what they bound."""
 
-    def __init__(self, setup: str, statement: str, context: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        setup: str,
+        statement: str,
+        context: dict[str, Any],
+        clock: Callable[[], int] = time.perf_counter_ns,
+    ) -> None:
         self.context = context
         self.names = dict(context)
         symbols = symtable.symtable(f"{setup}\n{statement}", "<timed strings>", "exec").get_symbols()
         self.bound = [symbol.get_name() for symbol in symbols if symbol.is_local()]
         # timeit puts both strings in one function, where these would be locals and lost to validation.
         shared = f"global {', '.join(self.bound)}\n" if self.bound else ""
-        self.timer = timeit.Timer(statement, shared + setup, time.perf_counter_ns, self.names)
+        self.timer = timeit.Timer(statement, shared + setup, clock, self.names)
 
     def sample(self) -> int:
         """Nanoseconds for one call on fresh inputs."""

@@ -9,7 +9,7 @@ import pytest
 
 from npbench import timing
 from npbench.records import Cell, Outcome, Trial
-from npbench.reports import cells, heatmap, matrix
+from npbench.reports import cells, heatmap, matrix, remarks
 from npbench.runner.options import PROTOCOLS
 from npbench.stats.ratios import ratio
 from npbench.store import rows
@@ -38,7 +38,7 @@ class History:
             outcome = (
                 Outcome(result, "why")
                 if isinstance(result, str)
-                else Outcome("ok", samples_ns=[result * 1000])
+                else Outcome("ok", "", [result * 1000], 0.01, 0.0)
             )
             batch = rows.of_trial(Trial(cell, number, outcome))
             batch["trials"][0]["finished"] = next(self.ids)
@@ -123,6 +123,25 @@ def test_a_close_race_is_not_called():
     history = History().run().cell("numpy", 100, 100, 100).cell("x", 50, 40, 60)
     assert "ahead of numpy" in matrix.fastest(history.latest())
     assert "within the noise" in matrix.fastest(history.cell("y", 52, 55, 48).latest())
+
+
+def test_a_sweep_says_where_a_framework_overtakes_and_when_compiling_pays():
+    history = History().run()
+    for size, numpy, other in [(10, 3, 20), (100, 30, 40), (1000, 300, 100)]:
+        case = {"parameters": {"N": size}, "overrides": f"N={size}"}
+        history.cell("numpy", numpy, numpy, **case).cell("x", other, other, **case)
+    found = history.latest()
+    assert list(remarks.crossovers(found)) == ["a: x overtakes numpy between N=100 and 1000"]
+    assert [cell["payback_calls"] for cell in found if cell["framework"] == "x"] == [None, None, 50]
+
+
+def test_doubtful_cells_get_a_warning_that_says_what_to_do():
+    history = History().run().cell("numpy", 100, 104).cell("x", 100, 150).cell("y", 1, 1).cell("z", 100)
+    history.batches[-1]["trials"][0]["crowding"] = 0.9
+    noisy, short, busy = remarks.warnings(history.latest())
+    assert "--trials" in noisy and "a · x" in noisy
+    assert "larger size" in short and "a · y" in short
+    assert "busy" in busy and "a · z" in busy
 
 
 @pytest.mark.parametrize("paired", [True, False])

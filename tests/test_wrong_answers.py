@@ -128,7 +128,9 @@ def test_a_descriptor_may_loosen_the_tolerance(suite):
 
 
 def test_check_audits_the_benchmarks_themselves(suite):
-    unseeded = "import numpy as np\ndef initialize(N):\n    return np.random.default_rng().random(N), np.ones(N)\n"
+    unseeded = (
+        "import numpy as np\ndef initialize(N):\n    return np.random.default_rng().random(N), np.ones(N)\n"
+    )
     flawed = {
         "undeclared": ({"output_args": []}, 'writes y, which is not declared in "output_args"'),
         "unchanged": ({"output_args": ["x", "y"]}, "the reference leaves it unchanged"),

@@ -1,7 +1,7 @@
 """The forms that the API's arguments may take."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 PathLike = str | os.PathLike[str]
@@ -25,3 +25,11 @@ def several(value: Any) -> tuple[Any, ...]:
 
 def texts(value: Paths | None) -> tuple[str, ...]:
     return tuple(map(os.fspath, several(value)))
+
+
+def sweeps(parameters: Mapping[str, Any] | None) -> dict[str, list[Any]]:
+    """Each parameter's values, with NumPy's scalars as the Python numbers that JSON can hold."""
+    return {
+        name: [value.item() if hasattr(value, "item") else value for value in several(values)] or [None]
+        for name, values in (parameters or {}).items()
+    }

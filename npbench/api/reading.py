@@ -33,7 +33,7 @@ def results(
     """The latest cells, or those of one run: an id, a label or `last`. `suites` only gives tags their meaning."""
     with Store(db) as store:
         found = _select(store, run, preset, threads, machine)
-    found = _named(_named(found, "benchmark", benchmarks, suites), "framework", frameworks, suites)
+    found = named(named(found, "benchmark", benchmarks, suites), "framework", frameworks, suites)
     return frames.frame(cells.ordered(found), cells.COLUMNS)
 
 
@@ -76,9 +76,10 @@ def plot(
 
     heatmap.check_path(Path(output))
     with Store(db) as store:
-        found = _named(_select(store, run, preset, threads, machine), "benchmark", benchmarks, suites)
+        found = named(_select(store, run, preset, threads, machine), "benchmark", benchmarks, suites)
+        found = [cell for cell in found if cell["mode"] == "plain"]
         runs = {row["id"]: row for row in store.runs()}
-    ports = [cell for cell in _named(found, "framework", frameworks, suites) if cell["framework"] != BASELINE]
+    ports = [cell for cell in named(found, "framework", frameworks, suites) if cell["framework"] != BASELINE]
     groups = matrix.groups([cell for cell in found if cell["framework"] == BASELINE] + ports)
     if not groups:
         raise UsageError(f"{db}: holds no cells to plot; `npbench run` measures some")
@@ -113,10 +114,10 @@ def _select(
                 hint = suggestion(str(value), known, f"it has {', '.join(known) or 'none'}")
                 raise UsageError(f'{store.path}: has no cells with {column} "{value}"{hint}')
             found = [cell for cell in found if cell[column] == value]
-    return found if run is not None else cells.latest(found)
+    return cells.latest(found)
 
 
-def _named(found: list[Summary], column: str, patterns: Names | None, suites: Paths | None) -> list[Summary]:
+def named(found: list[Summary], column: str, patterns: Names | None, suites: Paths | None) -> list[Summary]:
     """The cells whose benchmark or framework a name, glob or tag selects."""
     if not texts(patterns):
         return found

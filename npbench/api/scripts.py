@@ -1,14 +1,14 @@
 """Runs as NPBench's scripts and `Test` ask for them."""
 
-import dataclasses
-
 import pandas as pd
 
 from npbench.api.arguments import DATABASE, PathLike, Paths, Progress, texts
-from npbench.api.running import Run
+from npbench.api.execution import execute
+from npbench.api.provenance import new_record
 from npbench.runner import options
 from npbench.runner.launch import Launcher
 from npbench.runner.plan import blank_job, make_plan
+from npbench.store.database import Store
 
 
 def run_like_npbench(
@@ -28,8 +28,7 @@ def run_like_npbench(
 ) -> pd.DataFrame:
     """One trial of `repeat` samples. NumPy is timed too only if `db` has no baseline that fits."""
     request = options.Request(texts(suites), None, texts(benchmark), (framework,), preset)
-    template = dataclasses.replace(
-        blank_job(options.limits(timeout)),
+    template = blank_job(options.limits(timeout)).but(
         protocol=options.protocol("default", repeat, None),
         validate=validate,
         save_strict=save_strict,
@@ -37,6 +36,14 @@ def run_like_npbench(
     )
     with Launcher() as launcher:
         plan = make_plan(request, template, launcher)
-        return Run(
-            plan, launcher, progress, reuse_baseline=True, stop_at_failure=not ignore_errors
-        ).carry_out(db)
+        with Store(db, write=True) as store:
+            record = new_record(plan, None, None)
+            return execute(
+                plan,
+                record,
+                store,
+                launcher,
+                progress,
+                reuse_baseline=True,
+                stop_at_failure=not ignore_errors,
+            )

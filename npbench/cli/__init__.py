@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 import npbench
-from npbench.cli import check, doctor, listing, new, plot, results, run
+from npbench.cli import cache, check, compare, doctor, gate, listing, new, plot, results, run
 from npbench.cli.parsing import Parser, add_places
 from npbench.errors import UsageError
 
@@ -13,10 +13,13 @@ COMMANDS = {
     "run": run,
     "results": results,
     "plot": plot,
+    "compare": compare,
+    "gate": gate,
     "check": check,
     "list": listing,
     "new": new,
     "doctor": doctor,
+    "cache": cache,
 }
 
 

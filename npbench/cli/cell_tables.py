@@ -6,20 +6,13 @@ from typing import Any
 
 from npbench.cli.printing import print_table, say
 from npbench.records import FAILED
-from npbench.reports import matrix, words
+from npbench.reports import matrix, remarks, words
 from npbench.reports.cells import Summary, by_case
+from npbench.stats.tails import PERCENTILES
 
-_HEADINGS = (
-    "benchmark",
-    "framework",
-    "variant",
-    "origin",
-    "status",
-    "time",
-    "speedup",
-    "95% interval",
-    "load",
-)
+_NAMES = ("benchmark", "framework", "variant", "origin", "status")
+_PLAIN = ("time", "speedup", "95% interval", "load", "pays back", "memory")
+_LATENCY = ("calls", *PERCENTILES, "max", "CPU time", "allocates", "calls paused", "memory")
 _OUTPUT_LINES = 6
 
 
@@ -29,22 +22,27 @@ def print_cells(cells: list[Summary]) -> None:
         say(
             f"preset {first['preset']}, {words.count(first['threads'], 'thread')}, machine {first['machine']}\n"
         )
-        print_table(_HEADINGS, map(_row, group), right=_HEADINGS[5:])
+        headings, figures = (_LATENCY, _latency) if first["mode"] == "latency" else (_PLAIN, _plain)
+        rows = [(words.case(cell), *(cell[name] for name in _NAMES[1:]), *figures(cell)) for cell in group]
+        print_table((*_NAMES, *headings), rows, right=headings)
         say("")
-        cases = by_case(group)
-        if len({cell["benchmark"] for cell in group}) == 1:
-            for sentence in filter(None, map(matrix.fastest, cases)):
-                say(sentence)
+        if first["mode"] == "latency":
+            sentences = [remarks.tail_cause(cell) for cell in group if cell["latency"]]
+        elif len({cell["benchmark"] for cell in group}) == 1:
+            sentences = [matrix.fastest(case) for case in by_case(group)]
         else:
+            sentences = []
             _print_totals(matrix.build(group))
+        for sentence in filter(None, sentences):
+            say(sentence)
+    for sentence in remarks.crossovers(cells):
+        say(sentence)
     print_reasons(cells)
     print_warnings(cells)
 
 
 def print_warnings(cells: list[Summary]) -> None:
-    for warning in sorted(
-        {f"{c['framework']}: warning: {w}" for c in cells if (w := c["settings"].get("warning"))}
-    ):
+    for warning in remarks.warnings(cells):
         say(warning, error=True)
 
 
@@ -71,14 +69,28 @@ def tally(cells: Sequence[dict[str, Any]]) -> str:
     )
 
 
-def _row(cell: Summary) -> tuple[str, ...]:
+def _plain(cell: Summary) -> tuple[str, ...]:
     return (
-        words.case(cell),
-        *(cell[name] for name in ("framework", "variant", "origin", "status")),
         words.seconds(cell["median_s"]),
         words.times(cell["speedup"]),
         words.interval(cell["speedup_low"], cell["speedup_high"]),
-        words.seconds(cell["load_s"]),
+        words.seconds(cell["load_s"]) + " cached" * (cell["cache"] == "warm"),
+        words.count(cell["payback_calls"], "call") if cell["payback_calls"] else "",
+        words.size(cell["peak_memory"]),
+    )
+
+
+def _latency(cell: Summary) -> tuple[str, ...]:
+    tail = cell["latency"]
+    if tail is None:
+        return ("",) * len(_LATENCY)
+    return (
+        f"{cell['samples']:,}",
+        *(words.seconds(tail["percentiles_s"].get(name)) for name in (*PERCENTILES, "max")),
+        words.seconds(tail["cpu_s"]),
+        words.size(tail["allocated_bytes"]),
+        ", ".join(f"gen{pause['generation']}: {pause['calls_hit']:,}" for pause in tail["pauses"]) or "none",
+        words.size(cell["peak_memory"]),
     )
 
 

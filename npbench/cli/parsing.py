@@ -1,6 +1,7 @@
 """Flags that several commands share, and errors of one line."""
 
 import argparse
+import ast
 import re
 from typing import Any, NoReturn
 
@@ -74,6 +75,38 @@ def work(parsed: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def add_sampling(parser: argparse.ArgumentParser) -> None:
+    """What `run` and `gate` both take."""
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    parser.add_argument("--set", **many, metavar="NAME=VALUE", help="change a parameter; N=10,20 sweeps")
+    parser.add_argument("--threads", metavar="N[,N]", help="thread limits (default: every usable core)")
+    parser.add_argument("--pin", metavar="CORE[,CORE]", help="keep timing workers on these cores")
+    protocols = ("smoke", "default", "rigorous")
+    parser.add_argument("--protocol", choices=protocols, default="default", help="how much to sample")
+    parser.add_argument(
+        "-r", "--repeat", type=int, metavar="N", help="exactly N samples; a run then takes one trial"
+    )
+    parser.add_argument("--trials", type=int, metavar="N", help="fresh processes per cell")
+
+
+def sampling(parsed: argparse.Namespace) -> dict[str, Any]:
+    lists = {
+        name: _values(text) for name in ("threads", "pin") if (text := getattr(parsed, name)) is not None
+    }
+    same = {name: getattr(parsed, name) for name in ("protocol", "repeat", "trials")}
+    return same | lists | {"parameters": dict(map(_assignment, parsed.set))}
+
+
+def add_sides(parser: argparse.ArgumentParser, kinds: str, threshold: float) -> None:
+    def percent(text: str) -> float:
+        return float(text.removesuffix("%"))
+
+    parser.add_argument("base", metavar="BASE", help=kinds)
+    parser.add_argument("new", metavar="NEW", help="likewise")
+    meaning = f"the smallest change that counts (default: {threshold})"
+    parser.add_argument("--threshold", type=percent, default=threshold, metavar="PERCENT", help=meaning)
+
+
 def add_filters(parser: argparse.ArgumentParser) -> None:
     """What `results` and `plot` both take."""
     parser.add_argument(
@@ -92,3 +125,23 @@ def filters(parsed: argparse.Namespace) -> dict[str, Any]:
 
 def add_json(parser: Any) -> None:
     parser.add_argument("--json", action="store_true", help="print only JSON on standard output")
+
+
+def _assignment(text: str) -> tuple[str, list[Any]]:
+    name, _, values = text.partition("=")
+    if not name.strip() or not values.strip():
+        raise UsageError(f'--set: "{text}" should be like N=1000 or N=1000,2000')
+    return name.strip(), _values(values)
+
+
+def _values(text: str) -> list[Any]:
+    values = []
+    for part in map(str.strip, text.split(",")):
+        if len(part) > 1 and part.isdecimal() and part.startswith("0"):
+            raise UsageError(f'"{text}": a comma separates values, so write numbers without one')
+        try:
+            value = ast.literal_eval(part.capitalize() if part.lower() in ("true", "false") else part)
+        except (ValueError, SyntaxError):
+            value = part
+        values.append(value if isinstance(value, int | float | str) else part)
+    return values

@@ -1,12 +1,10 @@
 """Measure benchmarks, or your own function, on frameworks; validate and store every cell."""
 
 import argparse
-import ast
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from npbench.cli import parsing
 from npbench.cli.printing import exit_code, print_json, progress_bar, say
-from npbench.errors import UsageError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,22 +12,14 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parsing.add_work(parser, preset="S")
+    parsing.add_sampling(parser)
     parser.add_argument(
-        "--set",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="NAME=VALUE",
-        help="change a parameter; A,B sweeps",
+        "--latency", action="store_true", help="take 10,000 calls with the collector on, for tails"
     )
-    parser.add_argument("--threads", metavar="N[,N]", help="thread limits (default: every usable core)")
+    parser.add_argument("--cold", action="store_true", help="neither read nor fill the cache")
     parser.add_argument(
-        "--protocol", choices=("smoke", "default", "rigorous"), default="default", help="how much to sample"
+        "--resume", action="store_true", help="finish the last run, or the last with these flags"
     )
-    parser.add_argument(
-        "-r", "--repeat", type=int, metavar="N", help="exactly N samples, in one trial unless --trials"
-    )
-    parser.add_argument("--trials", type=int, metavar="N", help="fresh processes per cell")
     parser.add_argument("--max-memory", type=float, metavar="GIB", help="kill a worker that uses more")
     parser.add_argument(
         "--no-validate", action="store_true", help="time without checking; cells are `unchecked`"
@@ -41,13 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(parsed: argparse.Namespace) -> int:
     from npbench.api.running import run
 
-    same = ("protocol", "repeat", "trials", "max_memory", "label", "machine", "db")
+    same = ("latency", "cold", "resume", "max_memory", "label", "machine", "db")
     with progress_bar() as progress:
         table = run(
             **parsing.work(parsed),
+            **parsing.sampling(parsed),
             **{name: getattr(parsed, name) for name in same},
-            parameters=dict(map(_assignment, parsed.set)),
-            threads=None if parsed.threads is None else _values(parsed.threads),
             validate=not parsed.no_validate,
             progress=progress,
         )
@@ -66,23 +55,3 @@ def report(table: "pd.DataFrame", db: str, as_json: bool = False) -> int:
         print_cells(cells)
         say(f"{tally(cells) or 'no cells'}; stored in {db} as run {table.attrs['run']}")
     return exit_code(table.attrs)
-
-
-def _assignment(text: str) -> tuple[str, list[Any]]:
-    name, _, values = text.partition("=")
-    if not name.strip() or not values.strip():
-        raise UsageError(f'--set: "{text}" should be like N=1000 or N=1000,2000')
-    return name.strip(), _values(values)
-
-
-def _values(text: str) -> list[Any]:
-    values = []
-    for part in map(str.strip, text.split(",")):
-        if len(part) > 1 and part.isdecimal() and part.startswith("0"):
-            raise UsageError(f'"{text}": a comma separates values, so write numbers without one')
-        try:
-            value = ast.literal_eval(part.capitalize() if part.lower() in ("true", "false") else part)
-        except (ValueError, SyntaxError):
-            value = part
-        values.append(value if isinstance(value, int | float | str) else part)
-    return values

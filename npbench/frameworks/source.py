@@ -20,7 +20,14 @@ from npbench.errors import Unsupported
 from npbench.frameworks.program import Program
 
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
-_NAMESPACES = {"np": np, "np.linalg": np.linalg, "np.fft": np.fft, "np.random": np.random, "math": math}
+_NAMESPACES = {
+    "np": np,
+    "np.linalg": np.linalg,
+    "np.fft": np.fft,
+    "np.random": np.random,
+    "np.lib.stride_tricks": np.lib.stride_tricks,
+    "math": math,
+}
 
 
 def read(function: Callable[..., Any], libraries: bool = False) -> Program:

@@ -1,9 +1,10 @@
 """One summary per cell: its status, its time, and its speedup over a baseline that it may be compared with."""
 
 import json
+import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,32 +14,16 @@ from npbench.store.rows import Row, Rows
 
 Summary = dict[str, Any]
 
-COLUMNS = (
-    *("run", "label", "time", "machine", "benchmark", "suite", "digest", "preset", "overrides", "parameters"),
-    *(
-        "threads",
-        "mode",
-        "framework",
-        "full_name",
-        "version",
-        "numpy",
-        "variant",
-        "origin",
-        "status",
-        "reason",
-    ),
-    *(
-        "median_s",
-        "speedup",
-        "speedup_low",
-        "speedup_high",
-        "baseline_s",
-        "trials",
-        "samples",
-        "trial_medians_s",
-    ),
-    *("load_s", "first_call_s", "cache", "lines", "lines_changed", "settings", "output"),
-)
+COLUMNS = """
+    run label time machine benchmark suite digest preset overrides parameters threads mode
+    framework full_name version numpy variant origin source status reason warnings
+    median_s speedup speedup_low speedup_high baseline_s trials samples trial_medians_s
+    load_s first_call_s cache payback_calls peak_memory latency lines lines_changed settings output
+""".split()
+# A cell is noisy if its trials' medians are this far apart, and too short if it takes less than this.
+NOISY_SPREAD = 1.25
+SHORTEST_S = 2e-6
+CROWDED_CORES = 0.4
 _CASE = ("machine", "suite", "benchmark", "preset", "overrides", "threads", "mode")
 _COMPARABLE = ("machine", "suite", "benchmark", "digest", "parameters", "threads", "mode", "numpy")
 
@@ -65,6 +50,7 @@ def summarise(rows: Rows) -> list[Summary]:
             if cell["status"] == "ok":
                 found = Ratio(1.0) if cell is base else time_ratio(base, cell)
                 cell.update(speedup=found.estimate, speedup_low=found.low, speedup_high=found.high)
+                cell["payback_calls"] = _payback(base, cell)
     return cells
 
 
@@ -81,7 +67,7 @@ def latest(cells: list[Summary]) -> list[Summary]:
         whole = not cell["variant"] and not cell["origin"]  # It speaks for all of the framework's variants.
         for name, old in list(variants.items()):
             outdated = key(old, ("digest", "parameters")) != key(cell, ("digest", "parameters"))
-            if old["run"] != cell["run"] and (whole or outdated or not old["variant"]):
+            if whole or outdated or not old["variant"]:
                 del variants[name]
         variants[cell["variant"], cell["origin"]] = cell
     return [cell for variants in newest.values() for cell in variants.values()]
@@ -136,7 +122,32 @@ def _summary(run: Row, cell: Row, trials: list[Row]) -> Summary:
         "settings": json.loads(trials[0]["settings"]),
         "median_s": statistics.geometric_mean(medians) if medians else None,
         "trial_medians_s": medians,
+        "peak_memory": max((trial["peak_memory"] or 0 for trial in timed), default=0) or None,
+        "latency": json.loads(timed[0]["latency"] or "null") if timed else None,
+        "warnings": list(_warnings(timed)),
         "trials": len(timed),
         "samples": sum(trial["samples"] for trial in timed),
     }
     return {name: values.get(name) for name in COLUMNS}
+
+
+def _warnings(trials: list[Row]) -> Iterator[str]:
+    if not trials:
+        return
+    medians = [trial["median_s"] for trial in trials]
+    if warning := json.loads(trials[0]["settings"]).get("warning"):
+        yield str(warning)
+    if min(medians) < SHORTEST_S:
+        yield "too short for the timer, which is a good part of what it reads; use a larger size"
+    if max(medians) > NOISY_SPREAD * min(medians):
+        yield f"noisy: trials differ by over {NOISY_SPREAD - 1:.0%}; go by the interval, or add --trials or --pin"
+    if statistics.median_high(trial["crowding"] or 0 for trial in trials) > CROWDED_CORES:
+        yield "the machine was busy with other programs; stop them and run again"
+
+
+def _payback(base: Summary, cell: Summary) -> int | None:
+    """After how many calls compiling has paid for itself. A warm cache hides what compiling costs."""
+    saved = base["median_s"] - cell["median_s"]
+    if saved <= 0 or cell["cache"] == "warm" or cell["load_s"] is None:
+        return None
+    return max(1, math.ceil((cell["load_s"] + cell["first_call_s"] - cell["median_s"]) / saved))

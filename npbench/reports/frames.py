@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 
 _FLOATS = ("median_s", "speedup", "speedup_low", "speedup_high", "baseline_s", "load_s", "first_call_s")
-_COUNTS = ("lines", "lines_changed")
+_FLOATS_OF_CHANGES = ("base_s", "new_s", "ratio", "ratio_low", "ratio_high")
+_COUNTS = ("lines", "lines_changed", "payback_calls", "peak_memory")
 
 
 def frame(records: Sequence[dict[str, Any]], columns: Sequence[str] | None = None) -> pd.DataFrame:
     table = pd.DataFrame(list(records), columns=None if columns is None else list(columns))
-    types = dict.fromkeys(_FLOATS, "float64") | dict.fromkeys(_COUNTS, "Int64")
+    types = dict.fromkeys(_FLOATS + _FLOATS_OF_CHANGES, "float64") | dict.fromkeys(_COUNTS, "Int64")
     return table.astype({name: kind for name, kind in types.items() if name in table})
 
 

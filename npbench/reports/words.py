@@ -24,6 +24,13 @@ def interval(low: float | None, high: float | None) -> str:
     return "" if low is None else f"{times(low)[:-1]}–{times(high)}"
 
 
+def size(value: int | None) -> str:
+    if value is None:
+        return ""
+    power = min(max(value.bit_length() - 1, 0) // 10, 3)
+    return f"{_three_digits(value / 1024**power)} {'KMG'[power - 1]}iB" if power else f"{value} B"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

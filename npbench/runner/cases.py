@@ -91,7 +91,7 @@ def _script(request: Request, inspect: Callable[[BenchmarkSpec], Outcome]) -> Be
         file, _, function = file.rpartition(":")
     path = Path(file).expanduser().resolve()
     if path.suffix != ".py":
-        raise UsageError(f'"{file}" is not a .py file; to run a benchmark by name, use -b {file}')
+        raise UsageError(f"{file}: is not a .py file; to run a benchmark by name, use -b {path.name}")
     if not path.is_file():
         raise UsageError(
             f"{file}: no such file{suggestion(path.name, [p.name for p in path.parent.glob('*.py')])}"

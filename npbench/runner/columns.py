@@ -1,6 +1,5 @@
 """The columns of a run: each framework as a worker finds it on this machine."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -33,7 +32,7 @@ def probe_all(
     benchmarks: Sequence[BenchmarkSpec] = (),
 ) -> list[Column]:
     def probe(framework: FrameworkSpec) -> Column:
-        job = dataclasses.replace(template, kind="probe", framework=framework, benchmarks=tuple(benchmarks))
+        job = template.but(kind="probe", framework=framework, benchmarks=tuple(benchmarks))
         outcome = _unmet_requirement(launcher, job) or launcher.run(job)
         listed = outcome.details.get("variants")
         if listed is None:
@@ -64,7 +63,7 @@ def _unmet_requirement(launcher: Launcher, job: Job) -> Outcome | None:
     assert job.framework is not None
     if not job.framework.info.get("requires"):
         return None
-    outcome = launcher.run(dataclasses.replace(job, kind="versions"))
+    outcome = launcher.run(job.but(kind="versions"))
     if outcome.status != "ok":
         return outcome
     installed = {canonicalize_name(name): version for name, version in outcome.details.items()}

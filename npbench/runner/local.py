@@ -1,77 +1,104 @@
 """Carrying out a plan on this machine, one case at a time."""
 
+import contextlib
 import dataclasses
 import random
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from npbench.records import TIMED, Outcome, Trial, Variant
+from npbench.records import TIMED, Job, Outcome, Trial, Variant
+from npbench.runner import references
 from npbench.runner.cases import Case
 from npbench.runner.columns import Column, in_parallel
 from npbench.runner.launch import Launcher
 from npbench.runner.plan import Entry, Plan
 
 
+@dataclass(frozen=True)
+class Stage:
+    """A case whose reference has run, ready for trials of its cells."""
+
+    launcher: Launcher
+    job: Job
+    reference: Outcome
+    entries: list[Entry]
+
+    def trial(self, entry: Entry, number: int = 0, timed: bool = True) -> Trial:
+        if isinstance(entry.task, Outcome):
+            return Trial(entry.cell, number, entry.task)
+        self.launcher.notify(f"{entry.cell.benchmark} · {entry.cell.framework}/{entry.cell.variant}")
+        job = self.job.but(kind="trial", framework=entry.column.framework, variant=entry.task, timed=timed)
+        return Trial(entry.cell, number, self.launcher.run(job))
+
+
+@contextlib.contextmanager
+def stage(
+    plan: Plan, case: Case, columns: Sequence[Column], launcher: Launcher, reuse: bool = False
+) -> Iterator[Stage]:
+    with references.prepared(plan.job(case), launcher, reuse) as (reference, folder):
+        job = plan.job(case).but(folder=str(folder))
+        failure = dataclasses.replace(reference, reason=f"the reference failed: {reference.reason}")
+        entries = []
+        for column in columns:
+            offer = plan.offer(case, column)
+            if offer is None and reference.status == "ok":
+                found = launcher.run(job.but(kind="discover", framework=column.framework))
+                offer = (
+                    [Variant(**one) for one in found.details["variants"]] if found.status == "ok" else found
+                )
+            for entry in plan.entries(case, column, failure if offer is None else offer):
+                doomed = reference.status != "ok" and isinstance(entry.task, Variant)
+                entries.append(dataclasses.replace(entry, task=failure) if doomed else entry)
+        yield Stage(launcher, job, reference, entries)
+
+
 def measure(
-    plan: Plan, case: Case, columns: Sequence[Column], launcher: Launcher, seed: int
-) -> Iterator[Trial]:
-    """A case's trials as they finish, in shuffled rounds. A cell that fails gets no more."""
+    plan: Plan,
+    case: Case,
+    columns: Sequence[Column],
+    launcher: Launcher,
+    seed: int,
+    done: Mapping[str, int],
+    keep: Callable[[Trial], None],
+) -> None:
+    """Hand `keep` a case's trials as they finish, in shuffled rounds, after the `done` rounds of each cell.
+
+    A cell that fails gets no more.
+    """
+    rounds = plan.template.protocol.trials
+    if done and _finished(plan, case, columns, done):
+        return
     shuffler = random.Random(f"{seed} {case.benchmark.name} {case.overrides} {case.threads}")
-    with launcher.folder() as folder:
-        _, entries = _prepare(plan, case, columns, launcher, folder)
-        yield from (Trial(entry.cell, 0, entry.task) for entry in entries if isinstance(entry.task, Outcome))
-        live = [entry for entry in entries if isinstance(entry.task, Variant)]
-        for number in range(plan.template.protocol.trials):
-            for entry in shuffler.sample(live, len(live)):
-                outcome = _trial(plan, case, entry, launcher, folder, timed=True)
-                if outcome.status not in TIMED:
-                    live.remove(entry)
-                yield Trial(entry.cell, number, outcome)
+    with stage(plan, case, columns, launcher, reuse=not plan.template.cold) as staged:
+        failed = set()
+        for number in range(rounds):
+            for entry in shuffler.sample(staged.entries, len(staged.entries)):
+                if entry.cell.id not in failed and number >= done.get(entry.cell.id, 0):
+                    trial = staged.trial(entry, number)
+                    if trial.outcome.status not in TIMED:
+                        failed.add(entry.cell.id)
+                    keep(trial)
 
 
 def check(plan: Plan, case: Case, launcher: Launcher, jobs: int) -> tuple[Outcome, list[Trial]]:
     """The audit of a case's benchmark, and one untimed trial of each cell."""
-    with launcher.folder() as folder:
-        reference, entries = _prepare(plan, case, plan.columns, launcher, folder)
-        if reference.status != "ok":
-            return reference, []
-        audit = launcher.run(plan.job(case, kind="audit", folder=str(folder)))
-        outcomes = in_parallel(
-            launcher, lambda entry: _trial(plan, case, entry, launcher, folder), entries, jobs
+    with stage(plan, case, plan.columns, launcher) as staged:
+        if staged.reference.status != "ok":
+            return staged.reference, []
+        audit = launcher.run(staged.job.but(kind="audit"))
+        return audit, in_parallel(
+            launcher, lambda entry: staged.trial(entry, timed=False), staged.entries, jobs
         )
-        return audit, [
-            Trial(entry.cell, 0, outcome) for entry, outcome in zip(entries, outcomes, strict=True)
-        ]
 
 
-def _prepare(
-    plan: Plan, case: Case, columns: Sequence[Column], launcher: Launcher, folder: Path
-) -> tuple[Outcome, list[Entry]]:
-    """Run the reference, and list the cells."""
-    launcher.notify(f"{case.benchmark.name} · reference")
-    reference = launcher.run(plan.job(case, kind="reference", folder=str(folder)))
-    failure = dataclasses.replace(reference, reason=f"the reference failed: {reference.reason}")
-    entries = []
+def _finished(plan: Plan, case: Case, columns: Sequence[Column], done: Mapping[str, int]) -> bool:
     for column in columns:
         offer = plan.offer(case, column)
-        if offer is None and reference.status == "ok":
-            found = launcher.run(
-                plan.job(case, kind="discover", folder=str(folder), framework=column.framework)
-            )
-            offer = [Variant(**one) for one in found.details["variants"]] if found.status == "ok" else found
-        for entry in plan.entries(case, column, failure if offer is None else offer):
-            doomed = reference.status != "ok" and isinstance(entry.task, Variant)
-            entries.append(dataclasses.replace(entry, task=failure) if doomed else entry)
-    return reference, entries
-
-
-def _trial(
-    plan: Plan, case: Case, entry: Entry, launcher: Launcher, folder: Path, timed: bool = False
-) -> Outcome:
-    if isinstance(entry.task, Outcome):
-        return entry.task
-    launcher.notify(f"{case.benchmark.name} · {entry.cell.framework}/{entry.cell.variant}")
-    framework = entry.column.framework
-    return launcher.run(
-        plan.job(case, kind="trial", folder=str(folder), framework=framework, variant=entry.task, timed=timed)
-    )
+        if offer is None:
+            return False
+        if any(
+            done.get(entry.cell.id, 0) < plan.template.protocol.trials
+            for entry in plan.entries(case, column, offer)
+        ):
+            return False
+    return True

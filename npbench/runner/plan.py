@@ -1,5 +1,6 @@
 """From a request to the cells that a run will measure."""
 
+import contextlib
 import dataclasses
 import os
 import uuid
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from npbench import machine
+from npbench import cache, machine
 from npbench.catalog import lines
 from npbench.catalog.benchmark import Benchmark
 from npbench.catalog.suites import Catalog
@@ -37,12 +38,14 @@ class Plan:
     columns: list[Column]  # the baseline first
     baseline_asked_for: bool
     problems: list[str] = field(default_factory=list)  # broken descriptors; the others run
+    missing: list[Column] = field(default_factory=list)  # unavailable, and not asked for by name
     notes: list[str] = field(default_factory=list)
     run: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
 
-    def job(self, case: Case, **changes: object) -> Job:
-        shared = {"benchmarks": (case.benchmark,), "parameters": case.parameters, "threads": case.threads}
-        return dataclasses.replace(self.template, **shared | changes)  # type: ignore[arg-type]
+    def job(self, case: Case) -> Job:
+        return self.template.but(
+            benchmarks=(case.benchmark,), parameters=case.parameters, threads=case.threads
+        )
 
     def offer(self, case: Case, column: Column) -> list[Variant] | Outcome | None:
         """A framework's variants of a benchmark, or why it has none; None if only loading them tells."""
@@ -80,11 +83,14 @@ class Plan:
     def _cell(self, case: Case, column: Column, variant: Variant | None = None) -> Cell:
         spec = case.benchmark
         count = changed = None
+        source = ""
         if variant is not None and variant.name and (variant.path or variant.origin == "derived"):
             reference = Benchmark.from_spec(spec).reference_path
             count, changed = lines.count(Path(variant.path or reference), reference)
-        return Cell(
-            id=uuid.uuid4().hex,
+            with contextlib.suppress(OSError):  # The worker will say what is wrong with it.
+                source = cache.digest(Path(variant.path or reference).read_bytes().splitlines())[:12]
+        cell = Cell(
+            id="",
             run=self.run,
             benchmark=spec.name,
             suite=spec.suite,
@@ -102,9 +108,13 @@ class Plan:
             version=column.version,
             variant=variant.name if variant else "",
             origin=variant.origin if variant else "",
+            mode="latency" if self.template.latency else "plain",
+            source=source,
             lines=count,
             lines_changed=changed,
         )
+        # Unique, as the run's id is; and the same again when the run is resumed, unless something has changed.
+        return dataclasses.replace(cell, id=cache.digest(cell))
 
 
 def blank_job(limits: Limits) -> Job:
@@ -119,7 +129,7 @@ def make_plan(request: Request, template: Job, launcher: Launcher, presets: tupl
         raise UsageError(frameworks.problems[0] if frameworks.problems else "no framework is selected")
 
     def inspect(spec: BenchmarkSpec) -> Outcome:
-        return launcher.run(dataclasses.replace(template, kind="inspect", benchmarks=(spec,)))
+        return launcher.run(template.but(kind="inspect", benchmarks=(spec,)))
 
     cases, problems = select_cases(request, catalog, inspect, presets)
     asked = [spec for spec in frameworks.specs if spec.name == BASELINE]
@@ -137,10 +147,10 @@ def make_plan(request: Request, template: Job, launcher: Launcher, presets: tupl
     if len(plan.columns) == 1 and not asked:
         raise UsageError(plan.problems[-1])
     if not request.frameworks:
-        missing = [column for column in plan.columns[1:] if column.probe.status == "unavailable"]
-        plan.columns = [column for column in plan.columns if column not in missing]
-        if missing:
-            names = ", ".join(column.framework.name for column in missing)
+        plan.missing = [column for column in plan.columns[1:] if column.probe.status == "unavailable"]
+        plan.columns = [column for column in plan.columns if column not in plan.missing]
+        if plan.missing:
+            names = ", ".join(column.framework.name for column in plan.missing)
             plan.notes.append(f"not available here: {names}; `npbench doctor` says why")
     if max(request.threads, default=0) > (cores := machine.usable_cores()):
         plan.notes.append(f"--threads exceeds the {cores} usable cores, so threads will wait for each other")

@@ -15,6 +15,7 @@ class Ratio:
     estimate: float
     low: float | None = None
     high: float | None = None
+    p: float = 1.0  # the chance of a ratio this far from 1, either way, if the times were equal
 
 
 def ratio(top: Mapping[int, float], bottom: Mapping[int, float], paired: bool) -> Ratio:
@@ -33,7 +34,9 @@ def ratio(top: Mapping[int, float], bottom: Mapping[int, float], paired: bool) -
         parts = [(statistics.variance(side) / len(side), len(side) - 1) for side in (first, second)]
         variance = sum(part for part, _ in parts)
         freedom = variance**2 / sum(part**2 / count for part, count in parts) if variance else 1.0
-    from scipy.special import stdtrit  # Late: runs of one trial need not pay for SciPy's import.
+    from scipy.special import stdtr, stdtrit  # Late: runs of one trial need not pay for SciPy's import.
 
-    margin = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * math.sqrt(variance)
-    return Ratio(math.exp(centre), math.exp(centre - margin), math.exp(centre + margin))
+    error = math.sqrt(variance)
+    margin = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
+    p = 2 * float(stdtr(freedom, -abs(centre) / error)) if error else float(centre == 0)
+    return Ratio(math.exp(centre), math.exp(centre - margin), math.exp(centre + margin), p)

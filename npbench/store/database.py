@@ -17,9 +17,6 @@ from npbench.store.rows import TABLES, Row, Rows, joined, nothing
 
 _OPEN_WAIT_S = 30
 _SAVE_WAIT_S = 2
-_SUMMARY = (
-    "id cell round finished status reason samples median_s load_s first_call_s cache settings output".split()
-)
 
 
 class Store:
@@ -110,7 +107,9 @@ class Store:
         if self.empty:
             return nothing()
         where = " AND ".join([f"cells.{column} = :{column}" for column in equal] or ["1"])
-        columns = ", ".join(f"trials.{column}" for column in _SUMMARY)
+        columns = ", ".join(
+            f"trials.{name}" for name in self.db.table("trials").columns_dict if name != "samples_ns"
+        )
         queries = {
             "runs": f"SELECT * FROM runs WHERE id IN (SELECT run FROM cells WHERE {where})",
             "cells": f"SELECT * FROM cells WHERE {where} ORDER BY rowid",

@@ -25,7 +25,7 @@ def _runs_cells_trials(db: Database) -> None:
             ("id", "run", "benchmark", "suite", "digest", "short_name", "kind", "domain", "dwarf"), str
         )
         | dict.fromkeys(("preset", "overrides", "parameters", "framework", "full_name", "version"), str)
-        | dict.fromkeys(("variant", "origin", "mode"), str)
+        | dict.fromkeys(("variant", "origin", "mode", "source"), str)
         | dict.fromkeys(("threads", "lines", "lines_changed"), int),
         pk="id",
         foreign_keys=[("run", "runs", "id")],
@@ -41,9 +41,10 @@ def _runs_cells_trials(db: Database) -> None:
             "reason": str,
             "samples": int,
         }
-        | dict.fromkeys(("median_s", "load_s", "first_call_s"), float)
+        | dict.fromkeys(("median_s", "load_s", "first_call_s", "crowding"), float)
+        | {"peak_memory": int}
         | dict.fromkeys(
-            ("cache", "settings", "output", "samples_ns"), str
+            ("cache", "settings", "latency", "output", "samples_ns"), str
         ),  # The long ones last: rarely read.
         pk="id",
         foreign_keys=[("cell", "cells", "id")],

@@ -47,6 +47,9 @@ def of_trial(trial: Trial) -> Rows:
         "first_call_s": outcome.first_call_s,
         "cache": outcome.cache,
         "settings": outcome.settings,
+        "peak_memory": outcome.peak_memory,
+        "crowding": outcome.crowding,
+        "latency": outcome.latency,
         "output": outcome.output,
         "samples_ns": samples,
     }

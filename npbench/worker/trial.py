@@ -1,5 +1,7 @@
 """One trial: load a variant, check its first call, take samples, check the last."""
 
+import dataclasses
+import functools
 import time
 import traceback
 from pathlib import Path
@@ -13,7 +15,7 @@ from npbench.frameworks.program import explain
 from npbench.records import TIMED, Job, Outcome
 from npbench.validation.arrays import Tolerance
 from npbench.validation.outputs import Expected, Validator, Verdict, changed_input, flatten
-from npbench.worker import exchange, probe
+from npbench.worker import exchange, latency, memory, probe
 from npbench.worker.channel import Channel
 from npbench.worker.reference import open_prepared
 
@@ -40,17 +42,30 @@ def run_trial(job: Job, channel: Channel) -> Outcome:
         traceback.print_exc()
         return Outcome("unsupported", explain(error, bench.spec.kernels))
 
-    samples: list[int] = []
     status, reason = port.check()
-    if status in TIMED:
-        samples = timing.collect(lambda: port.sample("running a timed call"), job.protocol)
-        last_status, last_reason = port.check()
-        if last_status not in TIMED:
-            status, reason = (
-                last_status,
-                f"right on the first call, but on call {len(samples) + 1}: {last_reason}",
-            )
-    return Outcome(status, reason, samples, load_s, first_call_s, cache.state(), probe.settings(framework))
+    loaded = Outcome(status, reason, load_s=load_s, first_call_s=first_call_s, cache=cache.state())
+    if status not in TIMED:
+        return loaded
+
+    sample = functools.partial(port.sample, "running a timed call")
+    memory.forget_peak()
+    if port.observer is None:
+        samples, tail = timing.collect(sample, job.protocol), None
+    else:
+        samples, tail = port.observer.collect(sample, job.protocol)
+    peak = memory.peak()
+    last_status, last_reason = port.check()
+    if last_status not in TIMED:
+        status, reason = last_status, f"right on the first call, but on call {port.calls}: {last_reason}"
+    return dataclasses.replace(
+        loaded,
+        status=status,
+        reason=reason,
+        samples_ns=samples,
+        settings=probe.settings(framework),
+        peak_memory=peak,
+        latency=tail,
+    )
 
 
 class _Port:
@@ -75,12 +90,14 @@ class _Port:
             **framework.imports(),
             **data,
         }
-        self.call = timing.Call(
-            framework.setup_str(bench, kernel), framework.exec_str(bench, kernel), context
-        )
+        self.observer = latency.Observer() if job.latency else None
+        strings = framework.setup_str(bench, kernel), framework.exec_str(bench, kernel)
+        self.call = timing.Call(*strings, context, self.observer or time.perf_counter_ns)
+        self.calls = 0
 
     def sample(self, phase: str) -> int:
         self.channel.begin(phase, self.job.limits.call_s)
+        self.calls += 1
         return self.call.sample()
 
     def check(self) -> Verdict:

@@ -1,0 +1,23 @@
+"""Measure two sides now, in interleaved pairs, and fail if the new one is slower or broken."""
+
+import argparse
+
+from npbench.cli import compare, parsing
+from npbench.cli.printing import progress_bar
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parsing.add_sides(
+        parser, "a suite folder, a git revision (REV or FOLDER@REV), or a Python interpreter", threshold=5
+    )
+    parsing.add_work(parser, preset="S")
+    parsing.add_sampling(parser)
+
+
+def execute(parsed: argparse.Namespace) -> int:
+    from npbench.api.comparing import gate
+
+    with progress_bar() as progress:
+        options = parsing.work(parsed) | parsing.sampling(parsed)
+        table = gate(parsed.base, parsed.new, threshold=parsed.threshold, progress=progress, **options)
+    return compare.report(table, parsed.json)
