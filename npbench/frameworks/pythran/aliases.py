@@ -22,7 +22,7 @@ class Aliases:
             match node:
                 case ast.Assign(targets=[ast.Name(id=name)], value=value):
                     self._join((home, name), value)
-                case ast.Return(value=ast.expr() as value):
+                case ast.Return(value=ast.expr() as value) if home != code.entry:
                     self._join((home, "return"), value)
                 case ast.Call(func=ast.Name(id=name)) if name in self.functions:
                     for parameter, argument in zip(self.functions[name].args.args, node.args, strict=True):

@@ -306,7 +306,7 @@ class Library:
         return reductions.einsum(self.module, subscripts.constant, operands, self.result.dtype)
 
     def np_trace(self, a: Value) -> Value:
-        return self.made(f"np.trace({_array(a, 2).cast(self.result.dtype).whole})")
+        return self.made(self.module.call(support.trace, _array(a, 2).cast(self.result.dtype).whole))
 
     def np_cov(self, m: Value) -> Value:
         if self.result != Type("array", _FLOAT64, 2):

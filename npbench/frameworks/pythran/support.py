@@ -54,6 +54,14 @@ def stacked_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return result
 
 
+def trace(a: np.ndarray) -> float:
+    """Pythran's reads past the end of a matrix that is not square."""
+    total = np.zeros(1, a.dtype)
+    for k in range(min(a.shape[0], a.shape[1])):
+        total[0] += a[k, k]
+    return total[0]
+
+
 def first_extremes(a: np.ndarray, largest: bool) -> np.ndarray:
     """Along the middle axis. Pythran's vectorised search may pick any of several equal elements."""
     positions = np.zeros((a.shape[0], a.shape[2]), np.int64)
