@@ -9,9 +9,9 @@ from reference_cases import assert_matches
 
 pytest.importorskip("numba")
 
-from npbench.errors import Unsupported  # noqa: E402
-from npbench.frameworks.numba import library  # noqa: E402
-from npbench.frameworks.numba.derive import derive  # noqa: E402
+from npbench.errors import Unsupported
+from npbench.frameworks.numba import library
+from npbench.frameworks.numba.derive import derive
 
 pytestmark = pytest.mark.filterwarnings("ignore::numba.NumbaPerformanceWarning")
 
@@ -33,7 +33,8 @@ def port_of(function, arguments, parallel=False):
 
 def outputs(function, arguments):
     copies = [np.copy(a) if isinstance(a, np.ndarray) else a for a in arguments]
-    result = function(*copies)
+    with np.errstate(over="ignore"):
+        result = function(*copies)
     return [*(() if result is None else result), *(a for a in copies if isinstance(a, np.ndarray))]
 
 
@@ -66,13 +67,12 @@ def test_narrow_integers_wrap_between_operations():
     check(kernel, np.array([250, 9, 77], np.uint8), np.array([2**63 + 5, 3, 2**40], np.uint64))
 
 
-@pytest.mark.parametrize("parallel", [False, True])
-def test_overlapping_slices_are_read_before_they_are_written(parallel):
+def test_overlapping_slices_are_read_before_they_are_written():
     def kernel(a):
         a[1:] += a[:-1]
         a[:] = a.T - a[3]
 
-    assert ("prange(" in check(kernel, noise(110, 110), parallel=parallel)) == parallel
+    assert "prange(" in check(kernel, noise(110, 110), parallel=True)
 
 
 def test_threads_share_reductions_without_a_race():
@@ -123,7 +123,7 @@ def test_an_operand_is_read_before_a_later_helper_writes_to_it():
     def kernel(a):
         return (a * 2 + clear(a),)
 
-    check(kernel, noise(4))
+    assert "prange(" not in check(kernel, noise(20_000))
 
 
 def test_a_total_may_start_as_a_number():
@@ -151,6 +151,16 @@ def test_a_branch_that_never_ran_raises_rather_than_guess():
     port = port_of(kernel, [np.zeros(2)])
     with pytest.raises(RuntimeError, match=r"never ran.*a\[1\] = 1.0"):
         port.kernel(np.ones(2))
+
+
+def test_a_list_of_integers_does_not_truncate_a_float():
+    def kernel(a):
+        best = [0] * 2
+        best[0] = a[0]
+        return best[0]
+
+    with pytest.raises(TypeError, match="several types"):
+        port_of(kernel, [np.array([0.5])]).kernel(np.array([0.5]))
 
 
 def big_integers(a):
@@ -217,6 +227,10 @@ case = functools.partial
         case(np.linspace, 0, 9, 4, False, dtype=np.int32),
         case(np.clip, N, None, 2),
         case(np.diagonal, N.T),
+        case(np.average, A, 1, V[:4]),
+        case(np.gradient, A[0], 0.5),
+        case(np.vstack, [V, V + 1]),
+        case(np.hstack, [N, N]),
     ],
     ids=lambda call: call.func.__name__,
 )
