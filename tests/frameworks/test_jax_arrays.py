@@ -75,7 +75,8 @@ def arrays_of_indices(x, k, T):
     np.add.at(counts, k, 1)
     (rows,) = np.nonzero(k > 4)
     x[rows] -= x[rows - 1]
-    return counts, T[1, :, k[:3] % 6], T[:, [0, 1], [-1, 2]], T[[0, 1], None, [2, 3]], np.where(T > 1)[1]
+    np.put_along_axis(T, T.argmax(axis=1)[:, None], 0.0, axis=1)
+    return counts, T[1, :, k[:3] % 6], T[:, [0, 1], [-1, 2]], T[[0, 1], None, [2, 3]], np.argwhere(T > 1)
 
 
 def slices_that_change_length(x, A):
@@ -87,6 +88,7 @@ def slices_that_change_length(x, A):
         out[3, i] = x[i::-1] @ x[: i + 1]
         out[4, i:] += x[: 70 - i]
         out[5, i::3] += 1
+        out[5, 2 * i :: i + 1] *= 0.5
         out[6, i] = x[-i - 1] + x[i - 1]
     return out
 

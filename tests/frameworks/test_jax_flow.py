@@ -65,6 +65,15 @@ def insertion_sort(x):
         x[j + 1] = key
 
 
+def table_filled_along_a_band(x, y):
+    cost = np.full((71, 71), np.inf)
+    cost[0, 0] = 0
+    for i in range(1, 71):
+        for j in range(max(1, i - 5), min(71, i + 6)):
+            cost[i, j] = abs(x[i - 1] - y[j - 1]) + min(cost[i - 1, j], cost[i, j - 1], cost[i - 1, j - 1])
+    return cost[-1, -1]
+
+
 def ranges_with_traced_bounds(x, k):
     total = 0.0
     for i, (value, step) in enumerate(zip(x, k, strict=True), 1):
@@ -160,6 +169,7 @@ def a_million_iterations_are_not_unrolled(x):
         else_of_a_loop,
         loops_in_untaken_branches_do_not_run,
         insertion_sort,
+        table_filled_along_a_band,
         ranges_with_traced_bounds,
         arguments_trade_names,
         arguments_trade_names_until_settled,
@@ -183,13 +193,12 @@ def write_through_a_chosen_name(x, y):
 
 
 def two_names_for_one_array(x, n):
-    a, b = x.copy(), x.copy()
+    a, b, total = x.copy(), x.copy(), 0.0
     for _ in range(n):
         a[0] += 1
-        b[1] += a[0]
-        if a[0] > 30:
-            b = a
-    return a, b
+        total += b[0]
+        a = b = a * 0.5
+    return total
 
 
 def one_array_appended_many_times(x, n):
@@ -243,3 +252,22 @@ def array_that_grows(x, n):
 )
 def test_refusal_names_cause_and_line(kernel, cause, line):
     assert_refused(kernel, cause, line)
+
+
+def swaps(x, y):
+    big, other = np.tile(x, 100), np.tile(y, 100)
+    for i in range(1, len(big)):
+        big[i], other[i] = big[i - 1] / 2 + other[i], big[i]
+    return big, other
+
+
+def test_swapping_elements_does_not_copy_the_arrays_in_every_iteration(monkeypatch):
+    jax = pytest.importorskip("jax")
+    if jax.default_backend() != "cpu":
+        pytest.skip("about XLA's CPU backend")
+    compiled, compile_lowered = [], jax.stages.Lowered.compile
+    monkeypatch.setattr(jax.stages.Lowered, "compile", lambda self: compiled.append(compile_lowered(self)))
+    assert_same(swaps)
+    loops = compiled[0].as_text().partition("\nENTRY")[0]
+    assert "dynamic-update-slice" in loops
+    assert "f64[7000]{0} copy(" not in loops

@@ -12,7 +12,8 @@ def kernel(data: Array, radius: Array, npt: int) -> Array:
     low, high = radius.min(), radius.max()
     margin = jnp.where(low == high, 0.5, 0.0)
     low, high = low - margin, high + margin
-    edges = low + jnp.arange(npt + 1) * ((high - low) / npt)
+    # The barrier and `abs` keep XLA from rewriting this, so that the edges are NumPy's to the last bit.
+    edges = low + jnp.abs(jnp.arange(npt + 1) * ((high - low) / lax.optimization_barrier(npt)))
     guess = jnp.minimum(((radius - low) * (npt / (high - low))).astype(jnp.int32), npt - 1)
     # Rounding can put the guess one off; the edges decide, as in NumPy.
     below = radius < edges.at[guess].get(mode="promise_in_bounds")

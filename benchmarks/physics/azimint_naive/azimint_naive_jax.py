@@ -12,6 +12,7 @@ GROUP = 16  # pixels that are added to a partial sum before it is stored again
 
 @partial(jax.jit, static_argnames="npt")
 def kernel(data: Array, radius: Array, npt: int) -> Array:
+    # The barrier keeps XLA from multiplying by a reciprocal, which would move the edges by a last bit.
     edges = radius.max() * jnp.arange(npt + 1) / lax.optimization_barrier(jnp.full(npt + 1, npt))
     inner, outer = edges[:-1], edges[1:]
 

@@ -103,7 +103,7 @@ def _rehearse(run: Callable[[Callable[[Value], Any]], Any]) -> Any:
     """NumPy's answer for stand-ins, as small as it accepts, to learn the dtypes from."""
 
     def stand_in(limit: float, value: Value) -> Any:
-        shape = [min(size, limit) for size in value.shape]
+        shape = [int(min(size, limit)) for size in value.shape]
         array = np.full(shape, 0.5 if value.dtype.kind in "fc" else len(shape) != 1, value.dtype)
         return array.item() if value.weak else array[()]
 
@@ -123,8 +123,8 @@ def _histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, w
         low, high = (full(value_of(end)) for end in range) if range else (data.min(), data.max())
         dtype = data.dtype if data.dtype.kind == "f" else np.dtype(float)
         margin = jnp.where(low == high, 0.5, 0)
-        ends = (Value(cast(end, float if range else dtype)) for end in (low - margin, high + margin))
-        bins = linspace(*ends, bins + 1, dtype=dtype)
+        first, last = (Value(cast(end, float if range else dtype)) for end in (low - margin, high + margin))
+        bins = linspace(first, last, int(bins) + 1, dtype=dtype)
     return _delegate("histogram", True, a, array_of(bins), density=density, weights=weights)
 
 

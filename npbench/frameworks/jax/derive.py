@@ -18,8 +18,6 @@ from npbench.frameworks.jax.values import NUMBERS, Refusal, Value, constant
 from npbench.frameworks.program import Program
 
 _FLOATS = (float, complex, np.inexact)
-# Lets XLA put a read before a write to the same array, where it would otherwise copy the array.
-_CPU_OPTIONS = {"xla_cpu_copy_insertion_use_region_analysis": True}
 
 
 def derive(program: Program, arguments: dict[str, Any], outputs: Sequence[str]) -> Callable[..., Any]:
@@ -69,8 +67,7 @@ class _Port:
     def compile(self) -> Callable[..., Any]:
         names = list(self.arguments)
         donated = [1 + self.inputs.index(name) for name in self.outputs]
-        options = _CPU_OPTIONS if jax.default_backend() == "cpu" else None
-        function = jax.jit(self._trace, donate_argnums=donated, compiler_options=options)
+        function = jax.jit(self._trace, donate_argnums=donated)
         function.lower(self.tables, *(self.arguments[name] for name in self.inputs)).compile()
         places = [names.index(name) for name in self.inputs]
         fixed = [

@@ -90,10 +90,13 @@ class JaxFramework(Framework):
 
         self._use_cache(bench, variant, data)
         kernel = super().load(bench, variant, data)
+        names = bench.info["input_args"]
         if isinstance(kernel, jax.stages.Wrapped):
             # `jit` finds this executable again, so that the first call does not include compiling.
-            arguments = [data[name] for name in bench.info["input_args"]]
-            kernel.lower(*arguments).compile()
+            kernel.lower(*(data[name] for name in names)).compile()
+        elif variant.origin == "written":  # Only a call compiles what a plain function uses.
+            copy, arrays = self.copy_func(), bench.info["array_args"]
+            self.synchronize(kernel(*(copy(data[name]) if name in arrays else data[name] for name in names)))
         return kernel
 
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:

@@ -70,6 +70,17 @@ def _nonzero(a: Any) -> tuple[Array, ...]:
     return tuple(map(Array.new, indexing.nonzero(value_of(a))))
 
 
+def _argwhere(a: Any) -> Array:
+    columns = indexing.nonzero(value_of(a))
+    return Array.new(Value(jnp.stack([column.data for column in columns], 1), (*columns[0].extents, None)))
+
+
+def _put_along_axis(arr: Array, indices: Any, values: Any, axis: int) -> None:
+    index: list[Any] = [Value(grid) for grid in jnp.indices(full(arr.read()).shape, sparse=True)]
+    index[axis] = indices
+    indexing.put(arr, tuple(index), values)
+
+
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     answer = result(replace(value_of(a), weak=False))
     for ufunc, bounds in ((np.maximum, (a_min, min)), (np.minimum, (a_max, max))):
@@ -157,6 +168,8 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.where: _where,
     np.nonzero: _nonzero,
     np.flatnonzero: lambda a: _nonzero(views.ravel(a))[0],
+    np.argwhere: _argwhere,
+    np.put_along_axis: _put_along_axis,
     np.divmod: lambda a, b: (apply(np.floor_divide, a, b), apply(np.remainder, a, b)),
     np.clip: _clip,
     np.bincount: _bincount,

@@ -1,7 +1,6 @@
 """Subscripts. Integers and slices make views; masks and arrays of indices make copies."""
 
 import math
-import operator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +8,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.experimental.xla_metadata import set_xla_metadata
 
 from npbench.frameworks.jax.arithmetic import assign, either, extreme, operate, to_python
 from npbench.frameworks.jax.containers import is_traced, value_of
@@ -19,9 +17,7 @@ from npbench.frameworks.jax.values import Extent, Refusal, Value, cast, span_of
 
 # The most elements that slices with bounds taken from the data may be padded to, over all iterations.
 _PADDING_LIMIT = 2e9
-_FEW, _MANY = 16, 256
 _ALL = slice(None)
-_identity = jax.jit(lax.optimization_barrier)
 
 
 @dataclass(frozen=True)
@@ -97,7 +93,8 @@ def _view(array: Array, parts: list[Any]) -> Array:
         n, mask = advanced[0], parts[advanced[0]]
         base = _basic(array, [*parts[:n], *[_ALL] * mask.ndim, *parts[n + 1 :]])
         return base.view(_masked(base.form, n - picks.index(n), mask))
-    slices, arrays = [], []
+    slices: list[Any] = []
+    arrays: list[Value | None] = []
     for n, part in enumerate(parts):
         slices += [_ALL] * _width(part) if n in picks else [part]
         arrays += nonzero(part) if _is_mask(part) else [value_of(part)] if n in picks else [None]
@@ -177,12 +174,9 @@ def _basic(array: Array, parts: list[Any]) -> Array:
     steps = tuple(slice(None, None, w.step) for w in windows)
     strided = any(w.step != 1 for w in windows)
 
-    at_risk = math.prod(reach) <= _FEW and math.prod(form.shape) > _MANY and not array.buffer.unchanging
-
     def block(data: jax.Array) -> jax.Array:
         if any(isinstance(start, jax.Array) for start in starts):
-            taken = lax.dynamic_slice(data, starts, reach, allow_negative_indices=False)
-            return _unfused(taken) if at_risk else taken
+            return lax.dynamic_slice(data, starts, reach, allow_negative_indices=False)
         return lax.slice(data, starts, [start + n for start, n in zip(starts, reach, strict=True)])
 
     def take(base: Value) -> Value:
@@ -195,17 +189,6 @@ def _basic(array: Array, parts: list[Any]) -> Array:
         return lax.dynamic_update_slice(base.data, data, starts, allow_negative_indices=False)
 
     return array.view(Lens(take, replace_block), _layout(array, windows))
-
-
-def _unfused(data: jax.Array) -> jax.Array:
-    """`data`, read here and now.
-
-    XLA would fuse the read into its uses. If one follows a write to the same array, as in a swap, it would then copy
-    the whole array in every iteration to keep the old element.
-    """
-    if jax.default_backend() != "cpu":
-        return data
-    return set_xla_metadata(_identity(data), inlineable="false")
 
 
 def _is_whole(part: Any) -> bool:
@@ -242,9 +225,9 @@ def _window(part: Any, form: Value, axis: int) -> _Window:
     if not is_traced((part, length)):
         picks = range(room)[part]
         return _Window(min(picks[0], picks[-1]) if picks else 0, len(picks), picks.step)
-    step = 1 if part.step is None else operator.index(part.step)
+    step = 1 if part.step is None else to_python(int, part.step)
     start, stop = (None if n is None else to_python(int, n) for n in (part.start, part.stop))
-    if step == 1:
+    if isinstance(step, int) and step == 1:
         return _run(0 if start is None else start, length if stop is None else stop, length, room)
     return _strided(start, stop, step, length, room)
 
@@ -294,16 +277,19 @@ def _run(start: Any, stop: Any, length: Any, room: int) -> _Window:
     return _Window(corner, size, extent=extent)
 
 
-def _strided(start: Any, stop: Any, step: int, length: Any, room: int) -> _Window:
+def _strided(start: Any, stop: Any, step: Any, length: Any, room: int) -> _Window:
     """A slice of another step with traced bounds: the whole axis, of which the rest counts as padding."""
-    shift = -1 if step < 0 else 0
-    ends = (0, length) if step > 0 else (_arithmetic(np.subtract, length, 1), -1)
+    direction = -1 if span_of(step).high < 0 else 1
+    stride = value_of(step).data * direction
+    if span_of(step).low <= 0 < direction:
+        TRACE.get().forbid(stride <= 0, "a slice's step that depends on the data is not positive")
+    shift = min(direction, 0)
+    ends = (0, length) if direction > 0 else (_arithmetic(np.subtract, length, 1), -1)
     first, last = (
         value_of(default if bound is None else _clipped(bound, length, shift))
         for bound, default in zip((start, stop), ends, strict=True)
     )
-    direction = 1 if step > 0 else -1
     distance = (lax.iota(np.int64, room)[::direction] - first.data) * direction
-    valid = (distance >= 0) & (distance < (last.data - first.data) * direction) & (distance % abs(step) == 0)
-    extent = Extent.scattered(valid, (span_of(first).key, span_of(last).key, step, room))
+    valid = (distance >= 0) & (distance < (last.data - first.data) * direction) & (distance % stride == 0)
+    extent = Extent.scattered(valid, (span_of(first).key, span_of(last).key, span_of(step).key, room))
     return _Window(0, room, direction, extent=extent)

@@ -6,7 +6,7 @@ import functools
 import inspect
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,10 +93,9 @@ class Interpreter:
                 body = node.body if isinstance(node, ast.FunctionDef) else analysis.as_loops(node, summed)
             self.bodies[node] = body, analysis.live_variables(body)
         body, live = self.bodies[node]
-        named = isinstance(node, ast.FunctionDef | ast.Lambda)
-        return Function(
-            self._parameters(node.args, frame) if named else inspect.Signature(), body, frame, live
-        )
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            return Function(self._parameters(node.args, frame), body, frame, live)
+        return Function(inspect.Signature(), body, frame, live)
 
     def _parameters(self, args: ast.arguments, frame: Frame) -> inspect.Signature:
         kind, positional = inspect.Parameter, [*args.posonlyargs, *args.args]
@@ -308,7 +307,8 @@ class Interpreter:
             ):
                 return self.call(self.define(terms, frame, summed=True), [], {})
             case ast.Call(function, args, keywords):
-                callee, positional, named = value(function), self._spread(args, frame), {}
+                callee, positional = value(function), self._spread(args, frame)
+                named: dict[str, Any] = {}
                 for keyword in keywords:
                     named |= {keyword.arg: value(keyword.value)} if keyword.arg else value(keyword.value)
                 return self.call(callee, positional, named)
@@ -365,7 +365,7 @@ def _comparison(op: ast.cmpop, left: Any, right: Any, frame: Frame) -> Any:
             tests = [
                 functools.partial(_comparison, ast.Eq(), left, item, frame) for item in python.items_of(right)
             ]
-            missing = _negated(_short_circuit(False, tests or [bool], frame))
+            missing = _negated(_short_circuit(False, tests, frame)) if tests else True
         else:
             missing = left not in right
         return missing if isinstance(op, ast.NotIn) else _negated(missing)
@@ -374,7 +374,7 @@ def _comparison(op: ast.cmpop, left: Any, right: Any, frame: Frame) -> Any:
     return python.compute(*_OPERATORS[type(op)], left, right)
 
 
-def _short_circuit(conjunction: bool, parts: list[Callable[[], Any]], frame: Frame) -> Any:
+def _short_circuit(conjunction: bool, parts: Sequence[Callable[[], Any]], frame: Frame) -> Any:
     first = parts[0]()
     if len(parts) == 1:
         return first

@@ -3,6 +3,7 @@
 import ast
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -92,9 +93,10 @@ class Loop:
                     return not going
             raise refusal from None
 
-    def _checkpoint(self) -> Any:
+    def _checkpoint(self) -> Callable[[], None]:
         undo, variables, breaks = self.trace.checkpoint(), dict(self.frame.variables), list(self.frame.breaks)
-        lists = [(own, list(getattr(own, "chunks", own))) for own in map(variables.get, self.lists)]
+        containers = [variables[name] for name in self.lists]
+        lists = [(own, list(getattr(own, "chunks", own))) for own in containers]
 
         def restore() -> None:
             undo()
@@ -212,7 +214,8 @@ class _Attempt:
             set(),
             set(),
         )
-        trace.repeats *= self.most if math.isfinite(self.most) else 1
+        trace.repeats *= self.most if math.isfinite(self.most) else 2
+        trace.lent = []
         for buffer, data in zip(self.buffers, state["buffers"], strict=True):
             buffer.value = Value(data, buffer.value.extents)
         heads = carry.unpack({name: plan.slots[name] for name in sorted(plan.rebound)}, state["variables"])

@@ -11,10 +11,21 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
+from jax.experimental.xla_metadata import set_xla_metadata
 
 from npbench.frameworks.jax.values import Refusal, Traced, Value
 
 TRACE: ContextVar["Trace"] = ContextVar("trace")
+
+_FEW, _MANY = 16, 256  # elements of a piece, and of an array that it is worth not copying
+_barrier = jax.jit(lax.optimization_barrier)
+
+
+def _opaque(*arrays: jax.Array) -> tuple[jax.Array, ...]:
+    """The same arrays, from one operation that XLA cannot look into. On a CPU it drops barriers too early."""
+    together = _barrier(arrays)
+    return set_xla_metadata(together, inlineable="false") if jax.default_backend() == "cpu" else together
 
 
 class Trace:
@@ -31,6 +42,7 @@ class Trace:
         self.repeats = 1.0
         self.read: set[Buffer] = set()
         self.written: set[Buffer] = set()
+        self.lent: list[tuple[Buffer, jax.Array]] = []
         # Assumptions that are checked at run time. `fault` counts from 1 to the first that failed.
         self.faults = faults
         self.fault = jnp.zeros((), np.int32)
@@ -102,6 +114,26 @@ class Buffer:
         TRACE.get().read.add(self)
         return self.value
 
+    def lend(self, part: Value) -> Value:
+        """`part`, a piece of this buffer, read at this point of a loop and not later.
+
+        XLA fuses a read into its uses and does not order it before a write that does not need it. It then keeps the
+        old element by copying the whole array in every iteration.
+        """
+        trace = TRACE.get()
+        if trace.repeats == 1 or self.unchanging or part.data.size > _FEW or self.value.data.size <= _MANY:
+            return part
+        (data,) = _opaque(part.data)
+        trace.lent = [*trace.lent, (self, data)]
+        return replace(part, data=data)
+
+    def after_reads(self, data: jax.Array) -> jax.Array:
+        """`data`, made to depend on the pieces lent so far."""
+        trace = TRACE.get()
+        reads = [read for buffer, read in trace.lent if buffer is self]
+        trace.lent = [loan for loan in trace.lent if loan[0] is not self]
+        return _opaque(data, *reads)[0] if reads and data.size <= _FEW else data
+
     def store(self, data: jax.Array) -> None:
         if self.constant:
             raise Refusal("writing to an array that is not an argument keeps state between calls")
@@ -150,14 +182,18 @@ class Array(Traced):
         return array
 
     def view(self, lens: Lens, layout: Layout = Layout.UNKNOWN) -> "Array":
-        return Array(self.buffer, (*self.lenses, lens), lens.get(self.read()), layout)
+        return Array(self.buffer, (*self.lenses, lens), lens.get(self._content()), layout)
 
     def read(self) -> Value:
+        return self.buffer.lend(self._content())
+
+    def _content(self) -> Value:
         value = self.buffer.load()
         if value is self._first_base:
-            return self.form
-        for lens in self.lenses:
-            value = lens.get(value)
+            value = self.form
+        else:
+            for lens in self.lenses:
+                value = lens.get(value)
         return value
 
     def write(self, data: jax.Array) -> None:
@@ -165,6 +201,7 @@ class Array(Traced):
         trace = TRACE.get()
         if trace.guard is not None and not trace.is_in(self.buffer.scope):
             data = jnp.where(trace.guard, data, self.read().data)
+        data = self.buffer.after_reads(data)
         bases = [self.buffer.load()]
         for lens in self.lenses[:-1]:
             bases.append(lens.get(bases[-1]))

@@ -123,7 +123,7 @@ def constant(number: Any) -> Value:
     weak = not isinstance(number, np.generic)
     dtype = np.dtype(type(number))
     span = Span.exactly(int(number)) if dtype.kind in "iu" else None
-    return Value(jnp.asarray(dtype.type(number)), weak=weak, span=span, key=(type(number), number))
+    return Value(jnp.asarray(dtype.type(number)), weak=weak, span=span, key=(weak, dtype, number))
 
 
 def span_of(number: Any) -> Span:
