@@ -36,8 +36,7 @@ class PythranFramework(Framework):
         _ = self.toolchain
 
     def settings(self) -> dict[str, Any]:
-        threads = self.threads if self._openmp else 1
-        return super().settings() | self.toolchain.settings() | {"openmp": self._openmp, "threads": threads}
+        return super().settings() | self.toolchain.settings() | {"openmp": self._openmp}
 
     def copy_func(self) -> Callable[[Any], Any]:
         # Pythran takes Fortran order in two dimensions only, and compiles the kernel again for each order.
