@@ -37,7 +37,8 @@ def run_trial(job: Job, channel: Channel) -> Outcome:
     except (MemoryError, Unavailable):
         raise
     except Exception as error:
-        if job.variant.origin == "written":
+        # A device that is full says nothing about what can be derived.
+        if job.variant.origin == "written" or "out of memory" in str(error).lower():
             raise
         traceback.print_exc()
         return Outcome("unsupported", explain(error, bench.spec.kernels))

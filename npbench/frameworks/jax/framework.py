@@ -26,6 +26,8 @@ class JaxFramework(Framework):
         gpu = self.info["arch"] == "gpu"
         install = f"pip install 'npbench[{'jax-gpu' if gpu else 'jax'}]'"
         os.environ["PJRT_NPROC"] = str(self.threads)  # XLA sizes its thread pools by this alone.
+        # It would take three quarters of a GPU's memory, and `npbench check` runs several workers at once.
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
         jax = require("jax", install)
         jax.config.update("jax_platforms", "cuda" if gpu else "cpu")
         jax.config.update("jax_enable_x64", True)
