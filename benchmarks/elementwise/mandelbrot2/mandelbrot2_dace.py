@@ -1,5 +1,9 @@
 """Each point iterates in registers and stops when it escapes, so no list of live points is needed."""
 
+# A tasklet names its inputs and outputs with << and >>, which linters take for shifts.
+# ruff: noqa: F821, F841
+# mypy: disable-error-code="name-defined, used-before-def, has-type"
+
 import dace
 import numpy as np
 

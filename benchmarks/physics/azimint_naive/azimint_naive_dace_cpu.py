@@ -1,5 +1,9 @@
 """Every bin still tests every point, but on chunks that stay in the nearest cache, and without a branch."""
 
+# A tasklet names its inputs and outputs with << and >>, which linters take for shifts.
+# ruff: noqa: F821, F841
+# mypy: disable-error-code="name-defined, used-before-def, has-type"
+
 import dace
 import numpy as np
 

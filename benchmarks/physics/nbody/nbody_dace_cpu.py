@@ -15,7 +15,15 @@ def kernel(
     G: dace.float64,
     softening: dace.float64,
 ):
-    vel -= np.sum(mass * vel, axis=0) / np.sum(mass)
+    total = 0.0
+    for i in range(N):
+        total = total + mass[i, 0]
+    for axis in range(3):
+        momentum = 0.0
+        for i in range(N):
+            momentum = momentum + mass[i, 0] * vel[i, axis]
+        for i in range(N):
+            vel[i, axis] = vel[i, axis] - momentum / total
     KE = np.zeros(Nt + 1, dtype=np.float64)
     PE = np.zeros(Nt + 1, dtype=np.float64)
     acc = np.zeros((N, 3), dtype=np.float64)

@@ -1,5 +1,9 @@
 """One table of roots of unity serves every stage, which shuffles, twiddles and transforms in a single map."""
 
+# A tasklet names its inputs and outputs with << and >>, which linters take for shifts.
+# ruff: noqa: F821, F841
+# mypy: disable-error-code="name-defined, used-before-def, has-type"
+
 import dace
 import numpy as np
 

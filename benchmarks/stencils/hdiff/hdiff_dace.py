@@ -1,5 +1,9 @@
 """One map with no temporary arrays: recomputing five Laplacians costs less than storing them."""
 
+# A tasklet names its inputs and outputs with << and >>, which linters take for shifts.
+# ruff: noqa: F821, F841
+# mypy: disable-error-code="name-defined, used-before-def, has-type"
+
 import dace
 
 I, J, K = (dace.symbol(name, dace.int64) for name in ("I", "J", "K"))

@@ -19,7 +19,7 @@ from npbench.frameworks import source
 from npbench.frameworks.base import Framework, Kernel, require
 from npbench.frameworks.dace.derive.translation import translate
 from npbench.frameworks.dace.library import INTERFACE, Compiled
-from npbench.frameworks.dace.toolchain import EXACT_FLAGS, FAST_FLAGS, NO_BLAS, Toolchain
+from npbench.frameworks.dace.toolchain import EXACT_FLAGS, FAST_FLAGS, Toolchain
 from npbench.records import Variant
 
 INSTALL = "pip install 'npbench[dace]'"
@@ -67,7 +67,11 @@ class DaceFramework(Framework):
             device = self.arrays.cuda.runtime.getDeviceProperties(self.arrays.cuda.Device().id)
             settings |= {"device": device["name"].decode(), "tf32": False}
         settings |= {"blas": tools.blas or "none"} | self._loaded
-        return settings if tools.blas else settings | {"warning": NO_BLAS}
+        if not tools.blas:
+            settings["warning"] = (
+                f"DaCe found no BLAS, so its matrix products are slow loops; {tools.blas_fix}"
+            )
+        return settings
 
     def copy_func(self) -> Callable[[Any], Any]:
         return lambda array: self.arrays.array(array, order="C")

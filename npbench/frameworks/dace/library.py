@@ -92,7 +92,7 @@ class Compiled:
         self.names = tuple(names)
         self.arrays = arrays
         self.sizes = interface.sizes(values)
-        self.results = {name: ((), np.dtype(float), (), False) for name in interface.results}
+        self.results: dict[str, Any] = dict.fromkeys(interface.results)
         self.inputs: list[tuple[int, str, tuple[int, ...], np.dtype]] = []
         self.scalars: list[tuple[int, str, Any]] = []
         self.slots: dict[str, int] = {}
@@ -126,6 +126,9 @@ class Compiled:
         shape = tuple(_evaluate(size, self.sizes) for size in parameter.shape)
         if name in self.results:
             strides = tuple(_evaluate(step, self.sizes) * dtype.itemsize for step in parameter.strides or ())
+            reach = sum((size - 1) * step for size, step in zip(shape, strides, strict=True))
+            if reach >= math.prod(shape) * dtype.itemsize > 0:
+                raise TypeError("the program returns an array with gaps; return a copy of it")
             self.results[name] = (shape, dtype, strides, parameter.shape == ["1"])
             return
         given = values[name]
@@ -152,7 +155,9 @@ class Compiled:
             arguments[slot] = ctypes.c_void_p(array.ctypes.data if on_host else array.data.ptr)
         results = []
         for name, (shape, dtype, strides, scalar) in self.results.items():
-            array = self.arrays.ndarray(shape, dtype, strides=strides)
+            array = self.arrays.empty(shape, dtype)
+            if array.size > 1 and array.strides != strides:  # such as a result that is left transposed
+                array = self.arrays.lib.stride_tricks.as_strided(array, shape, strides)
             arguments[self.slots[name]] = ctypes.c_void_p(array.ctypes.data if on_host else array.data.ptr)
             results.append(array.reshape(()) if scalar else array)
         self.run(*arguments)

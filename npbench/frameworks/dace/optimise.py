@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import dace
+from dace.libraries.linalg import Cholesky, Inv, Solve
 from dace.sdfg import infer_types, nodes
 from dace.sdfg.state import LoopRegion
 from dace.transformation.auto import auto_optimize as auto
@@ -13,6 +14,7 @@ from dace.transformation.pass_pipeline import Pipeline
 from dace.transformation.passes import FullMapFusion
 from dace.transformation.passes.analysis import loop_analysis
 
+from npbench.errors import Unsupported
 from npbench.frameworks.dace.derive.writer import INDEPENDENT
 from npbench.frameworks.dace.toolchain import Toolchain
 
@@ -25,6 +27,10 @@ def optimise(sdfg: dace.SDFG, recipe: str, tools: Toolchain) -> None:
     device = dace.DeviceType.GPU if tools.gpu else dace.DeviceType.CPU
     # DaCe takes any libblas for OpenBLAS, even one that it cannot build against.
     libraries = [] if tools.blas else ["pure"]
+    if not tools.blas and any(
+        isinstance(node, Cholesky | Inv | Solve) for node, _ in sdfg.all_nodes_recursive()
+    ):
+        raise Unsupported(f"DaCe needs LAPACK for np.linalg; {tools.blas_fix}")
     if recipe == "auto_opt":
         auto.auto_optimize(sdfg, device, use_gpu_storage=tools.gpu, find_fast_library_fn=lambda _: libraries)
     else:

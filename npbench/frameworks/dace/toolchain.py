@@ -9,19 +9,14 @@ from typing import Self
 
 from npbench.errors import Unavailable
 
-NO_BLAS = (
-    "DaCe found no BLAS, so its matrix products are plain loops and far slower than they should be; "
-    "install OpenBLAS and LAPACKE (Debian: apt install libopenblas-dev liblapacke-dev)"
-)
-
 # glibc offers its vector sin, exp and so on only to code that defines this macro, which changes no arithmetic.
 _FLAGS = "-march=native -fno-math-errno -fno-trapping-math -D__FAST_MATH__"
+# OpenMP hides that arrays are distinct, and GCC gives up on a stencil that needs over ten checks for overlap.
+_FLAGS += " --param=vect-max-version-for-alias-checks=64"
 # A derived port rounds as the reference does, since nobody has checked that its algorithm can bear less.
 EXACT_FLAGS = f"{_FLAGS} -ffp-contract=off -fwrapv"
 # A written port may have its sums reordered, without which no reduction is vectorised.
 FAST_FLAGS = f"{_FLAGS} -fno-signed-zeros -fassociative-math"
-
-_HEADERS = "#if !__has_include(<cblas.h>) || !__has_include(<lapacke.h>)\n#error\n#endif\n"
 
 
 @dataclass(frozen=True)
@@ -51,7 +46,10 @@ class Toolchain:
                 raise Unavailable("DaCe needs nvcc, which is not on PATH; install the CUDA toolkit")
             nvcc = _ask("nvcc", "--version")
         settings = sorted(item for item in os.environ.items() if item[0].startswith(("DACE_", "CXXFLAGS")))
-        blas = "cuBLAS" if nvcc else _find_blas(compiler)
+        if nvcc:
+            blas = "cuBLAS" if _has_headers("nvcc", "cublas_v2.h", "cusolverDn.h") else None
+        else:
+            blas = _find_blas(compiler)
         version = (_ask(compiler, "--version") or compiler).splitlines()[0]
         return cls(version, blas, tuple(settings), nvcc, compute_capability)
 
@@ -59,15 +57,26 @@ class Toolchain:
     def gpu(self) -> bool:
         return self.nvcc is not None
 
+    @property
+    def blas_fix(self) -> str:
+        if self.gpu:
+            return "install cuBLAS and cuSOLVER, with their headers, in the CUDA toolkit that holds nvcc"
+        return "install OpenBLAS and LAPACKE (Debian: apt install libopenblas-dev liblapacke-dev)"
+
 
 def _find_blas(compiler: str) -> str | None:
     """DaCe takes any libblas for OpenBLAS and then fails to build, so look for what the build needs."""
     if Path(os.environ.get("MKLROOT", os.devnull), "include", "mkl.h").is_file():
         return "MKL"
-    if _ask(compiler, "-E", "-x", "c++", "-", text=_HEADERS) is None:
+    if not _has_headers(compiler, "cblas.h", "lapacke.h"):
         return None
     found = [_ask(compiler, f"-print-file-name=libopenblas.{suffix}") for suffix in ("so", "dylib")]
     return "OpenBLAS" if any(os.path.isabs(path or "") for path in found) else None
+
+
+def _has_headers(compiler: str, *names: str) -> bool:
+    text = "".join(f"#if !__has_include(<{name}>)\n#error\n#endif\n" for name in names)
+    return _ask(compiler, "-E", "-x", "c++", "-", text=text) is not None
 
 
 def _ask(*command: str, text: str = "") -> str | None:

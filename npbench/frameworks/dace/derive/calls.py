@@ -14,7 +14,7 @@ import numpy as np
 from npbench.errors import Unsupported
 from npbench.frameworks.dace.derive import index, indexing, merging, reductions
 from npbench.frameworks.dace.derive.control import Items, iterate, unpack
-from npbench.frameworks.dace.derive.elementwise import apply, combine, operate, promoted, select, truth
+from npbench.frameworks.dace.derive.elementwise import apply, combine, operate, promotes_as, select, truth
 from npbench.frameworks.dace.derive.functions import FUNCTIONS
 from npbench.frameworks.dace.derive.index import Index
 from npbench.frameworks.dace.derive.values import (
@@ -75,7 +75,7 @@ def call(w: Writer, recipe: Recipe, function: Any, /, *args: Any, **kwargs: Any)
     if function in _INTROSPECTION:
         return function(*args, **kwargs)
     if function is np.result_type:
-        return np.result_type(*(a if is_static(a) else promoted([as_array(w, a)]) for a in args))
+        return np.result_type(*(a if is_static(a) else promotes_as(as_array(w, a)) for a in args))
     if isinstance(function, type) and issubclass(function, np.generic):
         return function(*args) if scalars else FUNCTIONS["asarray"](w, *args, function)
     if function is getattr(math, name, None):
@@ -99,7 +99,7 @@ def _method(w: Writer, recipe: Recipe, owner: Any, name: str, /, *args: Any, **k
     if isinstance(owner, List):
         if name != "append":
             raise Unsupported(f"list.{name} has no translation")
-        return owner.sink(*args) if owner.sink else changeable(w, owner).append(settle(w, *args))
+        return owner.sink(*args) if owner.sink else owner.change(w).append(settle(w, *args))
     if isinstance(owner, np.ufunc):
         if name != "reduce":
             return recipe(f"_{name}", owner, *args, **kwargs)
@@ -121,13 +121,6 @@ def _method(w: Writer, recipe: Recipe, owner: Any, name: str, /, *args: Any, **k
     if name == "astype" and kwargs.pop("copy", True) is False:
         name = "asarray"
     return _numpy(w, recipe, name, owner, *args, **kwargs)
-
-
-def changeable(w: Writer, entry: List) -> list[Any]:
-    """The items of a list, to be changed by a statement that runs exactly once."""
-    if entry.block is not w.lines or not isinstance(entry.items, list):
-        raise Unsupported("a list is changed in a loop or a branch; use an array instead")
-    return entry.items
 
 
 def _python(w: Writer, value: Any, dtype: np.dtype) -> Any:
@@ -182,7 +175,7 @@ def _rows(value: Any) -> Array | None:
 
 def _extreme(largest: bool, w: Writer, *values: Any) -> Any:
     if len(values) == 1 and (rows := _rows(values[0])) is not None:
-        return FUNCTIONS["max" if largest else "min"](w, rows, 0)
+        return replace(FUNCTIONS["max" if largest else "min"](w, rows, 0), weak=_is_weak(values[0]))
     best, *others = unpack(values[0]) if len(values) == 1 else values
     for other in others:
         if is_static((best, other)):
@@ -199,9 +192,12 @@ def _extreme(largest: bool, w: Writer, *values: Any) -> Any:
 def _sum(w: Writer, iterable: Any, start: Any = 0) -> Any:
     if (rows := _rows(iterable)) is None:
         return functools.reduce(functools.partial(operate, w, ast.Add), unpack(iterable), start)
-    return operate(
-        w, ast.Add, start, reductions.reduce(w, np.add, rows, 0, None if rows.dtype == bool else rows.dtype)
-    )
+    total = reductions.reduce(w, np.add, rows, 0, None if rows.dtype == bool else rows.dtype)
+    return operate(w, ast.Add, start, replace(total, weak=_is_weak(iterable)))
+
+
+def _is_weak(sequence: Any) -> bool:
+    return isinstance(sequence, List) and sequence.weak
 
 
 def _logical(name: str, w: Writer, iterable: Any) -> Any:

@@ -37,7 +37,10 @@ def iterate(value: Any) -> Items:
     if isinstance(items, Items):
         return items
     if isinstance(items, Array):
-        return Items(items.shape[0], lambda n: row(items, n) if items.ndim > 1 else row(items, n).copy())
+        weak = isinstance(value, List) and value.weak
+        if items.ndim > 1:
+            return Items(items.shape[0], lambda n: row(items, n))
+        return Items(items.shape[0], lambda n: replace(row(items, n).copy(), weak=weak))
     listed: Any = items_of(items)
     return Items(len(listed), listed.__getitem__, regular=False)
 
@@ -131,17 +134,10 @@ class Loop:
 
     def _undo(self) -> Callable[[], None]:
         checkpoint, names = self.w.checkpoint(), dict(self.names)
-        lists = [value for value in names.values() if isinstance(value, List)] + list(self.lists)
-        states = [
-            (entry, list(entry.held) if isinstance(entry.held, list) else entry.held, entry.sink)
-            for entry in lists
-        ]
 
         def undo() -> None:
             self.w.roll_back(checkpoint)
             _restore(self.names, names)
-            for entry, held, sink in states:
-                entry.held, entry.sink = held, sink
 
         return undo
 
@@ -299,10 +295,8 @@ class _Collector:
     """Turns the appends of a loop, one an iteration, into the rows of an array."""
 
     def __init__(self, w: Writer, entry: List, counter: Index, rounds: Int) -> None:
-        if entry.block is not w.lines or not isinstance(entry.items, list):
-            raise Unsupported("a list is filled by more than one loop; fill an array instead")
         self.w, self.entry, self.counter, self.rounds = w, entry, counter, rounds
-        self.earlier: list[Any] = entry.items
+        self.earlier: list[Any] = entry.change(w)
         self.rows: Array | None = None
 
     def start(self) -> None:
@@ -314,6 +308,7 @@ class _Collector:
         item = as_array(self.w, value)
         dtype = np.result_type(*(as_array(self.w, each).dtype for each in [*self.earlier, item]))
         self.rows = allocate(self.w, (len(self.earlier) + self.rounds, *item.extents), dtype, "rows")
+        self.entry.weak = all(as_array(self.w, each).weak for each in [*self.earlier, item])
         self.put(self.counter + len(self.earlier), item)
 
     def put(self, number: Int, item: Array) -> None:

@@ -152,8 +152,12 @@ def common_shape(w: Writer, shapes: Sequence[Position]) -> Position:
     return tuple(result)
 
 
+def promotes_as(operand: Array) -> Any:
+    return _PYTHON_TYPES[operand.dtype.kind]() if operand.weak else operand.dtype
+
+
 def promoted(operands: Sequence[Array]) -> np.dtype:
-    return np.result_type(*(_PYTHON_TYPES[a.dtype.kind]() if a.weak else a.dtype for a in operands))
+    return np.result_type(*map(promotes_as, operands))
 
 
 def apply(w: Writer, ufunc: np.ufunc, *values: Any) -> Any:

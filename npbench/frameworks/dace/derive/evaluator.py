@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import copy
 import functools
 import inspect
 import math
@@ -43,8 +44,9 @@ class Closure:
 
 @functools.cache
 def _recipes() -> dict[str, ast.FunctionDef]:
-    tree = ast.parse(Path(__file__).with_name("recipes.py").read_text(encoding="utf-8"))
-    return {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+    paths = Path(__file__).with_name("recipes").glob("*.py")
+    trees = [ast.parse(path.read_text(encoding="utf-8")) for path in paths]
+    return {node.name: node for tree in trees for node in tree.body if isinstance(node, ast.FunctionDef)}
 
 
 _prepared = functools.lru_cache(maxsize=256)(syntax.prepare)
@@ -247,7 +249,7 @@ class Frame:
 
     def put(self, owner: Any, key: Any, value: Any) -> None:
         if isinstance(owner, List) and not isinstance(key, slice):
-            calls.changeable(self.w, owner)[key] = settle(self.w, value)
+            owner.change(self.w)[key] = settle(self.w, value)
         elif isinstance(owner, Array):
             indexing.put(self.w, owner, key, value)
         else:
@@ -278,14 +280,17 @@ class Frame:
 
     def may_write(self, node: ast.expr) -> bool:
         """Whether evaluating `node` may change an array, and so the meaning of a formula made before it."""
-        for inner in ast.walk(node):
-            if isinstance(inner, ast.Call) and not self.is_recipe:
-                name = inner.func.id if isinstance(inner.func, ast.Name) else "len"
-                own = (
-                    name in self.names or name in self.shared.program.functions or not hasattr(builtins, name)
-                )
-                in_place = any(keyword.arg == "out" for keyword in inner.keywords) or len(inner.args) > 2
-                if own or in_place:
+        for inner in () if self.is_recipe else ast.walk(node):
+            match inner:
+                case ast.Call(ast.Name(name)) if hasattr(builtins, name) and self.lookup(name) is getattr(
+                    builtins, name
+                ):
+                    pass
+                case ast.Call(ast.Attribute(_, name), args, keywords):
+                    inputs = getattr(getattr(np, name, None), "nin", len(args))
+                    if len(args) > inputs or any(keyword.arg == "out" for keyword in keywords):
+                        return True
+                case ast.Call():
                     return True
         return False
 
@@ -313,6 +318,9 @@ class Frame:
                 return tuple(self.values(parts))
             case ast.List(parts):
                 return List(list(settle(w, tuple(self.values(parts)))), w.lines)
+            case ast.Dict(keys, parts) if all(isinstance(key, ast.Constant) for key in keys):
+                names = [self.value(key) for key in keys if key]
+                return dict(zip(names, settle(w, tuple(self.values(parts))), strict=True))
             case ast.Slice(lower, upper, step):
                 return slice(*(part and settle(w, self.value(part)) for part in (lower, upper, step)))
             case ast.Attribute(owner, name):
@@ -356,14 +364,18 @@ class Frame:
             return indexing.get(self.w, owner, key)
         items = owner.items if isinstance(owner, List) else owner
         if isinstance(items, Array) and isinstance(key, slice):
-            return List(indexing.get(self.w, items, key), None)
+            part = copy.copy(owner)
+            part.held = indexing.get(self.w, items, key)
+            return part
         if not isinstance(key, slice) and (isinstance(items, Array) or not is_static(key)):
             # Only numbers can be picked from a list by a position that is not known yet.
             rows = items if isinstance(items, Array) else as_array(self.w, owner)
             kinds = set() if isinstance(items, Array) else {type(item) for item in items}
             if not (isinstance(items, Array) or kinds in ({int}, {float})):
                 raise Unsupported("the position in this list must be known before the program runs")
-            item = control.iterate(rows).get(from_end(as_index(self.w, key), rows.shape[0]))
+            item = control.iterate(rows if kinds else owner).get(
+                from_end(as_index(self.w, key), rows.shape[0])
+            )
             return replace(item, weak=True) if kinds else item
         if not isinstance(items, list | tuple | dict | str):
             raise Unsupported("this subscript has no translation")

@@ -112,7 +112,7 @@ def arange(w: Writer, *bounds: Any, dtype: Any = None) -> Array:
     return result if dtype is None else result.copy(np.dtype(dtype))
 
 
-@translates("array", "copy", "astype")
+@translates("array", "astype")
 def array(w: Writer, a: Any, dtype: Any = None) -> Array:
     return as_array(w, a).copy(None if dtype is None else np.dtype(dtype))
 
@@ -345,6 +345,7 @@ def _part(w: Writer, value: Any, name: str) -> Array:
     return part
 
 
+FUNCTIONS["copy"] = lambda w, a: array(w, a)
 FUNCTIONS["real"] = lambda w, val: _part(w, val, "real")
 FUNCTIONS["imag"] = lambda w, val: _part(w, val, "imag")
 FUNCTIONS["shape"] = lambda w, a: as_array(w, a).shape

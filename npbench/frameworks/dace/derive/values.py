@@ -78,6 +78,7 @@ class List:
     def __init__(self, items: list[Any] | Array, block: object) -> None:
         self.held: list[Any] | Array = items
         self.block = block  # only code in this block runs exactly once for each such list
+        self.weak = False  # whether those rows are Python's numbers
         self.sink: Callable[[Any], None] | None = None  # takes what a running loop appends
 
     @property
@@ -85,6 +86,16 @@ class List:
         if self.sink is not None:
             raise Unsupported("a list is read in the loop that fills it; fill an array instead")
         return self.held
+
+    def change(self, w: Writer) -> list[Any]:
+        """The items, for a statement that is about to change them."""
+        if self.block is not w.lines or not isinstance(self.items, list):
+            raise Unsupported(
+                "a list is changed in a branch, or by more than one append in a loop; use an array"
+            )
+        state = vars(self) | {"held": list(self.items)}
+        w.undoers.append(lambda: vars(self).update(state))
+        return self.items
 
 
 def is_static(value: Any) -> bool:

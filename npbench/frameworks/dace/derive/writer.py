@@ -3,7 +3,7 @@
 import contextlib
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -22,7 +22,7 @@ INDEPENDENT = "par"
 Block = list["str | Block"]
 Loop = tuple[Index, Int]  # a counter and how many values it takes
 
-_LOGS = ("buffers", "reads", "writes", "accesses", "independent", "traps")
+_LOGS = ("buffers", "reads", "writes", "accesses", "independent", "traps", "undoers")
 
 
 class TooLarge(Exception):
@@ -70,6 +70,7 @@ class Writer:
         self.accesses: list[Access] = []
         self.independent: list[str] = []
         self.running: list[str] = []  # the counters of the loops around this point
+        self.undoers: list[Callable[[], None]] = []  # for changes to the reference's lists
         self.traps: list[str] = []
         self.place = ""
         self.tasklets = 0
@@ -102,6 +103,8 @@ class Writer:
 
     def roll_back(self, checkpoint: dict[str, Any]) -> None:
         """Forget what was written since `checkpoint`, which is used up."""
+        for undo in reversed(self.undoers[len(checkpoint["undoers"]) :]):
+            undo()
         del checkpoint["lines"][checkpoint.pop("length") :]
         vars(self).update(checkpoint)
 
