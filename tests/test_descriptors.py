@@ -37,6 +37,8 @@ def test_bom_crlf_spaces_and_accents_just_work(tmp_path, home):
         ),
         ('"name"', '"rtoll": 0.1, "name"', 'did you mean "rtol"?'),
         ('"name"', '"rtol": "small", "name"', '"rtol": should be a valid number'),
+        ('"name"', '// ours\n"name"', "JSON has no comments"),
+        ('"N": 3\n', '"N": 3,\n', "the last item has a comma after it"),
         ('"benchmark"', '"benchmrak"', 'did you mean "benchmark"?'),
         ('"func_name": "kernel",', "", 'the key "func_name" is missing'),
         ('"func_name": "initialize",', "", 'the key "init.func_name" is missing'),

@@ -69,7 +69,9 @@ _BENCHMARK = _Schema(
     },
 )
 _FRAMEWORK = _Schema(
-    dict.fromkeys(("simple_name", "full_name", "prefix", "postfix", "class", "arch"), _NAME),
+    dict.fromkeys(("simple_name", "full_name", "prefix", "postfix", "class"), _NAME)
+    # "GPU" must not pass for something other than "gpu", and run on the CPU.
+    | {"arch": core.str_schema(min_length=1, to_lower=True, strip_whitespace=True)},
     {
         "array_module": _NAME,
         "requires": core.any_schema(),
@@ -95,7 +97,7 @@ def read(path: Path, kind: str) -> dict[str, Any]:
         return {"benchmark": _benchmark, "framework": _framework, "suite": _SUITE.check}[kind](values)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise UsageError(f"{path}: not valid JSON at {place}: {error.msg}") from None
+        raise UsageError(f"{path}: not valid JSON at {place}: {_cause(error)}") from None
     except UnicodeDecodeError:
         raise UsageError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
@@ -112,6 +114,17 @@ def _parse(path: Path) -> Any:
     values = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
     _check_depth(values, MAX_DEPTH)
     return values
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "the file is empty"
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return "the last item has a comma after it"
+    return f"{error.msg}, found {rest.splitlines()[0][:20]!r}" if rest else f"{error.msg}, but the file ends"
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
