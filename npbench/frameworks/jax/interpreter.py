@@ -23,8 +23,8 @@ from npbench.frameworks.jax.values import Refusal, Value
 from npbench.frameworks.program import Program
 
 # Limits that keep compiling short: on the operations that XLA gets, and on those traced in all attempts.
-_OPERATIONS = 4_000
-_EFFORT = 30_000
+_OPERATIONS = 1_500
+_EFFORT = 8_000
 _DEPTH = 24
 
 _OPERATORS: dict[type, tuple[np.ufunc, Callable[..., Any]]] = {
