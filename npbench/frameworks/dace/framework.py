@@ -2,6 +2,7 @@
 
 import ast
 import ctypes
+import functools
 import importlib.util
 import os
 from collections.abc import Callable
@@ -37,21 +38,18 @@ class DaceFramework(Framework):
         self.save_strict, self.load_strict = save_strict, load_strict
         self.asynchronous = self.info["arch"] == "gpu"
         self.arrays: ModuleType = np
-        self._tools: Toolchain | None = None
         self._loaded: dict[str, Any] = {}
 
     def prepare(self) -> None:
         _ = self.tools
 
-    @property
+    @functools.cached_property
     def tools(self) -> Toolchain:
-        if self._tools is None:
-            if importlib.util.find_spec("dace") is None:
-                raise Unavailable(f"dace is not installed; {INSTALL}")
-            if self.version().startswith(("0.", "1.")):
-                raise Unavailable(f"dace {self.version()} is too old for NumPy 2; {INSTALL}")
-            self._tools = Toolchain.find(self._open_device() if self.asynchronous else None)
-        return self._tools
+        if importlib.util.find_spec("dace") is None:
+            raise Unavailable(f"dace is not installed; {INSTALL}")
+        if self.version().startswith(("0.", "1.")):
+            raise Unavailable(f"dace {self.version()} is too old for NumPy 2; {INSTALL}")
+        return Toolchain.find(self._open_device() if self.asynchronous else None)
 
     def _open_device(self) -> str:
         self.arrays = require("cupy", "it holds DaCe's arrays on the device: pip install 'npbench[cupy]'")

@@ -78,9 +78,9 @@ def call(w: Writer, recipe: Recipe, function: Any, /, *args: Any, **kwargs: Any)
         return np.result_type(*(a if is_static(a) else promotes_as(as_array(w, a)) for a in args))
     if isinstance(function, type) and issubclass(function, np.generic):
         return function(*args) if scalars else FUNCTIONS["asarray"](w, *args, function)
-    if function is getattr(math, name, None):
+    if hasattr(math, name) and getattr(math, name) is function:
         return function(*args) if is_static(args) else _math(w, name, *args)
-    if function is getattr(builtins, name, None) and name in _BUILTINS:
+    if name in _BUILTINS and getattr(builtins, name) is function:
         return (
             function(*args, **kwargs) if scalars and name != "range" else _BUILTINS[name](w, *args, **kwargs)
         )
@@ -105,7 +105,9 @@ def _method(w: Writer, recipe: Recipe, owner: Any, name: str, /, *args: Any, **k
             return recipe(f"_{name}", owner, *args, **kwargs)
         if isinstance(args[0], NUMBERS):
             return owner.reduce(*args, **kwargs)
-        return reductions.reduce(w, owner, *args, **({"axis": 0} if len(args) == 1 else {}) | kwargs)
+        if len(args) == 1:
+            kwargs.setdefault("axis", 0)
+        return reductions.reduce(w, owner, *args, **kwargs)
     if name in ("reshape", "transpose") and len(args) > 1:
         args = (args,)
     if name == "item" and not args:

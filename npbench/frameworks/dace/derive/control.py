@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -144,8 +145,11 @@ class Loop:
     def _unrolled(self, items: Items, start: int, stop: int) -> None:
         for number in range(start, stop):
             ended = self.names[self.exit] if self.exit else False
-            arms = [lambda: None, lambda n=number: self.body(items.get(n))]
-            branch(self.w, self.names, ended, arms, self.carried)  # type: ignore[arg-type]
+            step = functools.partial(self._iteration, items, number)
+            branch(self.w, self.names, ended, [lambda: None, step], self.carried)
+
+    def _iteration(self, items: Items, number: Int) -> None:
+        self.body(items.get(number))
 
     def _rotated(self, items: Items, start: int, stop: int) -> None:
         self._unrolled(items, 0, start)
@@ -174,7 +178,7 @@ class Loop:
             for collector in collectors:
                 collector.start()
             for offset in range(period):
-                self.body(items.get(counter * period + start + offset))
+                self._iteration(items, counter * period + start + offset)
 
         self._roll(lambda: self.w.loops([(counter, rounds)]), step, lowest(rounds) > 0, may_rotate)
         for collector in collectors:

@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import copy
 import functools
 import inspect
 import math
@@ -14,14 +13,11 @@ from typing import Any
 import numpy as np
 
 from npbench.errors import Unsupported, one_line
-from npbench.frameworks.dace.derive import calls, control, indexing, merging, reductions, syntax
+from npbench.frameworks.dace.derive import calls, control, merging, operators, syntax
 from npbench.frameworks.dace.derive.elementwise import apply, operate, select, truth
-from npbench.frameworks.dace.derive.index import from_end
 from npbench.frameworks.dace.derive.values import (
     Array,
     List,
-    as_array,
-    as_index,
     constant,
     is_static,
     settle,
@@ -243,17 +239,10 @@ class Frame:
                 for part, item in zip(parts, items, strict=True):
                     self.bind(part.value if isinstance(part, ast.Starred) else part, item)
             case ast.Subscript(owner, key):
-                self.put(*self.values([owner, key]), value)
+                container, position = self.values([owner, key])
+                operators.put(self.w, container, position, value)
             case _:
                 raise Unsupported("this kind of assignment has no translation")
-
-    def put(self, owner: Any, key: Any, value: Any) -> None:
-        if isinstance(owner, List) and not isinstance(key, slice):
-            owner.change(self.w)[key] = settle(self.w, value)
-        elif isinstance(owner, Array):
-            indexing.put(self.w, owner, key, value)
-        else:
-            raise Unsupported("a write to anything but an array or an item of a list has no translation")
 
     def update(self, target: ast.expr, op: type, source: ast.expr) -> None:
         place = (
@@ -261,9 +250,9 @@ class Frame:
             if isinstance(target, ast.Subscript)
             else ()
         )
-        old = self.get(*place) if place else self.value(target)
+        old = operators.get(self.w, *place) if place else self.value(target)
         old = settle(self.w, old) if self.may_write(source) else old
-        new = self.binary(op, old, self.value(source))
+        new = operators.binary(self.w, op, old, self.value(source))
         if isinstance(old, List):
             raise Unsupported("an operator that changes a list has no translation")
         if isinstance(old, Array) and old.shape and old.buffer is not None:
@@ -272,7 +261,7 @@ class Frame:
                 return
             new = old
         if place:
-            self.put(place[0], place[1], new)
+            operators.put(self.w, place[0], place[1], new)
         else:
             self.bind(target, new)
 
@@ -295,7 +284,7 @@ class Frame:
         return False
 
     def values(self, nodes: Sequence[ast.expr]) -> list[Any]:
-        found = []
+        found: list[Any] = []
         for number, node in enumerate(nodes):
             starred = isinstance(node, ast.Starred)
             items = (
@@ -326,7 +315,7 @@ class Frame:
             case ast.Attribute(owner, name):
                 return calls.attribute(w, self.value(owner), name)
             case ast.Subscript(owner, key):
-                return self.get(*self.values([owner, key]))
+                return operators.get(self.w, *self.values([owner, key]))
             case ast.Call(callee, args, keywords) if all(keyword.arg for keyword in keywords):
                 function, *given = self.values([callee, *args, *(keyword.value for keyword in keywords)])
                 count = len(given) - len(keywords)
@@ -335,7 +324,7 @@ class Frame:
                 }
                 return self.shared.call(function, *given[:count], **named)
             case ast.BinOp(left, op, right):
-                return self.binary(type(op), *self.values([left, right]))
+                return operators.binary(self.w, type(op), *self.values([left, right]))
             case ast.UnaryOp(ast.Not(), operand):
                 known = truth(w, self.value(operand))
                 return (
@@ -358,40 +347,6 @@ class Frame:
             case ast.Lambda():
                 return self.closure(node)
         raise Unsupported(f"`{ast.unparse(node)}` has no translation")
-
-    def get(self, owner: Any, key: Any) -> Any:
-        if isinstance(owner, Array):
-            return indexing.get(self.w, owner, key)
-        items = owner.items if isinstance(owner, List) else owner
-        if isinstance(items, Array) and isinstance(key, slice):
-            part = copy.copy(owner)
-            part.held = indexing.get(self.w, items, key)
-            return part
-        if not isinstance(key, slice) and (isinstance(items, Array) or not is_static(key)):
-            # Only numbers can be picked from a list by a position that is not known yet.
-            rows = items if isinstance(items, Array) else as_array(self.w, owner)
-            kinds = set() if isinstance(items, Array) else {type(item) for item in items}
-            if not (isinstance(items, Array) or kinds in ({int}, {float})):
-                raise Unsupported("the position in this list must be known before the program runs")
-            item = control.iterate(rows if kinds else owner).get(
-                from_end(as_index(self.w, key), rows.shape[0])
-            )
-            return replace(item, weak=True) if kinds else item
-        if not isinstance(items, list | tuple | dict | str):
-            raise Unsupported("this subscript has no translation")
-        return (
-            List(items[key], self.w.lines)
-            if isinstance(items, list) and isinstance(key, slice)
-            else items[key]
-        )
-
-    def binary(self, op: type, left: Any, right: Any) -> Any:
-        if op is ast.MatMult:
-            return reductions.matmul(self.w, left, right)
-        if isinstance(left, List) and isinstance(right, List | int):
-            other = right if isinstance(right, int) else tuple(control.unpack(right))
-            return List(list(operate(self.w, op, tuple(control.unpack(left)), other)), self.w.lines)
-        return operate(self.w, op, left, right)
 
     def compare(self, left: Any, ops: Sequence[ast.cmpop], others: Sequence[ast.expr]) -> Any:
         left = settle(self.w, left) if self.may_write(others[0]) else left

@@ -39,7 +39,7 @@ class Buffer:
 
 class Access(NamedTuple):
     buffer: str
-    index: tuple[str, ...]  # empty for all of the buffer
+    positions: tuple[str, ...]  # empty for all of the buffer
     writes: bool
 
 
@@ -96,7 +96,7 @@ def are_independent(accesses: Sequence[Access], counter: str, outer: Sequence[st
         return all(terms) and {term[1] for term in terms if term} - {None, *outer} == {counter}
 
     for name in {access.buffer for access in accesses if access.writes}:
-        axes = zip(*(access.index for access in accesses if access.buffer == name), strict=False)
+        axes = zip(*(access.positions for access in accesses if access.buffer == name), strict=False)
         if not any(len(set(positions)) == 1 and is_own_place(positions[0]) for positions in axes):
             return False
     return True

@@ -123,9 +123,10 @@ def einsum(w: Writer, subscripts: str, *operands: Any, optimize: Any = False) ->
     if not arrow:
         output = "..." + "".join(sorted(c for c in inputs if c.isalpha() and inputs.count(c) == 1))
     output = output.replace("...", batch)
-    result = (
-        _pairwise(w, *arrays, *labels, output) if len(arrays) == 2 else contract(w, arrays, labels, output)
-    )
+    if len(arrays) == 2:
+        result = _pairwise(w, arrays[0], arrays[1], *labels, output)
+    else:
+        result = contract(w, arrays, labels, output)
     if len(arrays) == 1 and set(output) == set(labels[0]) and result.shape and arrays[0].buffer is not None:
         result = settle(w, result)  # NumPy gives a view.
         w.aliases.link(arrays[0].buffer.name, result.buffer.name)
@@ -152,7 +153,7 @@ def _pairwise(w: Writer, a: Array, b: Array, *labels: str) -> Array:
 
     first = transpose(w, a, tuple(left.index(label) for label in batch + rows + inner))
     second = transpose(w, b, tuple(right.index(label) for label in batch + inner + columns))
-    operands = [(first, (B, M, K)), (second, (B, K, N))]
+    operands: list[tuple[Array, Position]] = [(first, (B, M, K)), (second, (B, K, N))]
     if 1 in (M, N):  # A transposed matrix need not be copied: it can stand on the vector's other side.
         (matrix, _), (vector, _) = operands if N == 1 else operands[::-1]
         if matrix.ndim == 2 and _lies_whole(w, flipped := transpose(w, matrix)):

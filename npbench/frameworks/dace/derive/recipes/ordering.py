@@ -94,11 +94,11 @@ def searchsorted(a: Any, v: Any, side: str = "left") -> Any:
     keys = flatten(v)
     places = np.empty(len(keys), np.int64)
     for i, key in enumerate(keys):
-        low, high = np.int64(0), np.int64(len(a))
+        low, high = 0, len(a)
         while low < high:
             middle = (low + high) // 2
             above = _before(a[middle], key) if side == "left" else ~_before(key, a[middle])
-            low, high = np.where(above, middle + 1, low), np.where(above, high, middle)
+            low, high = (middle + 1, high) if above else (low, middle)
         places[i] = low
     return places.reshape(np.shape(v)) if np.ndim(v) else places[0]
 
