@@ -14,12 +14,12 @@ from dace.codegen.exceptions import CompilationError, CompilerConfigurationError
 
 from npbench import cache
 from npbench.frameworks.dace.library import LIBRARY, Interface, Parameter
-from npbench.frameworks.dace.optimise import optimise
+from npbench.frameworks.dace.optimise import optimise, ordered_writes
 from npbench.frameworks.dace.toolchain import Toolchain
 
 
 @contextlib.contextmanager
-def workshop(folder: Path, tools: Toolchain, flags: str) -> Iterator[None]:
+def workshop(folder: Path, tools: Toolchain, flags: str, guarded: bool) -> Iterator[None]:
     """Configure DaCe and work in a scratch folder, since it drops files into the current one when it fails."""
     # The precompiled header and the recorded CMake commands, which otherwise go to shared memory.
     shared = cache.folder("dace-tools", dace.__version__, tools, compiled=False)
@@ -27,6 +27,8 @@ def workshop(folder: Path, tools: Toolchain, flags: str) -> Iterator[None]:
         stack.enter_context(contextlib.chdir(stack.enter_context(tempfile.TemporaryDirectory(dir=folder))))
         stack.enter_context(dace.config.temporary_config())
         stack.enter_context(warnings.catch_warnings(action="ignore"))  # They are about DaCe's own passes.
+        if guarded:
+            stack.enter_context(ordered_writes())
         if "DACE_BUILD_CACHE_DIR" not in os.environ:
             os.environ["DACE_BUILD_CACHE_DIR"] = str(shared)
             stack.callback(os.environ.pop, "DACE_BUILD_CACHE_DIR")

@@ -146,7 +146,8 @@ class DaceFramework(Framework):
             require("dace", INSTALL)
             from npbench.frameworks.dace import build
 
-            with build.workshop(folder, self.tools, flags):
+            # NPBench's variants stand for DaCe as it comes.
+            with build.workshop(folder, self.tools, flags, guarded=recipe not in NPBENCH_VARIANTS):
                 sdfg = build.simplified(program, kept, self.save_strict, self.load_strict)
                 if missing:
                     build.build(sdfg, recipe, folder, self.tools)

@@ -1,6 +1,8 @@
 """What each variant does to a simplified SDFG."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import dace
@@ -9,7 +11,7 @@ from dace.sdfg import infer_types, nodes
 from dace.sdfg.state import LoopRegion
 from dace.transformation.auto import auto_optimize as auto
 from dace.transformation.dataflow import MapCollapse
-from dace.transformation.interstate import LoopToMap
+from dace.transformation.interstate import LoopToMap, StateFusion
 from dace.transformation.pass_pipeline import Pipeline
 from dace.transformation.passes import FullMapFusion
 from dace.transformation.passes.analysis import loop_analysis
@@ -20,6 +22,29 @@ from npbench.frameworks.dace.toolchain import Toolchain
 
 # Roughly the operations that one core gets through while a team of threads starts and shares out its data.
 _WORTH_THREADS = 40_000
+
+
+@contextlib.contextmanager
+def ordered_writes() -> Iterator[None]:
+    """Keep DaCe from fusing two states if the second writes what the first touches.
+
+    Its own check misses some such hazards: after `a[1:] += 1`, it runs `a[0], a[-1] = a[-1], a[0]` as two
+    assignments in turn.
+    """
+    allows = StateFusion.can_be_applied
+
+    def guarded(fusion: StateFusion, *args: Any, **kwargs: Any) -> bool:
+        first, second = fusion.first_state, fusion.second_state
+        written = {node.data for node in second.data_nodes() if second.in_degree(node)}
+        return written.isdisjoint(node.data for node in first.data_nodes()) and allows(
+            fusion, *args, **kwargs
+        )
+
+    StateFusion.can_be_applied = guarded
+    try:
+        yield
+    finally:
+        StateFusion.can_be_applied = allows
 
 
 def optimise(sdfg: dace.SDFG, recipe: str, tools: Toolchain) -> None:

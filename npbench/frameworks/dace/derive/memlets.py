@@ -53,6 +53,7 @@ class Tasklet(ast.NodeTransformer):
     def __init__(self, buffers: dict[str, Buffer]) -> None:
         self.buffers = buffers
         self.inputs: dict[str, str] = {}
+        self.locals: dict[str, str] = {}
         self.accesses: list[Access] = []
 
     def lines(self, target: str, value: str, combine: str | None) -> list[str]:
@@ -64,7 +65,8 @@ class Tasklet(ast.NodeTransformer):
         # DaCe turns an integer that one statement sets into a symbol, whose width and arithmetic are SymPy's.
         buffer = self.buffers[ast.unparse(written.value)]
         second = ["pass"] * (buffer.declared == (1,) and buffer.dtype.kind in "biu")
-        return [*inputs, f"out >> {memlet}", f"out{index} = {code}", *second]
+        places = [f"{name} = dace.int64({position})" for position, name in self.locals.items()]
+        return [*inputs, f"out >> {memlet}", *places, f"out{index} = {code}", *second]
 
     def memlet(
         self, node: ast.Subscript, writes: bool = False, combine: str | None = None
@@ -77,7 +79,12 @@ class Tasklet(ast.NodeTransformer):
             name = f"{buffer.name}(1, lambda a, b: {combine})" if combine else buffer.name
             return name if buffer.scalar else f"{name}[{index}]", ""
         whole = ", ".join(f"0:{size}" for size in buffer.declared)
-        return f"{buffer.name}(-1)[{whole}]", f"[{', '.join(ast.unparse(self.visit(p)) for p in positions)}]"
+        return f"{buffer.name}(-1)[{whole}]", f"[{', '.join(map(self.local, positions))}]"
+
+    def local(self, position: ast.expr) -> str:
+        """A name for a position, since DaCe would pass an expression between brackets through SymPy."""
+        code = ast.unparse(self.visit(position))
+        return self.locals.setdefault(code, f"at{len(self.locals)}")
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         memlet, index = self.memlet(node)
