@@ -78,6 +78,36 @@ def test_either_name_of_the_copies_method_may_be_overridden(suite):
         }
 
 
+def test_ports_may_write_to_buffers_that_python_cannot(suite):
+    source = """
+        from types import SimpleNamespace
+        from npbench import Framework
+
+        class Boxed(Framework):
+            def __init__(self, fname):
+                super().__init__(fname)
+                self.threads = 1
+            def copy_func(self):
+                return lambda array: SimpleNamespace(data=array.copy())
+            def copy_back_func(self):
+                return lambda box: box.data
+    """
+    write(suite.root / "boxed.py", source)
+    suite.framework(**{"class": "boxed.py:Boxed"})
+    suite.port("", "def kernel(x, y):\n    y.data += 2 * x.data\n")
+    suite.port("idle", "def kernel(x, y):\n    pass\n")
+    assert [cell["status"] for cell in suite.run().cells().values()] == ["ok", "invalid"]
+
+
+def test_a_checkouts_port_may_write_or_return_what_the_reference_does_both_with(tmp_path, home):
+    checkout = Suite(tmp_path / "checkout", "npbench/benchmarks")
+    checkout.framework()
+    checkout.benchmark(reference="def kernel(x, y):\n    y += x\n    return y\n")
+    for name, body in {"returns": "return y + x", "writes": "y += x", "wrong": "y += x; return x"}.items():
+        checkout.port(name, f"def kernel(x, y):\n    {body}\n")
+    assert [cell["status"] for cell in checkout.run().cells().values()] == ["ok", "ok", "invalid"]
+
+
 def test_a_missing_framework_fails_only_a_run_that_measured_nothing_else(suite):
     suite.framework(requires={"numpy": "<1"})
     suite.port()

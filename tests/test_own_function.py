@@ -64,6 +64,27 @@ def test_a_file_that_cannot_run_says_why(home, source, message):
     assert message in npbench("run", "mine.py", "-f", "numpy").refusal()
 
 
+@pytest.mark.parametrize("returned", ["x", "steps, x", "steps, x, 0.1", "{'x': x}"])
+def test_initialize_may_leave_out_parameters_and_defaults(home, returned):
+    source = f"""
+        import numpy as np
+        WEIGHT = np.random.rand()
+        def initialize(steps=10):
+            x = np.ones(3)
+            return {returned}
+        def kernel(steps, x, dt=0.1):
+            assert (steps, x.shape, dt) == (10, (3,), 0.1)
+            return WEIGHT * x
+    """
+    assert list(api.run(file=write(home / "mine.py", source), frameworks="numpy", repeat=1).reason) == [""]
+
+
+def test_a_function_that_does_not_repeat_itself_is_told_so_and_may_allow_it(home):
+    write(home / "mine.py", "import os\ndef kernel():\n    return 1e-17 * os.getpid()\n")
+    assert "does not repeat itself" in api.run(file="mine.py", frameworks="numpy", repeat=1).reason[0]
+    assert npbench("run", "mine.py", "-f", "numpy", "-r", 1, "--atol", 1e-9).code == 0
+
+
 def test_measure_sends_helpers_and_constants_and_leaves_the_arguments_alone(home):
     x = np.linspace(0, 1, 20) ** 2
     table = api.measure(step, x, 0.1, frameworks="jax", repeat=2)

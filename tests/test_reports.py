@@ -98,7 +98,7 @@ def test_totals_cover_a_common_set_and_leave_out_lib(tmp_path):
         history.cell("numpy", 100, benchmark=name).cell("x", x, benchmark=name).cell("y", y, benchmark=name)
     history.cell("y", 1, variant="lib").cell("z", "unavailable", variant="", origin="")
     table = matrix.build(history.latest())
-    assert [line.label for line in table.common()] == ["a", "b"]
+    assert list(table.common()) == ["lab:a", "lab:b"]
     assert (table.total("x"), table.total("y"), table.total("z")) == (
         pytest.approx(math.sqrt(8)),
         pytest.approx(2),
@@ -117,6 +117,20 @@ def test_totals_cover_a_common_set_and_leave_out_lib(tmp_path):
         "a CPU",
     ):
         assert text in drawn
+
+
+def test_a_sweep_counts_once_in_a_total():
+    history = History().run().cell("numpy", 10, benchmark="b").cell("x", 90, benchmark="b")
+    for size in (1, 2, 3):
+        case = {"parameters": {"N": size}, "overrides": f"N={size}"}
+        history.cell("numpy", 90, **case).cell("x", 10, **case)
+    assert matrix.build(history.latest()).total("x") == pytest.approx(1)
+
+
+def test_a_changed_reference_hides_the_cells_of_the_old_one():
+    assert (
+        History().run().cell("numpy", 10).cell("x", 5).run().cell("numpy", 99, digest="d2").speedups() == []
+    )
 
 
 def test_a_close_race_is_not_called():

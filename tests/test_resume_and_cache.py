@@ -44,6 +44,7 @@ def test_the_reference_is_cached_until_anything_that_it_read_changes(suite, home
     assert (references_run(), references_run(), references_run(cold=True)) == (1, 1, 2)
     helper.write_text("SCALE = 3")
     assert (references_run(), references_run()) == (3, 3)
+    assert len({api.results(run).digest[0] for run in api.list_runs().run}) == 2
     next(home.glob("cache/reference/*/*/expected")).write_bytes(b"")
     assert references_run() == 4
 

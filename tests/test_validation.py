@@ -1,11 +1,13 @@
 """The comparison of one output, on generated arrays."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from npbench.validation.arrays import Tolerance, difference
+from npbench.validation.arrays import Tolerance, difference, identical
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 FLOATS = st.sampled_from([np.float32, np.float64, np.complex64, np.complex128])
@@ -57,3 +59,17 @@ def test_outliers_are_few_and_of_the_usual_size():
     assert difference("a", np.where(want < 2, 500, want), want, tolerance) is None
     assert difference("a", np.where(want < 3, 500, want), want, tolerance)
     assert difference("a", np.where(want < 1, 50_000, want), want, tolerance)
+
+
+def test_an_output_is_as_exact_as_the_least_precise_input():
+    want = np.array([1.0, 2.0])
+    single, double = (Tolerance.of({}, False, {"x": np.ones(1, dtype)}) for dtype in (np.float32, np.float64))
+    assert difference("a", want + 1e-7, want, single) is None
+    assert difference("a", want + 1e-7, want, double)
+
+
+def test_a_change_inside_an_object_is_seen():
+    def state(value):
+        return SimpleNamespace(fields=[np.array([value])], times=np.array(["NaT"], "datetime64[s]"))
+
+    assert identical(state(1.0), state(1.0)) and not identical(state(1.0), state(2.0))

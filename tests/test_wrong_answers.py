@@ -94,6 +94,35 @@ def test_a_useless_reference_is_an_error_for_every_port(suite, body, reason):
     assert all(cell["status"] == "error" and reason in cell["reason"] for cell in done.json)
 
 
+def test_keys_and_masks_are_compared(suite):
+    def returning(low, high, mask):
+        value = f"{{'{low}': x.min(), '{high}': x.max()}}, numpy.ma.masked_{mask}(y, 1.5)"
+        return f"import numpy\ndef kernel(x, y):\n    return {value}\n"
+
+    suite.benchmark(reference=returning("low", "high", "less"), output_args=[])
+    suite.port("right", returning("low", "high", "less"))
+    suite.port("keys", returning("min", "max", "less"))
+    suite.port("mask", returning("low", "high", "greater"))
+    assert [cell["status"] for cell in suite.run().cells().values()] == ["invalid", "invalid", "ok"]
+
+
+def test_a_result_that_is_not_computed_yet_is_not_timed(suite):
+    source = """
+        class Pending:
+            def __init__(self, work):
+                self.__array__ = work
+            def is_ready(self):
+                return False
+
+        def kernel(x, y):
+            return Pending(lambda *arguments, **options: x + y)
+    """
+    suite.benchmark(reference="def kernel(x, y):\n    return x + y\n", output_args=[])
+    suite.port("", source)
+    cell = suite.run().cells()["default"]
+    assert cell["status"] == "error" and "before its result was computed" in cell["reason"]
+
+
 def test_a_failure_of_the_check_is_not_a_pass(suite):
     source = """
         class Opaque:

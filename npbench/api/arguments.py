@@ -33,3 +33,7 @@ def sweeps(parameters: Mapping[str, Any] | None) -> dict[str, list[Any]]:
         name: [value.item() if hasattr(value, "item") else value for value in several(values)] or [None]
         for name, values in (parameters or {}).items()
     }
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

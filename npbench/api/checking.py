@@ -5,7 +5,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from npbench import machine
-from npbench.api.arguments import Names, PathLike, Paths, Progress, texts
+from npbench.api.arguments import Names, PathLike, Paths, Progress, given, texts
 from npbench.errors import UsageError
 from npbench.records import BASELINE, FAILED, Outcome
 from npbench.reports import frames
@@ -37,6 +37,8 @@ def check(
     preset: str | None = None,
     variants: Names | None = None,
     origin: Literal["written", "derived", "all"] | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
     timeout: float = options.TIMEOUT_S,
     compile_timeout: float | None = None,
     jobs: int | None = None,
@@ -49,7 +51,16 @@ def check(
     """
     script = texts(file)[0] if file else None
     request = options.Request(
-        texts(suites), script, texts(benchmarks), texts(frameworks), preset, {}, texts(variants), origin
+        texts(suites),
+        script,
+        texts(benchmarks),
+        texts(frameworks),
+        preset,
+        {},
+        texts(variants),
+        origin,
+        (),
+        given(rtol=rtol, atol=atol),
     )
     if jobs is not None and jobs < 1:
         raise UsageError(f"jobs must be a positive whole number, not {jobs}")

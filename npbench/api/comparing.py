@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from npbench.api.arguments import DATABASE, Names, PathLike, Paths, Progress, several, sweeps, texts
+from npbench.api.arguments import DATABASE, Names, PathLike, Paths, Progress, given, several, sweeps, texts
 from npbench.api.reading import named
 from npbench.errors import UsageError
 from npbench.records import Job, Trial
@@ -63,6 +63,8 @@ def gate(
     repeat: int | None = None,
     trials: int | None = None,
     threshold: float = 5.0,
+    rtol: float | None = None,
+    atol: float | None = None,
     timeout: float = options.TIMEOUT_S,
     compile_timeout: float | None = None,
     suites: Paths | None = None,
@@ -88,6 +90,7 @@ def gate(
         texts(variants),
         origin,
         several(threads) or options.one_per_core(template.cores),
+        given(rtol=rtol, atol=atol),
     )
     with Launcher() as launcher, launcher.folder() as first, launcher.folder() as second:
         plans = (

@@ -92,9 +92,7 @@ def plot(
         for first, *_ in groups[:-1]
     ]
     if outdated := len(groups[-1]) - len(shown.cells):
-        notes.append(
-            f"not shown: {outdated} cells of an older framework version or reference; --run shows them"
-        )
+        notes.append(f"not shown: {outdated} cells of an older framework version; --run shows them")
     table = frames.frame(shown.cells, cells.COLUMNS)
     table.attrs = {"notes": notes}
     return table

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from npbench.api import provenance
-from npbench.api.arguments import DATABASE, Names, PathLike, Paths, Progress, several, sweeps, texts
+from npbench.api.arguments import DATABASE, Names, PathLike, Paths, Progress, given, several, sweeps, texts
 from npbench.api.execution import execute
 from npbench.runner import options
 from npbench.runner.launch import Launcher
@@ -29,6 +29,8 @@ def run(
     protocol: Literal["smoke", "default", "rigorous"] = "default",
     repeat: int | None = None,
     trials: int | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
     timeout: float = options.TIMEOUT_S,
     compile_timeout: float | None = None,
     max_memory: float | None = None,
@@ -65,6 +67,7 @@ def run(
         texts(variants),
         origin,
         several(threads) or options.one_per_core(template.cores),
+        given(rtol=rtol, atol=atol),
     )
     record = None
     if resume and (os.path.exists(db) or request == options.Request()):

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any, Self
 
 from npbench import cache
+from npbench.catalog import imports
 from npbench.catalog.modules import PACKAGE, import_file, mount
 from npbench.errors import UsageError, suggestion
 from npbench.records import BenchmarkSpec
@@ -76,9 +77,8 @@ class Benchmark:
         return [path for folder in folders for path in folder.glob("*.py")]
 
     def digest(self) -> str:
-        """Changes with the reference and the initialiser, so that timings of other work are kept apart."""
-        paths = [self.reference_path, self.initialiser_path]
-        texts = [path.read_bytes().splitlines() for path in paths if path.is_file()]
+        """Changes with the reference, the initialiser and their helpers, to keep timings of other work apart."""
+        texts = imports.texts([self.reference_path, self.initialiser_path], Path(self.spec.kernels))
         return cache.digest(texts, self.info["func_name"], self.info.get("init"))[:12]
 
     def module(self, path: Path) -> ModuleType:
@@ -144,13 +144,7 @@ class Benchmark:
                     f"{self.reference_path}: initialize returned {len(values)} values, "
                     f"but {self.info['func_name']} takes {len(names)}"
                 )
-            # A short tuple leaves out the arguments that are parameters, if that makes it fit.
-            others = [name for name in names if name not in parameters]
-            needed = [
-                name for name in others if signature.parameters[name].default is inspect.Parameter.empty
-            ]
-            fits = len(needed) <= len(values) <= len(others)
-            made = dict(zip(others if fits else names, values, strict=False))
+            made = dict(zip(self._named(values, parameters, signature), values, strict=False))
         bound = {}
         for name in names:
             bound[name] = made.get(name, parameters.get(name, signature.parameters[name].default))
@@ -160,3 +154,26 @@ class Benchmark:
                     f"of {self.info['func_name']}"
                 )
         return bound
+
+    def _named(
+        self, values: tuple[Any, ...], parameters: Mapping[str, Any], signature: inspect.Signature
+    ) -> list[str]:
+        """A short tuple holds either the first arguments, or those that are not parameters."""
+        names = self.info["input_args"]
+        others = [name for name in names if name not in parameters]
+        needed = {name for name in others if signature.parameters[name].default is inspect.Parameter.empty}
+        if len(values) > len(others) or not needed <= set(others[: len(values)]):
+            return names
+        repeated = [
+            (value, parameters[name])
+            for name, value in zip(names, values, strict=False)
+            if name in parameters
+        ]
+        if not needed <= set(names[: len(values)]) or any(getattr(value, "ndim", 0) for value, _ in repeated):
+            return others
+        if all(value == parameter for value, parameter in repeated):
+            return names
+        raise UsageError(
+            f"{self.reference_path}: initialize may be returning {', '.join(names[: len(values)])} "
+            f"or {', '.join(others[: len(values)])}; return a dict by name"
+        )

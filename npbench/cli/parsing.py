@@ -53,6 +53,10 @@ def add_work(parser: argparse.ArgumentParser, preset: str) -> None:
         choices=("written", "derived", "all"),
         help="(default: written where they exist, else derived)",
     )
+    for name, kind in (("rtol", "relative"), ("atol", "absolute")):
+        parser.add_argument(
+            f"--{name}", type=float, metavar="X", help=f"the {kind} tolerance for your own function"
+        )
     limit: dict[str, Any] = {"type": float, "metavar": "SECONDS"}
     parser.add_argument("-t", "--timeout", default=200.0, **limit, help="limit of each call (default: 200)")
     parser.add_argument(
@@ -69,6 +73,8 @@ def work(parsed: argparse.Namespace) -> dict[str, Any]:
         "preset": parsed.preset,
         "variants": [name for text in parsed.variant for name in text.split(",")],
         "origin": parsed.origin,
+        "rtol": parsed.rtol,
+        "atol": parsed.atol,
         "timeout": parsed.timeout,
         "compile_timeout": parsed.compile_timeout,
         "suites": parsed.suite,
@@ -94,7 +100,10 @@ def sampling(parsed: argparse.Namespace) -> dict[str, Any]:
         name: _values(text) for name in ("threads", "pin") if (text := getattr(parsed, name)) is not None
     }
     same = {name: getattr(parsed, name) for name in ("protocol", "repeat", "trials")}
-    return same | lists | {"parameters": dict(map(_assignment, parsed.set))}
+    parameters: dict[str, list[Any]] = {}
+    for name, values in map(_assignment, parsed.set):
+        parameters.setdefault(name, []).extend(values)
+    return same | lists | {"parameters": parameters}
 
 
 def add_sides(parser: argparse.ArgumentParser, kinds: str, threshold: float) -> None:

@@ -81,7 +81,7 @@ class Framework:
         """What decides speed or precision, as JSON values, asked after a trial. Users see a `warning`."""
         return {"device": self.info["arch"]} | (self.array_module.settings() if self.array_module else {})
 
-    @property
+    @functools.cached_property
     def threads(self) -> int:
         """How many threads this process may use."""
         return int(os.environ.get("NPBENCH_THREADS") or usable_cores())

@@ -17,7 +17,7 @@ Summary = dict[str, Any]
 COLUMNS = """
     run label time machine benchmark suite digest preset overrides parameters threads mode
     framework full_name version numpy variant origin source status reason warnings
-    median_s speedup speedup_low speedup_high baseline_s trials samples trial_medians_s
+    median_s speedup speedup_low speedup_high baseline_s trials samples outliers trial_medians_s
     load_s first_call_s cache payback_calls peak_memory latency lines lines_changed settings output
 """.split()
 # A cell is noisy if its trials' medians are this far apart, and too short if it takes less than this.
@@ -25,6 +25,7 @@ NOISY_SPREAD = 1.25
 SHORTEST_S = 2e-6
 CROWDED_CORES = 0.4
 _CASE = ("machine", "suite", "benchmark", "preset", "overrides", "threads", "mode")
+_WORK = ("digest", "parameters")
 _COMPARABLE = ("machine", "suite", "benchmark", "digest", "parameters", "threads", "mode", "numpy")
 
 
@@ -60,16 +61,18 @@ def time_ratio(top: Summary, bottom: Summary) -> Ratio:
 
 
 def latest(cells: list[Summary]) -> list[Summary]:
-    """The newest word on each variant: a newer failure hides an older success."""
+    """The newest word on each variant. A newer failure hides an older success, and a changed reference all cells."""
+    work = {key(cell, _CASE): key(cell, _WORK) for cell in cells}
     newest: dict[tuple[Any, ...], dict[tuple[str, str], Summary]] = defaultdict(dict)
     for cell in cells:
-        variants = newest[key(cell, (*_CASE, "framework"))]
-        whole = not cell["variant"] and not cell["origin"]  # It speaks for all of the framework's variants.
-        for name, old in list(variants.items()):
-            outdated = key(old, ("digest", "parameters")) != key(cell, ("digest", "parameters"))
-            if whole or outdated or not old["variant"]:
+        if key(cell, _WORK) == work[key(cell, _CASE)]:
+            variants = newest[key(cell, (*_CASE, "framework"))]
+            whole = (
+                not cell["variant"] and not cell["origin"]
+            )  # It speaks for all of the framework's variants.
+            for name in [name for name, old in variants.items() if whole or not old["variant"]]:
                 del variants[name]
-        variants[cell["variant"], cell["origin"]] = cell
+            variants[cell["variant"], cell["origin"]] = cell
     return [cell for variants in newest.values() for cell in variants.values()]
 
 
@@ -125,6 +128,7 @@ def _summary(run: Row, cell: Row, trials: list[Row]) -> Summary:
         "peak_memory": max((trial["peak_memory"] or 0 for trial in timed), default=0) or None,
         "latency": json.loads(timed[0]["latency"] or "null") if timed else None,
         "warnings": list(_warnings(timed)),
+        "outliers": sum(trial["outliers"] for trial in timed),
         "trials": len(timed),
         "samples": sum(trial["samples"] for trial in timed),
     }

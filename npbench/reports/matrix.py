@@ -28,6 +28,7 @@ class Square:
 
 @dataclass(frozen=True)
 class Line:
+    benchmark: str
     label: str
     baseline: Summary | None
     baseline_s: float | None
@@ -45,15 +46,25 @@ class Matrix:
     def coverage(self, framework: str) -> int:
         return sum(_counts(line, framework) for line in self.lines)
 
-    def common(self) -> list[Line]:
-        """The benchmarks on which every framework that has any number has one."""
+    def common(self) -> dict[str, list[Line]]:
+        """By benchmark, the lines on which every framework that has any number has one."""
         ranked = [name for name in self.frameworks if self.coverage(name)]
-        return [line for line in self.lines if all(_counts(line, name) for name in ranked)]
+        found: dict[str, list[Line]] = {}
+        for line in self.lines:
+            if all(_counts(line, name) for name in ranked):
+                found.setdefault(line.benchmark, []).append(line)
+        return found
 
     def total(self, framework: str) -> float | None:
-        squares = [line.squares[framework] for line in self.common()] if self.coverage(framework) else []
-        speedups = [square.best["speedup"] for square in squares if square.best]
-        return statistics.geometric_mean(speedups) if speedups else None
+        """Each benchmark counts once, however many sizes it was swept over."""
+        if not (self.coverage(framework) and self.common()):
+            return None
+        return statistics.geometric_mean(
+            statistics.geometric_mean(
+                best["speedup"] for line in lines if (best := line.squares[framework].best)
+            )
+            for lines in self.common().values()
+        )
 
 
 def groups(cells: list[Summary]) -> list[list[Summary]]:
@@ -65,14 +76,12 @@ def groups(cells: list[Summary]) -> list[list[Summary]]:
 
 
 def build(cells: list[Summary]) -> Matrix:
-    """The matrix of one group. A column holds only its newest version, and a row only its newest reference."""
+    """The matrix of one group. A column holds only its newest version."""
     by_age = sorted(cells, key=lambda cell: cell["time"])
     # A framework that failed to load has no version to tell, and says nothing about the other rows.
     versions = {cell["framework"]: cell["version"] for cell in by_age if cell["variant"]}
     lines, shown = [], []
     for case in by_case(ordered(cells)):
-        work = key(max(case, key=lambda cell: cell["time"]), ("digest", "parameters"))
-        case = [cell for cell in case if key(cell, ("digest", "parameters")) == work]
         case = [
             cell for cell in case if not cell["variant"] or cell["version"] == versions[cell["framework"]]
         ]
@@ -85,7 +94,15 @@ def build(cells: list[Summary]) -> Matrix:
         baseline = next(filter(is_baseline, case), None)
         shared = any(c["benchmark"] == case[0]["benchmark"] and c["suite"] != case[0]["suite"] for c in cells)
         label = f"{case[0]['suite']}:" * shared + words.case(case[0])
-        lines.append(Line(label, baseline, (baseline or case[0])["baseline_s"], squares))
+        lines.append(
+            Line(
+                f"{case[0]['suite']}:{case[0]['benchmark']}",
+                label,
+                baseline,
+                (baseline or case[0])["baseline_s"],
+                squares,
+            )
+        )
     columns = {cell["framework"]: cell for cell in sorted(shown, key=lambda cell: bool(cell["variant"]))}
     used = {name for line in lines for name in line.squares}
     return Matrix(

@@ -106,6 +106,7 @@ def _script(request: Request, inspect: Callable[[BenchmarkSpec], Outcome]) -> Be
         "init": {"func_name": "initialize"},
         "array_args": [],
         "output_args": [],
+        **request.tolerance,
     }
     spec = BenchmarkSpec(name, SCRIPT_SUITE, str(path.parent), info, script=str(path))
     outcome = inspect(spec)

@@ -17,6 +17,7 @@ from typing import Self
 import psutil
 
 from npbench import cache, machine
+from npbench.errors import UsageError
 from npbench.records import Job, Outcome
 from npbench.runner.watch import Crowd, watch
 from npbench.worker.channel import Channel
@@ -37,6 +38,13 @@ class Launcher:
     """Runs jobs in fresh processes, under one scratch folder that does not outlive this process."""
 
     def __init__(self, notify: Callable[[str], None] = lambda text: None) -> None:
+        try:
+            cache.root().mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=cache.root()).close()
+        except OSError as error:
+            raise UsageError(
+                f"{cache.root()}: {error.strerror}; set NPBENCH_CACHE to a folder for the cache"
+            ) from None
         self.notify = notify
         self.scratch = Path(tempfile.mkdtemp(prefix="npbench-"))
         self.stopped = threading.Event()

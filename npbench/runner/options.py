@@ -35,8 +35,15 @@ class Request:
     variants: tuple[str, ...] = ()
     origin: str | None = None
     threads: tuple[int, ...] = ()
+    tolerance: dict[str, float] = field(
+        default_factory=dict
+    )  # the descriptor keys that `script` has no place for
 
     def __post_init__(self) -> None:
+        for name, value in self.tolerance.items():
+            positive(name, value)
+            if self.script is None:
+                raise UsageError(f"--{name} is for your own function; a benchmark sets it in its descriptor")
         if self.origin is not None:
             _one_of("origin", self.origin, ORIGINS)
         for count in self.threads:

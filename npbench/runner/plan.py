@@ -1,6 +1,5 @@
 """From a request to the cells that a run will measure."""
 
-import contextlib
 import dataclasses
 import os
 import uuid
@@ -9,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from npbench import cache, machine
-from npbench.catalog import lines
+from npbench.catalog import imports, lines
 from npbench.catalog.benchmark import Benchmark
 from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError, suggestion
@@ -87,8 +86,7 @@ class Plan:
         if variant is not None and variant.name and (variant.path or variant.origin == "derived"):
             reference = Benchmark.from_spec(spec).reference_path
             count, changed = lines.count(Path(variant.path or reference), reference)
-            with contextlib.suppress(OSError):  # The worker will say what is wrong with it.
-                source = cache.digest(Path(variant.path or reference).read_bytes().splitlines())[:12]
+            source = cache.digest(imports.texts([Path(variant.path or reference)], Path(spec.kernels)))[:12]
         cell = Cell(
             id="",
             run=self.run,

@@ -42,7 +42,7 @@ def _runs_cells_trials(db: Database) -> None:
             "samples": int,
         }
         | dict.fromkeys(("median_s", "load_s", "first_call_s", "crowding"), float)
-        | {"peak_memory": int}
+        | {"outliers": int, "peak_memory": int}
         | dict.fromkeys(
             ("cache", "settings", "latency", "output", "samples_ns"), str
         ),  # The long ones last: rarely read.

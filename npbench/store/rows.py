@@ -43,6 +43,7 @@ def of_trial(trial: Trial) -> Rows:
         "samples": len(samples),
         # A coarse clock can read 0, which has no logarithm.
         "median_s": max(statistics.median(samples), 1) / 1e9 if samples else None,
+        "outliers": _outliers(samples),
         "load_s": outcome.load_s,
         "first_call_s": outcome.first_call_s,
         "cache": outcome.cache,
@@ -54,6 +55,15 @@ def of_trial(trial: Trial) -> Rows:
         "samples_ns": samples,
     }
     return {"cells": [as_row(dataclasses.asdict(trial.cell))], "trials": [as_row(row)]}
+
+
+def _outliers(samples: list[int]) -> int:
+    """How many samples lie outside Tukey's fences. They stay: a median does not mind them."""
+    if len(samples) < 4:
+        return 0
+    low, _, high = statistics.quantiles(samples, method="inclusive")
+    reach = 1.5 * (high - low)
+    return sum(not low - reach <= sample <= high + reach for sample in samples)
 
 
 def _column(value: Any) -> Any:

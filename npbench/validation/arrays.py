@@ -25,19 +25,14 @@ class Tolerance:
     norm_error: float | None = None
     outlier_share: float = 0.0
     least_rtol: float = 0.0
-    # A Python float does not say in which precision it was computed, so it gets the inputs' lowest.
-    scalar_rtol: float = _RTOL_DOUBLE
 
     @classmethod
     def of(cls, info: Mapping[str, Any], foreign: bool, inputs: Mapping[str, Any]) -> Self:
         floats = [v.dtype for v in inputs.values() if isinstance(v, np.ndarray) and v.dtype.kind in "fc"]
+        # What has been through float32 is no more exact for ending up in a float64.
+        least = max([_RTOL_FOREIGN if foreign else 0.0, *map(_default_rtol, floats)])
         return cls(
-            info.get("rtol"),
-            info.get("atol"),
-            info.get("norm_error"),
-            info.get("outlier_share", 0.0),
-            _RTOL_FOREIGN if foreign else 0.0,
-            max(map(_default_rtol, floats), default=_RTOL_DOUBLE),
+            info.get("rtol"), info.get("atol"), info.get("norm_error"), info.get("outlier_share", 0.0), least
         )
 
 
@@ -61,8 +56,8 @@ def difference(name: str, got: Any, want: Any, tolerance: Tolerance) -> str | No
     inexact = expected.dtype.kind in "fc"
     rtol = atol = 0.0
     if inexact:
-        default = tolerance.scalar_rtol if type(want) in _PYTHON_NUMBERS else _default_rtol(expected.dtype)
-        rtol = max(default, tolerance.least_rtol) if tolerance.rtol is None else tolerance.rtol
+        default = max(_default_rtol(expected.dtype), tolerance.least_rtol)
+        rtol = default if tolerance.rtol is None else tolerance.rtol
         atol = rtol * magnitude(expected) if tolerance.atol is None else tolerance.atol
     wrong, worst, worst_error = 0, 0, -1.0
     for start, ours, theirs in _chunks(actual, expected):
@@ -88,15 +83,21 @@ def difference(name: str, got: Any, want: Any, tolerance: Tolerance) -> str | No
     )
 
 
-def identical(first: Any, second: Any) -> bool:
-    """Whether two inputs hold the same values. Objects that are not data count as the same."""
-    if isinstance(first, dict) and isinstance(second, dict):
-        return first.keys() == second.keys() and all(identical(first[key], second[key]) for key in first)
-    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
-        return len(first) == len(second) and all(map(identical, first, second))
+def identical(first: Any, second: Any, depth: int = 8) -> bool:
+    """Whether two inputs hold the same values, down to `depth` levels of containers and attributes."""
     if isinstance(first, (np.ndarray, np.generic, str, *_PYTHON_NUMBERS)):
         return difference("", first, second, EXACT) is None
-    return True
+    if not depth or first is second:
+        return True
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        first, second = dict(enumerate(first)), dict(enumerate(second))
+    if isinstance(first, dict) and isinstance(second, dict):
+        if first.keys() != second.keys():
+            return False
+    else:  # An object may well add a cached attribute, or change a private one.
+        first, second = (getattr(value, "__dict__", {}) for value in (first, second))
+        first = {key: value for key, value in first.items() if key in second and not key.startswith("_")}
+    return all(identical(value, second[key], depth - 1) for key, value in first.items())
 
 
 def magnitude(array: np.ndarray) -> float:
@@ -136,7 +137,7 @@ def _chunks(*arrays: np.ndarray) -> Iterator[tuple[Any, ...]]:
 def _errors(got: np.ndarray, want: np.ndarray, rtol: float, atol: float) -> np.ndarray:
     """Each element's distance from the reference's, or 0 where it matches."""
     if want.dtype.kind not in "fciu":
-        return (got != want).astype(float)
+        return ((got != want) & ((got == got) | (want == want))).astype(float)  # NaT is not equal to itself.
     with np.errstate(all="ignore"):
         distance = np.abs(_widened(got) - _widened(want))
         if want.dtype.kind in "iu":  # Large integers that differ may be the same float.

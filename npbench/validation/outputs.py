@@ -41,7 +41,12 @@ def flatten(result: Any, to_host: Callable[[Any], Any] = lambda value: value) ->
     if result is None:
         return []
     if isinstance(result, dict):
-        return flatten(tuple(result[key] for key in sorted(result, key=str)), to_host)
+        keys = sorted(result, key=str)  # They are an output too.
+        return [*flatten(tuple(result[key] for key in keys), to_host), ", ".join(map(str, keys))]
+    if hasattr(result, "filled") and isinstance(
+        result, np.ma.MaskedArray
+    ):  # in this order: np.ma loads slowly
+        return [result.filled(0), np.ma.getmaskarray(result)]
     if isinstance(result, tuple | list):
         values = [value for item in result for value in flatten(item, to_host)]
         if isinstance(result, list) and values and all(np.ndim(value) == 0 for value in values):
@@ -111,6 +116,11 @@ class Validator:
         results = self.expected.results()
         if len(returned) < len(results):
             return "invalid", f"returned {len(returned)} values, expected {len(results)}"
+        if not self.immutable:  # Then its results have no reason to be out of order.
+            own = self.expected.results(with_aliases=len(returned) >= len(self.expected.returned))
+            for got, (name, want) in zip(returned, own.items(), strict=False):
+                if reason := self._differs(name, got, want):
+                    return "invalid", reason
         wanted = list(results.items())
         for name, want in self.expected.updated.items():
             reason = "" if self.immutable else self._differs(name, updated[name], want)

@@ -22,6 +22,7 @@ from npbench.worker.channel import Channel
 def open_benchmark(job: Job) -> Benchmark:
     bench = Benchmark.from_spec(job.benchmarks[0])
     if bench.spec.script:
+        np.random.seed(42)  # Its constants may be drawn as it is imported.
         with contextlib.chdir(job.home):  # It may read files by relative paths, as under `python mine.py`.
             bench.reference()
     return bench

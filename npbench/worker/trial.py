@@ -1,5 +1,6 @@
 """One trial: load a variant, check its first call, take samples, check the last."""
 
+import contextlib
 import dataclasses
 import functools
 import time
@@ -12,8 +13,8 @@ from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable, one_line
 from npbench.frameworks.base import Framework, Kernel
 from npbench.frameworks.program import explain
-from npbench.records import TIMED, Job, Outcome
-from npbench.validation.arrays import Tolerance
+from npbench.records import BASELINE, TIMED, Job, Outcome
+from npbench.validation.arrays import Tolerance, identical
 from npbench.validation.outputs import Expected, Validator, Verdict, changed_input, flatten
 from npbench.worker import exchange, latency, memory, probe
 from npbench.worker.channel import Channel
@@ -69,6 +70,16 @@ def run_trial(job: Job, channel: Channel) -> Outcome:
     )
 
 
+def _unfinished(result: Any) -> bool:
+    """Whether a result is still being computed, as JAX's can be, or has not even begun, as Dask's."""
+    if isinstance(result, dict):
+        return _unfinished(list(result.values()))
+    if isinstance(result, tuple | list):
+        return any(map(_unfinished, result))
+    kind = type(result)
+    return hasattr(kind, "__dask_graph__") or (hasattr(kind, "is_ready") and not result.is_ready())
+
+
 class _Port:
     """A loaded variant with the strings that its framework generated for it."""
 
@@ -107,20 +118,47 @@ class _Port:
             return "unchecked", "validation is off"
         self.channel.begin("checking the outputs", self.job.limits.load_s)
         try:
-            return self._judge()
+            status, reason = self._judge()
+            return status, reason + self._advice() * (status == "invalid")
         except MemoryError:
             raise
         except Exception as error:
             traceback.print_exc()
             return "error", f"the outputs could not be checked: {one_line(error)}"
 
+    def _advice(self) -> str:
+        assert self.job.variant is not None
+        if self.framework.fname == BASELINE and self.job.variant.name == "default":
+            return "; the reference does not repeat itself, so seed what it draws and keep no state between calls"
+        return "; if that is only rounding, allow it with --atol or --rtol" if self.bench.spec.script else ""
+
+    def _immutable(self, returned: list[Any]) -> bool:
+        """An array that Python cannot assign to may still be a buffer that the port has written."""
+        guessed = type(self.framework).immutable is Framework.immutable
+        if not self.framework.immutable():
+            return False
+        if not guessed or len(returned) > len(self.expected.returned):
+            return True
+        to_host, copies = self.framework.copy_back_func(), self._copies()
+        with contextlib.suppress(RuntimeError):  # JAX's, for a copy that was donated
+            return all(
+                identical(self.data[name], to_host(self.call.names[copies[name]]))
+                for name in self.expected.updated
+            )
+        return True
+
     def _judge(self) -> Verdict:
         bench, names, to_host = self.bench, self.call.names, self.framework.copy_back_func()
         if "__npb_result" not in names:
             return "error", "the framework's exec_str does not set __npb_result"
-        tolerance = Tolerance.of(bench.info, bench.spec.foreign, self.data)
-        validator = Validator(self.expected, tolerance, self.framework.immutable(), bench.spec.foreign)
+        if _unfinished(names["__npb_result"]):
+            return "error", (
+                "the call returned before its result was computed, so its time would be wrong; wait in the port, "
+                "or give the framework's class `asynchronous = True` and `synchronize`"
+            )
         returned = flatten(names["__npb_result"], to_host)
+        tolerance = Tolerance.of(bench.info, bench.spec.foreign, self.data)
+        validator = Validator(self.expected, tolerance, self._immutable(returned), bench.spec.foreign)
         if validator.immutable:  # Its copies cannot have changed, and donated ones are gone.
             return validator.judge(returned, {})
 
