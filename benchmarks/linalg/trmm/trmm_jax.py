@@ -9,4 +9,6 @@ from jax import Array
 
 @partial(jax.jit, donate_argnames="B")
 def kernel(alpha: float, A: Array, B: Array) -> Array:
-    return alpha * (B + jnp.triu(A.T, 1) @ B)
+    rows, columns = jnp.indices(A.shape, sparse=True)
+    upper = alpha * jnp.where(rows < columns, A.T, rows == columns)
+    return upper @ B
