@@ -40,6 +40,15 @@ def valid(rows, framework):
     return {row["benchmark"] for row in ports if row["status"] == "ok"}
 
 
+def assert_column(rows, framework, required):
+    own = [row for row in rows if row["framework"] == framework]
+    assert not failures(own), "\n".join(failures(own))
+    missing = [
+        f"{row['benchmark']}: {row['reason']}" for row in own if row["benchmark"] not in valid(own, framework)
+    ]
+    assert len(valid(own, framework)) >= required, "\n".join(missing)
+
+
 def test_every_benchmark_passes_its_audit_and_repeats_itself():
     rows = checked("-f", "numpy")
     assert [row["status"] for row in rows] == ["ok"] * 108, failures(rows)
@@ -60,8 +69,7 @@ class TestWholeMatrix:
 
     @pytest.mark.parametrize("framework", REQUIRED)
     def test_column(self, rows, framework):
-        assert not failures(row for row in rows if row["framework"] == framework)
-        assert len(valid(rows, framework)) >= REQUIRED[framework]
+        assert_column(rows, framework, REQUIRED[framework])
 
     def test_written_ports_reproduce_the_recorded_cases(self, home):
         def reasons(framework):
@@ -90,5 +98,4 @@ def test_gpu_column(framework):
     rows = checked("-f", framework)
     if missing := [row["reason"] for row in rows if row["status"] == "unavailable"]:
         pytest.skip(missing[0])
-    assert not failures(rows)
-    assert len(valid(rows, framework)) >= REQUIRED_ON_GPU[framework]
+    assert_column(rows, framework, REQUIRED_ON_GPU[framework])
