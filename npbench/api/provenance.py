@@ -66,7 +66,7 @@ def find_to_resume(
     if not runs:
         raise UsageError(f"{store.path}: has no run to resume")
     plan = json.loads(runs[0]["plan"])
-    stored = {
+    stored: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value for name, value in plan["request"].items()
     }
     switches = {name: plan[name] for name in _SWITCHES}
