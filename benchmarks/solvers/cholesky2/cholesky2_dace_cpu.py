@@ -1,4 +1,4 @@
-"""LAPACK's factorisation, then a copy of the lower triangle alone on one thread, which leaves LAPACK's be."""
+"""LAPACK's factorisation, then a copy of the lower triangle alone."""
 
 import dace
 import numpy as np

@@ -19,7 +19,7 @@ from npbench.errors import Unavailable, one_line
 from npbench.frameworks import source
 from npbench.frameworks.base import Framework, Kernel, require
 from npbench.frameworks.dace.derive.translation import translate
-from npbench.frameworks.dace.library import INTERFACE, Compiled
+from npbench.frameworks.dace.library import INTERFACE, LIBRARY, Compiled
 from npbench.frameworks.dace.toolchain import EXACT_FLAGS, FAST_FLAGS, Toolchain
 from npbench.records import Variant
 
@@ -154,8 +154,13 @@ class DaceFramework(Framework):
         return folder
 
     def _open(self, folder: Path, names: list[str], values: dict[str, Any], flags: str) -> Compiled:
+        if b"cblas_" in (code := (folder / LIBRARY).read_bytes()) or b"LAPACKE_" in code:
+            # OpenMP's idle threads would spin for milliseconds after each map, on the cores that the BLAS needs.
+            os.environ.setdefault("GOMP_SPINCOUNT", "2000")
         compiled = Compiled(folder, names, values, self.arrays)
         self._loaded = {"fastmath": flags != EXACT_FLAGS, "flags": flags}
+        if "GOMP_SPINCOUNT" in os.environ:
+            self._loaded["spin_count"] = os.environ["GOMP_SPINCOUNT"]
         if describe := getattr(compiled.library, "openblas_get_config", None):
             describe.restype = ctypes.c_char_p
             self._loaded["blas_build"] = describe().decode()
