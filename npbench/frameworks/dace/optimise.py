@@ -60,7 +60,7 @@ def optimise(sdfg: dace.SDFG, recipe: str, tools: Toolchain) -> None:
         auto.auto_optimize(sdfg, device, use_gpu_storage=tools.gpu, find_fast_library_fn=lambda _: libraries)
     else:
         if recipe == "derived":
-            _parallelise_marked_loops(sdfg, 0 if tools.gpu else _WORTH_THREADS)
+            _parallelise_marked_loops(sdfg, tools.gpu)
         while recipe == "parallel" and sdfg.apply_transformations_repeated([LoopToMap, MapCollapse]):
             sdfg.simplify()
         if recipe in ("derived", "fusion", "parallel"):
@@ -79,16 +79,20 @@ def optimise(sdfg: dace.SDFG, recipe: str, tools: Toolchain) -> None:
             _run_small_maps_in_order(sdfg)
 
 
-def _parallelise_marked_loops(sdfg: dace.SDFG, least_work: int) -> None:
+def _parallelise_marked_loops(sdfg: dace.SDFG, gpu: bool) -> None:
     """Turn into maps the outermost of the loops that the translation found independent.
 
     `auto_optimize` tries every loop, and takes some for independent that are not (`a[t:t + 3] += 1`). It also
     swaps loops with maps across dependences.
     """
     extent = max((_known(size, 1) for data in sdfg.arrays.values() for size in data.shape), default=1)
+    least_work = 0 if gpu else _WORTH_THREADS
     changed = False
     for loop in list(sdfg.all_control_flow_regions(parent_first=True)):
         if isinstance(loop, LoopRegion) and loop.sdfg is sdfg and loop.loop_variable.startswith(INDEPENDENT):
+            # A bound that was computed on the device would reach the host's launch as a pointer.
+            if gpu and not sdfg.arrays.keys().isdisjoint(loop.loop_condition.get_free_symbols()):
+                continue
             work = sum(_state_work(state, extent) for state in loop.states())
             if work >= least_work * _repeats(loop.parent_graph, extent) and LoopToMap.can_be_applied_to(
                 sdfg, loop=loop
