@@ -72,7 +72,7 @@ def test_one_broken_descriptor_does_not_stop_the_others(suite):
     write(suite.root / "framework_info" / "broken.json", "[]")
     assert suite.run("-b", "axpy").code == 0
     done = suite.run()
-    assert "broken.json: not valid JSON" in done.refusal()
+    assert done.code == 2 and "broken.json: not valid JSON" in done.err
     assert done.cells()["default"]["status"] == "ok"
     listed = npbench("list", "benchmarks", "--suite", suite.root, "--json")
     assert {"axpy", "gemm"} <= {row["name"] for row in listed.json} and "broken.json" in listed.refusal()

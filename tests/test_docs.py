@@ -1,9 +1,7 @@
 """The docs' examples run as they are written, and the docs keep up with the product."""
 
-import os
 import re
 import sys
-from pathlib import Path
 
 import pytest
 from harness import ROOT, call, write
@@ -25,8 +23,7 @@ BLOCK = re.compile(
         ("adding-a-framework.md", {("gemm", "fortran"), ("gemm", "fused")}),
     ],
 )
-def test_the_examples_run(page, measured, home, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+def test_the_examples_run(page, measured, home):
     for block in BLOCK.finditer((DOCS / page).read_text(encoding="utf-8")):
         if block["path"]:
             write(home / block["path"], block["text"])

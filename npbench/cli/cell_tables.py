@@ -38,12 +38,8 @@ def print_cells(cells: list[Summary]) -> None:
     for sentence in remarks.crossovers(cells):
         say(sentence)
     print_reasons(cells)
-    print_warnings(cells)
-
-
-def print_warnings(cells: list[Summary]) -> None:
     for warning in remarks.warnings(cells):
-        say(warning, error=True)
+        say(warning)
 
 
 def print_reasons(cells: Sequence[dict[str, Any]]) -> None:

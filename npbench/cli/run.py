@@ -44,13 +44,16 @@ def execute(parsed: argparse.Namespace) -> int:
 
 
 def report(table: "pd.DataFrame", db: str, as_json: bool = False) -> int:
-    from npbench.cli.cell_tables import print_cells, print_warnings, tally
+    from npbench.cli.cell_tables import print_cells, tally
     from npbench.reports.frames import records
 
     cells = records(table)
     if as_json:
         print_json(cells)
-        print_warnings(cells)
+        for warning in {cell["settings"].get("warning") for cell in cells} - {
+            None
+        }:  # The rest are in the JSON.
+            say(f"warning: {warning}", error=True)
     else:
         print_cells(cells)
         say(f"{tally(cells) or 'no cells'}; stored in {db} as run {table.attrs['run']}")

@@ -141,9 +141,9 @@ def _interpreter(job: Job) -> str:
 def _environment(job: Job, python: str, cache_folder: Path) -> dict[str, str]:
     environment = dict(os.environ, NPBENCH_CACHE=str(cache_folder), PYTHONUNBUFFERED="1")
     environment |= dict.fromkeys(_THREAD_VARIABLES, str(job.threads))
-    # The CMake and Ninja that pip installed are there, whether or not the environment is activated.
+    # As if its environment were activated: DaCe needs the CMake that pip put there, not an older one.
     tools = os.path.dirname(shutil.which(python) or python)
-    environment["PATH"] = os.pathsep.join([environment.get("PATH", os.defpath), tools])
+    environment["PATH"] = os.pathsep.join([tools, environment.get("PATH", os.defpath)])
     if paths := environment.get("PYTHONPATH"):  # The worker starts in another folder.
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
     return environment | (job.framework.info.get("env", {}) if job.framework else {})

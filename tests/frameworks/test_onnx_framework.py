@@ -148,6 +148,10 @@ def test_gpu_is_unavailable_without_the_cuda_provider(monkeypatch):
 
 @pytest.mark.gpu
 def test_gpu_keeps_its_buffers_on_the_device_and_tf32_off():
+    try:
+        prepared("onnxruntime_gpu")
+    except Unavailable as error:
+        pytest.skip(str(error))
     assert_like_numpy(smooth, X, 3, 0.2, name="onnxruntime_gpu")
     kernel, inputs = compiled(smooth, X, 3, 0.2, name="onnxruntime_gpu")
     assert [array.value.device_name() for array in (inputs[0], *kernel(*inputs))] == ["cuda"] * 3

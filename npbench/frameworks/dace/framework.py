@@ -117,7 +117,7 @@ class DaceFramework(Framework):
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
         names = bench.info["input_args"]
         values = {name: data[name] for name in names}
-        translation = translate(source.read(bench.reference()), values, atomics=self.asynchronous)
+        translation = translate(source.read(bench.reference()), values, gpu=self.asynchronous)
         folder = self.built(translation.text, lambda: _import(translation.text), "derived", EXACT_FLAGS)
         constants = translation.constants(self.arrays)
         example = translation.bind(values, np) | constants

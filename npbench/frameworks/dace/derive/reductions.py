@@ -48,7 +48,7 @@ def reduce(
     index, loops = w.sweep(a.shape)
     kept = tuple(i for n, i in enumerate(index) if n not in axes)
     target, term = total.at(kept), a.copy(result).copy(running).at(index)
-    if w.atomics and ufunc is np.add and running == FLOAT64:
+    if w.gpu and ufunc is np.add and running == FLOAT64:
         w.assign(target, term, loops, combine="a + b")
     else:
         # In the order of memory: the axes after the last reduced one are a map, which vectorises.
@@ -217,6 +217,8 @@ def _factorisation(name: str, w: Writer, *operands: Array) -> Array:
     dtype = np.result_type(*(a.dtype if a.dtype.kind in "fc" else FLOAT64 for a in operands))
     if operands[0].ndim != 2 or operands[-1].ndim > 2 or any(1 in a.extents for a in operands):
         raise Unsupported(f"DaCe has np.linalg.{name} for one matrix of at least two rows and columns")
+    if w.gpu and name == "solve":  # DaCe tells cuSOLVER that there are as many right-hand sides as rows.
+        return matmul(w, _factorisation("inv", w, operands[0]), operands[1])
     if operands[-1].ndim == 1:  # DaCe solves only for a matrix of right-hand sides.
         twice = transpose(w, broadcast(operands[-1], (2, *operands[-1].shape)))
         return row(transpose(w, _factorisation(name, w, operands[0], twice)), 0).copy()

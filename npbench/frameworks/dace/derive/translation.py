@@ -50,21 +50,21 @@ class Translation:
         return self.read(bound)
 
 
-def translate(program: Program, values: Mapping[str, Any], atomics: bool = False) -> Translation:
+def translate(program: Program, values: Mapping[str, Any], gpu: bool = False) -> Translation:
     """Translate for these shapes and integers. Floats stay arguments too, unless a shape depends on one."""
     arrays = [value for value in values.values() if isinstance(value, np.ndarray)]
     if any(np.may_share_memory(a, b) for n, a in enumerate(arrays) for b in arrays[:n]):
         raise Unsupported("two arguments share memory, and DaCe assumes that none do")
     try:
-        return _translate(program, values, atomics, (float, complex, np.inexact))
+        return _translate(program, values, gpu, (float, complex, np.inexact))
     except Unsupported:
-        return _translate(program, values, atomics, ())
+        return _translate(program, values, gpu, ())
 
 
 def _translate(
-    program: Program, values: Mapping[str, Any], atomics: bool, variable: tuple[type, ...]
+    program: Program, values: Mapping[str, Any], gpu: bool, variable: tuple[type, ...]
 ) -> Translation:
-    w = Writer(atomics)
+    w = Writer(gpu)
     evaluation = Evaluation(program, w)
     evaluation.line = program.functions[program.entry].lineno
     given, arguments, fixed = {}, {}, {}

@@ -60,8 +60,8 @@ class Aliases:
 class Writer:
     """Collects statements. An expression is Python text in which every load is a subscript of a buffer."""
 
-    def __init__(self, atomics: bool) -> None:
-        self.atomics = atomics  # whether a reduction should be one parallel map
+    def __init__(self, gpu: bool) -> None:
+        self.gpu = gpu  # There, a reduction should be one parallel map.
         self.buffers: dict[str, Buffer] = {}
         self.aliases = Aliases()
         self.lines: Block = []
