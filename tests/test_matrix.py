@@ -61,12 +61,13 @@ def test_a_sample_of_each_column(framework):
     assert valid([row for row in rows if row["origin"] == "derived"], framework) == {"jacobi_2d"}
 
 
+@pytest.fixture(scope="module")
+def rows():
+    return checked("-f", *REQUIRED)
+
+
 @pytest.mark.ports
 class TestWholeMatrix:
-    @pytest.fixture(scope="class")
-    def rows(self):
-        return checked("-f", *REQUIRED)
-
     @pytest.mark.parametrize("framework", REQUIRED)
     def test_column(self, rows, framework):
         assert_column(rows, framework, REQUIRED[framework])
