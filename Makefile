@@ -3,13 +3,10 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8
 
-DEMO_BENCHMARKS := gemm jacobi_2d arc_distance softmax floyd_warshall
-DEMO_FRAMEWORKS := numba jax torch onnxruntime
-
 .PHONY: demo test test-ports test-gpu lint
 
 demo: .venv/demo
-	$(BIN)/npbench run -b $(DEMO_BENCHMARKS) -f $(DEMO_FRAMEWORKS) --repeat 5 --label demo
+	$(BIN)/npbench run -b @quick -f @cpu --repeat 5 --label demo
 	$(BIN)/npbench plot --run demo -o heatmap.png
 
 test: lint
@@ -33,7 +30,7 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --upgrade pip
 
 .venv/demo: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --editable '.[numba,jax,torch,onnxruntime]'
+	$(INSTALL) --editable '.[cpu]'
 	touch $@
 
 .venv/test: pyproject.toml constraints.txt | $(BIN)/pip

@@ -1,5 +1,8 @@
 """Percentiles, collector pauses and memory."""
 
+import platform
+
+import pytest
 from harness import ROOT, npbench
 
 from npbench.reports import remarks
@@ -39,3 +42,20 @@ def test_peak_memory_counts_the_calls_and_not_the_loading(suite):
     suite.port("calls", "def kernel(x, y):\n    size = 2**27\n    len(b'x' * size)\n    y += 2 * x\n")
     cells = suite.run().cells()
     assert 0.9 * 2**27 < cells["calls"]["peak_memory"] - cells["loads"]["peak_memory"] < 1.1 * 2**27
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it is about glibc's allocator")
+def test_temporaries_do_not_fault_their_pages_in_again_and_again(suite):
+    source = """
+        import numpy, resource
+
+        def kernel(x, y):
+            before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+            for _ in range(200):
+                temporaries = [numpy.ones(50_000) for _ in range(3)]
+                del temporaries
+            assert resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before < 2000
+            y += 2 * x
+    """
+    suite.port("", source)
+    assert suite.run().cells()["default"]["reason"] == ""

@@ -44,18 +44,17 @@ def crossovers(cells: list[Summary]) -> Iterator[str]:
 
 
 def tail_cause(cell: Summary) -> str | None:
-    """The widest part of a latency cell's tail that one kind of collection explains."""
-    for name, one_in in PERCENTILES.items():
-        for pause in reversed(cell["latency"]["pauses"]):
-            share = pause["explains"].get(name, 0)
-            if share > 0.5:
+    """For each kind of collection, the widest part of a latency cell's tail that it explains."""
+    causes = []
+    for pause in reversed(cell["latency"]["pauses"]):
+        for name, one_in in PERCENTILES.items():
+            if (share := pause["explains"].get(name, 0)) > 0.5:
                 part = "the" if share == 1 else f"{share:.0%} of the"
-                kind = _GENERATIONS[pause["generation"]]
-                return (
-                    f"{words.case(cell)} · {words.port(cell)}: {part} slowest {100 / one_in:g}% are {kind} "
-                    f"of up to {words.seconds(pause['longest_s'])}; keep fewer objects alive, or call gc.freeze()"
-                )
-    return None
+                kind, longest = _GENERATIONS[pause["generation"]], words.seconds(pause["longest_s"])
+                causes.append(f"{part} slowest {100 / one_in:g}% are {kind} of up to {longest}")
+                break
+    advice = "keep fewer objects alive, or call gc.freeze()"
+    return f"{words.case(cell)} · {words.port(cell)}: {'; '.join([*causes, advice])}" if causes else None
 
 
 def warnings(cells: list[Summary]) -> Iterator[str]:

@@ -1,9 +1,19 @@
-"""This process's peak resident memory."""
+"""This process's memory: the allocator's state, and the resident peak."""
 
 import contextlib
 import resource
 import sys
 from pathlib import Path
+
+
+def settle_allocator() -> None:
+    """Put glibc's allocator in the state that any long-lived NumPy program reaches.
+
+    A new process gives blocks over 128 KiB back to the system as they are freed, and raises that limit, up to
+    32 MiB, whenever it frees a larger one. A kernel's temporaries would cost page faults or not, and up to five
+    times the time, by the chance of what was imported before it.
+    """
+    bytes(31 * 2**20)  # Never touched, so never resident.
 
 
 def forget_peak() -> None:

@@ -23,6 +23,7 @@ from npbench.worker.reference import open_prepared
 
 def run_trial(job: Job, channel: Channel) -> Outcome:
     assert job.variant is not None
+    memory.settle_allocator()
     framework = probe.open_framework(job, channel)
     channel.begin("loading and compiling", job.limits.load_s)
     bench, data, expected = open_prepared(job)
