@@ -109,7 +109,7 @@ def _box(
         face, ink = ("0.25", "white") if failed else ("0.88", "0.3")
         axes.add_patch(Rectangle((x, y), _COLUMN, _ROW, facecolor=face, edgecolor="white"))
     else:
-        ink = "white" if abs(math.log10(value)) > 1.3 else "black"
+        ink = "white" if abs(math.log10(value)) > 1.15 else "black"
         colour = _COLOURS.to_rgba(np.array([value]))[0]
         axes.add_patch(Rectangle((x, y), _COLUMN, _ROW, facecolor=colour, edgecolor="white"))
     _text(axes, x + _COLUMN / 2, y, text, note, color=ink, **style)
