@@ -6,7 +6,6 @@ import pandas as pd
 
 from npbench import machine
 from npbench.api.arguments import Names, PathLike, Paths, Progress, given, texts
-from npbench.errors import UsageError
 from npbench.records import BASELINE, FAILED, Outcome
 from npbench.reports import frames
 from npbench.runner import local, options
@@ -62,8 +61,8 @@ def check(
         (),
         given(rtol=rtol, atol=atol),
     )
-    if jobs is not None and jobs < 1:
-        raise UsageError(f"jobs must be a positive whole number, not {jobs}")
+    if jobs is not None:
+        options.positive("jobs", jobs, whole=True)
     workers = jobs or machine.usable_cores()
     with Launcher() as launcher:
         plan = make_plan(

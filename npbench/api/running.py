@@ -72,11 +72,8 @@ def run(
     record = None
     if resume and (os.path.exists(db) or request == options.Request()):
         with Store(db) as store:
-            record, request, template = provenance.find_to_resume(store, request, template, label) or (
-                None,
-                request,
-                template,
-            )
+            if earlier := provenance.find_to_resume(store, request, template, label):
+                record, request, template = earlier
     with Launcher() as launcher:
         plan = make_plan(request, template, launcher)
         if record is not None:

@@ -1,6 +1,7 @@
 """Benchmarks by frameworks: each framework's best variant, and totals that compare like with like."""
 
 import statistics
+from collections import Counter
 from dataclasses import dataclass
 
 from npbench.records import BASELINE, FAILED, LIBRARY_VARIANTS
@@ -80,6 +81,7 @@ def build(cells: list[Summary]) -> Matrix:
     by_age = sorted(cells, key=lambda cell: cell["time"])
     # A framework that failed to load has no version to tell, and says nothing about the other rows.
     versions = {cell["framework"]: cell["version"] for cell in by_age if cell["variant"]}
+    suites = Counter(name for name, _ in {key(cell, ("benchmark", "suite")) for cell in cells})
     lines, shown = [], []
     for case in by_case(ordered(cells)):
         case = [
@@ -92,17 +94,10 @@ def build(cells: list[Summary]) -> Matrix:
         names = dict.fromkeys(cell["framework"] for cell in ports)
         squares = {name: _square([cell for cell in ports if cell["framework"] == name]) for name in names}
         baseline = next(filter(is_baseline, case), None)
-        shared = any(c["benchmark"] == case[0]["benchmark"] and c["suite"] != case[0]["suite"] for c in cells)
-        label = f"{case[0]['suite']}:" * shared + words.case(case[0])
-        lines.append(
-            Line(
-                f"{case[0]['suite']}:{case[0]['benchmark']}",
-                label,
-                baseline,
-                (baseline or case[0])["baseline_s"],
-                squares,
-            )
-        )
+        suite, benchmark = key(case[0], ("suite", "benchmark"))
+        label = f"{suite}:" * (suites[benchmark] > 1) + words.case(case[0])
+        baseline_s = (baseline or case[0])["baseline_s"]
+        lines.append(Line(f"{suite}:{benchmark}", label, baseline, baseline_s, squares))
     columns = {cell["framework"]: cell for cell in sorted(shown, key=lambda cell: bool(cell["variant"]))}
     used = {name for line in lines for name in line.squares}
     return Matrix(
