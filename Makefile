@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8
 
-.PHONY: demo test test-ports test-gpu lint
+.PHONY: demo test test-ports test-services test-downloads test-gpu lint
 
 demo: .venv/demo
 	$(BIN)/npbench run -b @quick -f @cpu --repeat 5 --label demo
@@ -20,6 +20,13 @@ lint: .venv/test
 
 test-ports: .venv/test
 	$(BIN)/pytest -m ports
+
+# Needs chromium, jaeger-all-in-one and actionlint on PATH; .ci/run installs them.
+test-services: .venv/test
+	$(PYTEST) -m services
+
+test-downloads: .venv/test
+	$(BIN)/pytest -m downloads
 
 # Uses the environment that is active: the GPU packages depend on your driver. See docs/gpu.md.
 test-gpu:

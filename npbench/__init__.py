@@ -11,8 +11,16 @@ if TYPE_CHECKING:
     from npbench.api.comparing import compare, gate
     from npbench.api.diagnosis import doctor
     from npbench.api.function import measure
+    from npbench.api.history import history
+    from npbench.api.inferring import infer
     from npbench.api.listing import list_benchmarks, list_frameworks
-    from npbench.api.reading import list_runs, plot, results
+    from npbench.api.merging import merge
+    from npbench.api.models import list_models
+    from npbench.api.packing import pack
+    from npbench.api.plotting import plot
+    from npbench.api.reading import list_runs, results
+    from npbench.api.replaying import replay
+    from npbench.api.reporting import report
     from npbench.api.running import run
     from npbench.api.scaffold import new
     from npbench.catalog.benchmark import Benchmark
@@ -31,12 +39,19 @@ _HOMES = {
     "compare": "npbench.api.comparing",
     "doctor": "npbench.api.diagnosis",
     "gate": "npbench.api.comparing",
+    "history": "npbench.api.history",
+    "infer": "npbench.api.inferring",
     "list_benchmarks": "npbench.api.listing",
     "list_frameworks": "npbench.api.listing",
+    "list_models": "npbench.api.models",
     "list_runs": "npbench.api.reading",
     "measure": "npbench.api.function",
+    "merge": "npbench.api.merging",
     "new": "npbench.api.scaffold",
-    "plot": "npbench.api.reading",
+    "pack": "npbench.api.packing",
+    "plot": "npbench.api.plotting",
+    "replay": "npbench.api.replaying",
+    "report": "npbench.api.reporting",
     "results": "npbench.api.reading",
     "run": "npbench.api.running",
 }
@@ -50,12 +65,19 @@ __all__ = [
     "compare",
     "doctor",
     "gate",
+    "history",
+    "infer",
     "list_benchmarks",
     "list_frameworks",
+    "list_models",
     "list_runs",
     "measure",
+    "merge",
     "new",
+    "pack",
     "plot",
+    "replay",
+    "report",
     "results",
     "run",
 ]

@@ -6,6 +6,7 @@ import os
 import platform
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,34 @@ def memory_bytes() -> int:
     physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     limit = _cgroup("memory.max") or _cgroup("memory/memory.limit_in_bytes")
     return min(physical, int(limit[0])) if limit and limit[0].isdigit() else physical
+
+
+def environ() -> dict[str, str]:
+    """The environment variables, without the thread and malloc settings that a Dask nanny has added to them."""
+    variables = dict(os.environ)
+    if "distributed.nanny" not in sys.modules:
+        return variables
+    import multiprocessing
+
+    import psutil
+
+    settings = sys.modules["dask"].config.get("distributed.nanny.pre-spawn-environ") | {
+        "PYTHONHASHSEED": 6640
+    }
+    added = {name: str(value) for name, value in settings.items() if value is not None}
+    if added.keys() <= variables.keys():
+        nanny = multiprocessing.parent_process() or multiprocessing.current_process()
+        own = psutil.Process(nanny.pid).environ()  # as it was started
+        for name, value in added.items():
+            if variables[name] == value and name not in own:
+                del variables[name]
+    return {name: value for name, value in variables.items() if not name.startswith("DASK_")}
+
+
+def thread_wish() -> int:
+    """What the user has set the usual variable to, or 0."""
+    text = environ().get("OMP_NUM_THREADS", "")
+    return int(text) if text.isdecimal() else 0
 
 
 def gpus() -> list[str]:

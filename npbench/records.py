@@ -70,7 +70,7 @@ class Limits:
 class Job:
     """All that one worker needs to know."""
 
-    kind: Literal["versions", "probe", "inspect", "reference", "audit", "discover", "trial"]
+    kind: Literal["probe", "inspect", "reference", "audit", "discover", "trial"]
     limits: Limits
     threads: int
     benchmarks: tuple[BenchmarkSpec, ...] = ()  # several only in a probe
@@ -88,6 +88,13 @@ class Job:
     cold: bool = False  # Neither read nor fill the cache.
     cores: tuple[int, ...] = ()  # to pin timing workers to
     python: str | None = None  # for every framework's workers; the reference stays with ours
+    compilers: int = 1  # how many of a case's ports compile at once, before any is timed
+    infer: bool = False  # Its benchmarks are models, and its framework is a backend.
+    trace: str = ""  # the level, if spans are wanted
+
+    @property
+    def mode(self) -> str:
+        return "traced" if self.trace else "infer" if self.infer else "latency" if self.latency else "plain"
 
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)
@@ -106,11 +113,12 @@ class Outcome:
     settings: dict[str, Any] = field(default_factory=dict)
     peak_memory: int | None = None
     latency: dict[str, Any] | None = None
-    crowding: float | None = (
-        None  # the cores' worth of work by other programs that the idle cores could not take
-    )
+    metrics: dict[str, Any] | None = None  # a model's throughput, accuracy and LoadGen's verdict
+    spans: list[dict[str, Any]] = field(default_factory=list)
+    # The cores' worth of work by other programs that the idle cores could not take.
+    crowding: float | None = None
     output: str = ""
-    details: dict[str, Any] = field(default_factory=dict)  # what a job other than a trial returns
+    details: dict[str, Any] = field(default_factory=dict)  # for the job's sender, and not stored
 
 
 @dataclass(frozen=True)
@@ -148,3 +156,5 @@ class Trial:
     cell: Cell
     round: int
     outcome: Outcome
+    sources: dict[str, str] = field(default_factory=dict)  # the texts behind the cell's `digest` and `source`
+    host: str = ""  # in a cluster

@@ -14,6 +14,7 @@ def _own_cache_and_turn(tmp_path_factory):
         tempfile.TemporaryDirectory(prefix="npbench-tests-") as folder,
     ):
         patch.setenv("TMPDIR", folder)
+        patch.setenv("NPBENCH_HOME", os.path.join(folder, "data"))
         patch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
         if "NPBENCH_CACHE" not in os.environ:
             shared = tmp_path_factory.getbasetemp()

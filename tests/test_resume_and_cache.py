@@ -49,7 +49,7 @@ def test_the_reference_is_cached_until_anything_that_it_read_changes(suite, home
     assert references_run() == 4
 
     mine = write(home / "cache" / "notes" / "mine.txt", "not an entry")
-    assert [kind["kind"] for kind in npbench("cache", "--json").json["kinds"]] == ["reference"]
+    assert [kind["kind"] for kind in npbench("cache", "--json").json["kinds"]] == ["frameworks", "reference"]
     assert npbench("cache", "clear", "--json").json["kinds"] == [] and mine.exists()
 
 
@@ -70,3 +70,32 @@ def test_pinning_holds_in_the_worker(suite):
     )
     cell = suite.run("--pin", core).cells()["default"]
     assert (cell["status"], cell["threads"]) == ("ok", 1)
+
+
+def test_what_a_framework_said_of_itself_is_kept_until_its_files_change(suite, home, monkeypatch):
+    log = home / "imports"
+    write(
+        home / "site" / "shiny.py",
+        f"import os; os.mkdir({str(log)!r} + str(os.getpid()))\nfrom numpy import *",
+    )
+    about = write(home / "site" / "shiny-1.dist-info" / "METADATA", "Name: shiny\nVersion: 1\n")
+    monkeypatch.setenv("PYTHONPATH", str(home / "site"))
+    suite.framework("shiny", array_module="shiny")
+
+    def run():
+        cells = api.run("axpy", "shiny", suites=suite.root, repeat=1, origin="written")
+        return cells.version[1], cells.status[1], len(list(home.glob("imports*")))
+
+    assert (run(), run()) == (("1", "unsupported", 1), ("1", "unsupported", 1))
+    suite.port(postfix="shiny")
+    assert run() == ("1", "ok", 2)
+    about.write_text("Name: shiny\nVersion: 2\n")
+    assert run() == ("2", "ok", 4)
+
+
+def test_jobs_compile_before_anything_is_timed(suite):
+    for factor in ("2", "2.0"):
+        source = f"import numba\n@numba.njit\ndef kernel(x, y):\n    y += {factor} * x\n"
+        suite.port(f"v{len(factor)}", source, postfix="numba")
+    cells = api.run("axpy", "numba", suites=suite.root, repeat=1, jobs=2)
+    assert list(cells.cache[1:]) == ["warm", "warm"] and list(cells.trials) == [1, 1, 1]

@@ -27,6 +27,11 @@ def texts(value: Paths | None) -> tuple[str, ...]:
     return tuple(map(os.fspath, several(value)))
 
 
+def absolute(path: PathLike) -> str:
+    """So that a run can be resumed from another folder."""
+    return os.path.abspath(os.path.expanduser(path))
+
+
 def sweeps(parameters: Mapping[str, Any] | None) -> dict[str, list[Any]]:
     """Each parameter's values, with NumPy's scalars as the Python numbers that JSON can hold."""
     return {

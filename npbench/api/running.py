@@ -1,18 +1,28 @@
 """Measuring benchmarks on frameworks."""
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import pandas as pd
 
-from npbench.api import provenance
-from npbench.api.arguments import DATABASE, Names, PathLike, Paths, Progress, given, several, sweeps, texts
-from npbench.api.execution import execute
+from npbench.api.arguments import (
+    DATABASE,
+    Names,
+    PathLike,
+    Paths,
+    Progress,
+    absolute,
+    given,
+    several,
+    sweeps,
+    texts,
+)
+from npbench.api.execution import carry_out
+from npbench.errors import UsageError
 from npbench.runner import options
-from npbench.runner.launch import Launcher
-from npbench.runner.plan import blank_job, make_plan
-from npbench.store.database import Store
+from npbench.runner.executors import Cluster
+from npbench.runner.plan import blank_job
+from npbench.tracing import Tracer
 
 
 def run(
@@ -37,9 +47,16 @@ def run(
     validate: bool = True,
     latency: bool = False,
     cold: bool = False,
+    jobs: int = 1,
     resume: bool = False,
     label: str | None = None,
     machine: str | None = None,
+    trace_level: str = "NO_TRACE",
+    trace_to: PathLike | None = None,
+    trace_protocol: str | None = None,
+    scheduler: PathLike | None = None,
+    client: Any = None,
+    each_machine: bool = False,
     db: PathLike = DATABASE,
     suites: Paths | None = None,
     progress: Progress | None = None,
@@ -50,16 +67,19 @@ def run(
     cell is a row, not an exception. The frame's `attrs` hold the `run` id, whether it `failed`, `problems` with
     descriptors that were left out, and `notes`.
     """
+    if cold and jobs != 1:
+        raise UsageError("--jobs compiles into the cache, which --cold does not read; choose one")
     template = blank_job(options.limits(timeout, compile_timeout, max_memory)).but(
         protocol=options.protocol(protocol, repeat, trials, latency),
         cores=options.cores(several(pin)),
         validate=validate,
         latency=latency,
         cold=cold,
+        compilers=int(options.positive("jobs", jobs, whole=True)),
     )
     request = options.Request(
-        tuple(map(_absolute, texts(suites))),
-        _absolute(file) if file else None,
+        tuple(map(absolute, texts(suites))),
+        absolute(file) if file else None,
         texts(benchmarks),
         texts(frameworks),
         preset,
@@ -69,24 +89,14 @@ def run(
         several(threads) or options.one_per_core(template.cores),
         given(rtol=rtol, atol=atol),
     )
-    record = None
-    if resume and (os.path.exists(db) or request == options.Request()):
-        with Store(db) as store:
-            if earlier := provenance.find_to_resume(store, request, template, label):
-                record, request, template = earlier
-    with Launcher() as launcher:
-        plan = make_plan(request, template, launcher)
-        if record is not None:
-            provenance.check_resumable(record, plan)
-            plan.run = record["id"]
-        elif resume:
-            plan.notes.append("no stored run was asked the same, so this one started afresh")
-        with Store(db, write=True) as store:
-            return execute(
-                plan, record or provenance.new_record(plan, label, machine), store, launcher, progress
-            )
-
-
-def _absolute(path: PathLike) -> str:
-    """So that the run can be resumed from another folder."""
-    return os.path.abspath(os.path.expanduser(path))
+    return carry_out(
+        request,
+        template,
+        db=db,
+        label=label,
+        machine=machine,
+        resume=resume,
+        tracer=Tracer(trace_level, trace_to, trace_protocol),
+        cluster=Cluster.asked(scheduler, client, each_machine),
+        progress=progress,
+    ).frame()

@@ -5,19 +5,48 @@ import sys
 from collections.abc import Callable, Sequence
 
 import npbench
-from npbench.cli import cache, check, compare, doctor, gate, listing, new, plot, results, run
+from npbench.cli import (
+    cache,
+    check,
+    comment,
+    compare,
+    doctor,
+    gate,
+    history,
+    infer,
+    listing,
+    merge,
+    new,
+    pack,
+    plot,
+    replay,
+    report,
+    results,
+    run,
+    show,
+    suite,
+)
 from npbench.cli.parsing import Parser, add_places
 from npbench.errors import UsageError
 
 COMMANDS = {
     "run": run,
+    "infer": infer,
     "results": results,
     "plot": plot,
+    "report": report,
+    "history": history,
     "compare": compare,
     "gate": gate,
+    "comment": comment,
+    "replay": replay,
+    "pack": pack,
+    "merge": merge,
     "check": check,
     "list": listing,
+    "show": show,
     "new": new,
+    "suite": suite,
     "doctor": doctor,
     "cache": cache,
 }
@@ -57,8 +86,8 @@ def guarded(command: Callable[[], int]) -> int:
     except UsageError as error:
         print(" ".join(str(error).splitlines()), file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        print("interrupted", *getattr(interrupt, "__notes__", ()), sep="; ", file=sys.stderr)
         return 130
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

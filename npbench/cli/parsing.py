@@ -106,6 +106,26 @@ def sampling(parsed: argparse.Namespace) -> dict[str, Any]:
     return same | lists | {"parameters": parameters}
 
 
+def add_execution(parser: argparse.ArgumentParser) -> None:
+    """What `run` and `infer` both take."""
+    parser.add_argument("--label", metavar="TEXT", help="a name to find this run by")
+    parser.add_argument("--machine", metavar="NAME", help="a name in place of the hardware's fingerprint")
+    parser.add_argument(
+        "--resume", action="store_true", help="finish the last run, or the last with these flags"
+    )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler's address or scheduler file")
+    parser.add_argument(
+        "--each-machine",
+        action="store_true",
+        help="run everything once on each kind of machine in the cluster",
+    )
+
+
+def execution(parsed: argparse.Namespace) -> dict[str, Any]:
+    names = ("label", "machine", "resume", "scheduler", "each_machine", "db")
+    return {name: getattr(parsed, name) for name in names}
+
+
 def add_sides(parser: argparse.ArgumentParser, kinds: str, threshold: float) -> None:
     def percent(text: str) -> float:
         return float(text.removesuffix("%"))

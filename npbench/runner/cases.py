@@ -62,15 +62,15 @@ def _cases(spec: BenchmarkSpec, request: Request, presets: tuple[str, ...]) -> I
         preset = request.preset
     base, digest = bench.preset(preset), bench.digest()
     swept = {name: values for name, values in request.overrides.items() if name in base}
-    seen = []
+    seen, limits = set(), dict.fromkeys(request.threads or [default_threads()])
     for values in itertools.product(*swept.values()):
         parameters = base | {
             name: _like(base[name], name, value) for name, value in zip(swept, values, strict=True)
         }
         overrides = ", ".join(f"{name}={value}" for name, value in parameters.items() if value != base[name])
         if overrides not in seen:
-            seen.append(overrides)
-            for threads in dict.fromkeys(request.threads or [default_threads()]):
+            seen.add(overrides)
+            for threads in limits:
                 yield Case(spec, digest, preset, overrides, parameters, threads)
 
 

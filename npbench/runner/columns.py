@@ -1,16 +1,17 @@
 """The columns of a run: each framework as a worker finds it on this machine."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from packaging.utils import canonicalize_name
-
-from npbench import machine
-from npbench.catalog import schema
+from npbench import cache, machine
+from npbench.frameworks import loader
 from npbench.records import BenchmarkSpec, FrameworkSpec, Job, Outcome, Variant
-from npbench.runner.launch import Launcher
+from npbench.runner import remembered, requirements
+from npbench.runner.launch import Launcher, interpreter
+from npbench.worker.probe import offers as list_offers
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,14 @@ def probe_all(
     template: Job,
     frameworks: Sequence[FrameworkSpec],
     benchmarks: Sequence[BenchmarkSpec] = (),
+    reuse: bool = False,
 ) -> list[Column]:
+    """With `reuse`, what a built-in CPU framework said of itself before is taken while its files are the same."""
+
     def probe(framework: FrameworkSpec) -> Column:
         job = template.but(kind="probe", framework=framework, benchmarks=tuple(benchmarks))
-        outcome = _unmet_requirement(launcher, job) or launcher.run(job)
+        outcome = (_recall if reuse and _is_predictable(job) else _ask)(launcher, job)
+        outcome.details.pop("files", None)
         listed = outcome.details.get("variants")
         if listed is None:
             return Column(framework, outcome, None)
@@ -59,19 +64,31 @@ def in_parallel(
             raise
 
 
-def _unmet_requirement(launcher: Launcher, job: Job) -> Outcome | None:
+def _ask(launcher: Launcher, job: Job) -> Outcome:
+    return requirements.unmet(job) or launcher.run(job)
+
+
+def _is_predictable(job: Job) -> bool:
+    """Our classes list their ports without importing the framework, and a CPU does not come and go."""
     assert job.framework is not None
-    if not job.framework.info.get("requires"):
-        return None
-    outcome = launcher.run(job.but(kind="versions"))
-    if outcome.status != "ok":
-        return outcome
-    installed = {canonicalize_name(name): version for name, version in outcome.details.items()}
-    for wanted in schema.requirements(job.framework.info):
-        version = installed.get(canonicalize_name(wanted.name))
-        if wanted.marker is not None and not wanted.marker.evaluate():
-            continue
-        if version is None or not wanted.specifier.contains(version, prereleases=True):
-            found = "is not installed" if version is None else f"is at {version}"
-            return Outcome("unavailable", f"{wanted.name} {found}; pip install '{wanted}'")
-    return None
+    info = job.framework.info
+    return not job.infer and info["class"] in loader.BUILT_IN and info["arch"] == "cpu"
+
+
+def _recall(launcher: Launcher, job: Job) -> Outcome:
+    assert job.framework is not None
+    key = (job.framework, interpreter(job), job.threads, remembered.variables())
+    manifest = cache.folder("frameworks", *key, compiled=False) / "manifest"
+    if known := remembered.recall(manifest):
+        details = {"version": known["version"], "variants": list_offers(loader.create(job.framework), job)}
+        return Outcome("ok", settings=known["settings"], details=details)
+    outcome = _ask(launcher, job)
+    if outcome.status == "ok":
+        # What lies in these describes a process, and is gone with it.
+        files = (
+            file for file in outcome.details["files"] if not file.startswith(("/proc/", "/dev/", "/sys/"))
+        )
+        with contextlib.suppress(OSError):  # A full cache disk costs only time.
+            result = {"version": outcome.details["version"], "settings": outcome.settings}
+            remembered.note(manifest, remembered.signatures(files), result)
+    return outcome

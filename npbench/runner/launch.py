@@ -17,6 +17,7 @@ from typing import Self
 import psutil
 
 from npbench import cache, machine
+from npbench.catalog import environments, redaction
 from npbench.errors import UsageError
 from npbench.records import Job, Outcome
 from npbench.runner.watch import Crowd, watch
@@ -63,7 +64,7 @@ class Launcher:
             yield Path(path)
 
     def run(self, job: Job) -> Outcome:
-        python = _interpreter(job)
+        python = interpreter(job)
         if shutil.which(python) is None:
             return Outcome("unavailable", f'the descriptor\'s "python", {python}, is not an executable file')
         with self.folder() as scratch, self._turn(job.timed):
@@ -71,6 +72,7 @@ class Launcher:
             channel.send_job(job)
             channel.begin("starting", job.limits.load_s)
             (scratch / "cwd").mkdir()
+            environment = _environment(job, python, scratch / "cache" if job.cold else cache.root())
             crowd = Crowd(job.threads)
             # It leads the worker's process group, so that even `kill -9` of this process takes all of it along.
             guard = _when_we_are_gone("kill -s KILL 0")
@@ -78,7 +80,7 @@ class Launcher:
                 worker = subprocess.Popen(
                     [python, "-P", str(_BOOT), str(scratch), *map(str, _cores(job))],
                     cwd=scratch / "cwd",
-                    env=_environment(job, python, scratch / "cache" if job.cold else cache.root()),
+                    env=environment,
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
@@ -87,7 +89,12 @@ class Launcher:
                 with worker:
                     try:
                         outcome = watch(worker, channel, job, self.stopped)
-                        return dataclasses.replace(outcome, crowding=crowd.cores() if job.timed else None)
+                        return dataclasses.replace(
+                            outcome,
+                            reason=redaction.message(outcome.reason, environment),
+                            output=redaction.message(outcome.output, environment),
+                            crowding=crowd.cores() if job.timed else None,
+                        )
                     finally:
                         _kill(worker)
             finally:
@@ -129,17 +136,14 @@ def _kill(worker: "subprocess.Popen[bytes]") -> None:
         worker.kill()
 
 
-def _interpreter(job: Job) -> str:
+def interpreter(job: Job) -> str:
     if job.framework is not None and job.python is not None:
         return job.python
-    if job.framework is None or "python" not in job.framework.info:
-        return sys.executable
-    python = os.path.expanduser(job.framework.info["python"])
-    return os.path.join(job.framework.root, python) if os.sep in python else python
+    return sys.executable if job.framework is None else environments.interpreter(job.framework)
 
 
 def _environment(job: Job, python: str, cache_folder: Path) -> dict[str, str]:
-    environment = dict(os.environ, NPBENCH_CACHE=str(cache_folder), PYTHONUNBUFFERED="1")
+    environment = dict(machine.environ(), NPBENCH_CACHE=str(cache_folder), PYTHONUNBUFFERED="1")
     environment |= dict.fromkeys(_THREAD_VARIABLES, str(job.threads))
     # As if its environment were activated: DaCe needs the CMake that pip put there, not an older one.
     tools = os.path.dirname(shutil.which(python) or python)

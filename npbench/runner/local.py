@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from npbench.records import TIMED, Job, Outcome, Trial, Variant
+from npbench.records import TIMED, Job, Outcome, Protocol, Trial, Variant
 from npbench.runner import references
 from npbench.runner.cases import Case
 from npbench.runner.columns import Column, in_parallel
@@ -25,10 +25,10 @@ class Stage:
 
     def trial(self, entry: Entry, number: int = 0, timed: bool = True) -> Trial:
         if isinstance(entry.task, Outcome):
-            return Trial(entry.cell, number, entry.task)
+            return Trial(entry.cell, number, entry.task, entry.sources)
         self.launcher.notify(f"{entry.cell.benchmark} · {entry.cell.framework}/{entry.cell.variant}")
         job = self.job.but(kind="trial", framework=entry.column.framework, variant=entry.task, timed=timed)
-        return Trial(entry.cell, number, self.launcher.run(job))
+        return Trial(entry.cell, number, self.launcher.run(job), entry.sources)
 
 
 @contextlib.contextmanager
@@ -70,9 +70,12 @@ def measure(
         return
     shuffler = random.Random(f"{seed} {case.benchmark.name} {case.overrides} {case.threads}")
     with stage(plan, case, columns, launcher, reuse=not plan.template.cold) as staged:
+        if plan.template.compilers > 1:
+            _compile(staged, [entry for entry in staged.entries if entry.column is not plan.baseline])
         failed = set()
         for number in range(rounds):
-            for entry in shuffler.sample(staged.entries, len(staged.entries)):
+            shuffled = shuffler.sample(staged.entries, len(staged.entries))
+            for entry in plan.arrange(shuffled, number) if plan.arrange else shuffled:
                 if entry.cell.id not in failed and number >= done.get(entry.cell.id, 0):
                     trial = staged.trial(entry, number)
                     if trial.outcome.status not in TIMED:
@@ -89,6 +92,16 @@ def check(plan: Plan, case: Case, launcher: Launcher, jobs: int) -> tuple[Outcom
         return audit, in_parallel(
             launcher, lambda entry: staged.trial(entry, timed=False), staged.entries, jobs
         )
+
+
+def _compile(staged: Stage, entries: Sequence[Entry]) -> None:
+    """Fill the cache. Whatever goes wrong will go wrong again in the trial, and be stored then."""
+    untimed = dataclasses.replace(
+        staged, job=staged.job.but(protocol=Protocol(1, 1), validate=False, latency=False, trace="")
+    )
+    in_parallel(
+        staged.launcher, lambda entry: untimed.trial(entry, timed=False), entries, staged.job.compilers
+    )
 
 
 def _finished(plan: Plan, case: Case, columns: Sequence[Column], done: Mapping[str, int]) -> bool:

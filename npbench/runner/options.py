@@ -35,9 +35,10 @@ class Request:
     variants: tuple[str, ...] = ()
     origin: str | None = None
     threads: tuple[int, ...] = ()
-    tolerance: dict[str, float] = field(
-        default_factory=dict
-    )  # the descriptor keys that `script` has no place for
+    # The descriptor keys that `script` has no place for.
+    tolerance: dict[str, float] = field(default_factory=dict)
+    # LoadGen's settings. With them, `benchmarks` names models and `frameworks` backends.
+    inference: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         for name, value in self.tolerance.items():
@@ -93,9 +94,8 @@ def one_per_core(pinned: tuple[int, ...]) -> tuple[int, ...]:
 
 def default_threads() -> int:
     """Every usable core, unless the user has set the usual variable; then that holds for every framework."""
-    text = os.environ.get("OMP_NUM_THREADS", "")
     cores = machine.usable_cores()
-    return min(int(text), cores) if text.isdecimal() and int(text) else cores
+    return min(machine.thread_wish() or cores, cores)
 
 
 def _one_of(what: str, name: str, known: Iterable[str]) -> str:

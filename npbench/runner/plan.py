@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,13 +11,13 @@ from pathlib import Path
 from npbench import cache, machine
 from npbench.catalog import imports, lines
 from npbench.catalog.benchmark import Benchmark
-from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError, suggestion
-from npbench.records import BASELINE, BenchmarkSpec, Cell, Job, Limits, Outcome, Variant
-from npbench.runner.cases import Case, select_cases
+from npbench.records import Cell, Job, Limits, Outcome, Variant
+from npbench.runner.cases import Case
 from npbench.runner.columns import Column, probe_all
 from npbench.runner.launch import Launcher
 from npbench.runner.options import Request, default_threads
+from npbench.runner.work import Work, select
 from npbench.selection import choose_variants
 
 
@@ -27,6 +28,7 @@ class Entry:
     cell: Cell
     column: Column
     task: Variant | Outcome
+    sources: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -34,12 +36,18 @@ class Plan:
     request: Request
     template: Job  # what all of the run's jobs share
     cases: list[Case]
-    columns: list[Column]  # the baseline first
+    columns: list[Column]  # the baseline first; models have none
     baseline_asked_for: bool
     problems: list[str] = field(default_factory=list)  # broken descriptors; the others run
     missing: list[Column] = field(default_factory=list)  # unavailable, and not asked for by name
     notes: list[str] = field(default_factory=list)
     run: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
+    # From a round's shuffled entries and its number to those to measure, in order. A replay has its own.
+    arrange: Callable[[list[Entry], int], list[Entry]] | None = None
+
+    @property
+    def baseline(self) -> Column | None:
+        return None if self.template.infer else self.columns[0]
 
     def job(self, case: Case) -> Job:
         return self.template.but(
@@ -59,11 +67,11 @@ class Plan:
         if isinstance(offer, Outcome):
             return [Entry(self._cell(case, column), column, offer)]
         chosen = choose_variants(offer, self.request.origin, self.request.variants)
-        if column is self.columns[0]:  # The baseline runs whatever the filters say.
+        if column is self.baseline:  # The baseline runs whatever the filters say.
             baseline = [variant for variant in offer if variant.name == "default"][:1]
             chosen = list(dict.fromkeys(baseline + (chosen if self.baseline_asked_for else [])))
         if chosen or self.request.variants:
-            return [Entry(self._cell(case, column, variant), column, variant) for variant in chosen]
+            return [self._runnable(case, column, variant) for variant in chosen]
         file = f"{case.benchmark.info['module_name']}_{column.framework.info['postfix']}.py"
         reason = f"there is no port {file}, and the framework derives none"
         if offer:  # The filter says nothing about the variants that it left out, so it must not hide them.
@@ -78,6 +86,15 @@ class Plan:
         if not isinstance(offer, list):
             return 1
         return max(1, len(choose_variants(offer, self.request.origin, self.request.variants)))
+
+    def _runnable(self, case: Case, column: Column, variant: Variant) -> Entry:
+        cell, reference = (
+            self._cell(case, column, variant),
+            Benchmark.from_spec(case.benchmark).reference_path,
+        )
+        files = {cell.digest: reference} | ({cell.source: Path(variant.path)} if variant.path else {})
+        sources = {digest: path.read_text("utf-8", "replace") for digest, path in files.items()}
+        return Entry(cell, column, variant, sources)
 
     def _cell(self, case: Case, column: Column, variant: Variant | None = None) -> Cell:
         spec = case.benchmark
@@ -106,7 +123,7 @@ class Plan:
             version=column.version,
             variant=variant.name if variant else "",
             origin=variant.origin if variant else "",
-            mode="latency" if self.template.latency else "plain",
+            mode=self.template.mode,
             source=source,
             lines=count,
             lines_changed=changed,
@@ -121,37 +138,35 @@ def blank_job(limits: Limits) -> Job:
 
 def make_plan(request: Request, template: Job, launcher: Launcher, presets: tuple[str, ...] = ("S",)) -> Plan:
     """Resolve every name, and ask each framework what it offers. Raises `UsageError` if nothing can run."""
-    catalog = Catalog(request.suites)
-    frameworks = catalog.frameworks(request.frameworks)
-    if not frameworks.specs:
-        raise UsageError(frameworks.problems[0] if frameworks.problems else "no framework is selected")
+    work = select(request, template, launcher, presets)
+    columns = probe_all(launcher, work.template, work.frameworks, work.benchmarks, reuse=not template.cold)
+    plan = settle(work, columns)
+    if max(request.threads, default=0) > (cores := machine.usable_cores()):
+        plan.notes.append(f"--threads exceeds the {cores} usable cores, so threads will wait for each other")
+    return plan
 
-    def inspect(spec: BenchmarkSpec) -> Outcome:
-        return launcher.run(template.but(kind="inspect", benchmarks=(spec,)))
 
-    cases, problems = select_cases(request, catalog, inspect, presets)
-    asked = [spec for spec in frameworks.specs if spec.name == BASELINE]
-    others = {spec.name: spec for spec in frameworks.specs if spec.name != BASELINE}
-    benchmarks = {(case.benchmark.suite, case.benchmark.name): case.benchmark for case in cases}
-    specs = [asked[-1] if asked else catalog.framework(BASELINE), *others.values()]
-    columns = probe_all(launcher, template, specs, list(benchmarks.values()))
-
-    plan = Plan(request, template, cases, columns, bool(asked), problems + frameworks.problems)
-    for column in columns[1:]:
+def settle(work: Work, columns: list[Column]) -> Plan:
+    """The plan for `work`, given what its frameworks turned out to offer."""
+    request = work.request
+    plan = Plan(
+        request, work.template, work.cases, list(columns), work.baseline_asked_for, list(work.problems)
+    )
+    plan.notes += work.notes
+    others = [column for column in columns if column is not plan.baseline]
+    for column in list(others):
         if column.probe.details.get("usage"):  # Its descriptor names a class that does not exist.
+            others.remove(column)
             plan.columns.remove(column)
             descriptor = Path(column.framework.root, "framework_info", f"{column.framework.name}.json")
             plan.problems.append(f'{descriptor}: "class": {column.probe.reason}')
-    if len(plan.columns) == 1 and not asked:
+    if not others and not work.baseline_asked_for:
         raise UsageError(plan.problems[-1])
-    if not request.frameworks:
-        plan.missing = [column for column in plan.columns[1:] if column.probe.status == "unavailable"]
-        plan.columns = [column for column in plan.columns if column not in plan.missing]
-        if plan.missing:
-            names = ", ".join(column.framework.name for column in plan.missing)
-            plan.notes.append(f"not available here: {names}; `npbench doctor` says why")
-    if max(request.threads, default=0) > (cores := machine.usable_cores()):
-        plan.notes.append(f"--threads exceeds the {cores} usable cores, so threads will wait for each other")
+    missing = [column for column in others if column.probe.status == "unavailable"]
+    if not request.frameworks and 0 < len(missing) < len(plan.columns):
+        plan.missing, plan.columns = missing, [column for column in plan.columns if column not in missing]
+        names = ", ".join(column.framework.name for column in missing)
+        plan.notes.append(f"not available here: {names}; `npbench doctor` says why")
     _check_variant_names(plan)
     return plan
 

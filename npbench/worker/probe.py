@@ -1,7 +1,7 @@
 """Jobs about a framework: whether it works here, and which variants it offers."""
 
 import dataclasses
-import importlib.metadata
+import sys
 from collections import Counter
 from typing import Any
 
@@ -10,6 +10,7 @@ from npbench.errors import one_line
 from npbench.frameworks import loader
 from npbench.frameworks.base import Framework, Kernel
 from npbench.records import Job, Outcome, Variant
+from npbench.worker import files, packages
 from npbench.worker.channel import Channel
 from npbench.worker.reference import open_prepared
 
@@ -50,16 +51,21 @@ def settings(framework: Framework) -> dict[str, Any]:
     }
 
 
-def versions(job: Job, channel: Channel) -> Outcome:
-    return Outcome("ok", details={found.name: found.version for found in importlib.metadata.distributions()})
-
-
 def probe(job: Job, channel: Channel) -> Outcome:
+    read = files.watch()
     framework = open_framework(job, channel)
     details: dict[str, Any] = {"version": str(framework.version()), "variants": None}
     if not lists_own_ports(framework):
-        details["variants"] = [_offer(framework, Benchmark.from_spec(spec)) for spec in job.benchmarks]
-    return Outcome("ok", settings=settings(framework), details=details)
+        details["variants"] = offers(framework, job)
+    if "python" in framework.info:
+        details["interpreter"] = packages.describe()
+    found = settings(framework)
+    # The folders too: a package installed into an earlier one would hide the one that was loaded.
+    return Outcome("ok", settings=found, details=details | {"files": [*read(), *sys.path]})
+
+
+def offers(framework: Framework, job: Job) -> list[list[dict[str, Any]] | str]:
+    return [_offer(framework, Benchmark.from_spec(spec)) for spec in job.benchmarks]
 
 
 def discover(job: Job, channel: Channel) -> Outcome:

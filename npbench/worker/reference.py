@@ -2,8 +2,6 @@
 
 import contextlib
 import inspect
-import os
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,7 @@ from npbench.records import Job, Outcome
 from npbench.validation import audit
 from npbench.validation.arrays import Tolerance, identical
 from npbench.validation.outputs import Expected, observe, why_incomparable
-from npbench.worker import exchange
+from npbench.worker import exchange, files
 from npbench.worker.channel import Channel
 
 
@@ -67,7 +65,7 @@ def inspect_script(job: Job, channel: Channel) -> Outcome:
 def run_reference(job: Job, channel: Channel) -> Outcome:
     """Leave the inputs, and what the reference makes of them, in the job's folder."""
     channel.begin("making the inputs", job.limits.load_s)
-    opened = _watch_files()
+    read = files.watch()
     bench = open_benchmark(job)
     exchange.save(Path(job.folder, "inputs"), _initialise(bench, job))
     before, data = (exchange.load(Path(job.folder, "inputs")) for _ in range(2))
@@ -89,21 +87,7 @@ def run_reference(job: Job, channel: Channel) -> Outcome:
     if job.validate and (reason := why_incomparable(expected)):
         return Outcome("error", reason)
     exchange.save(Path(job.folder, "expected"), expected)
-    modules = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
-    files = [file for file in opened | modules if isinstance(file, str) and not file.startswith(job.folder)]
-    return Outcome("ok", details={"files": files})  # If none has changed, neither have the outputs.
-
-
-def _watch_files() -> set[str]:
-    """A set that fills with every file that Python opens from now on."""
-    opened: set[str] = set()
-
-    def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
-            opened.add(os.path.abspath(os.fsdecode(arguments[0])))
-
-    sys.addaudithook(note)
-    return opened
+    return Outcome("ok", details={"files": [file for file in read() if not file.startswith(job.folder)]})
 
 
 def run_audit(job: Job, channel: Channel) -> Outcome:
