@@ -1,0 +1,1 @@
+"""Carrying out a plan on a Dask cluster. The client decides what runs where; Dask carries the tasks."""

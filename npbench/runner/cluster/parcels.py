@@ -1,0 +1,74 @@
+"""A run's source files as one archive, known by its digest, and their places once a host has unpacked it."""
+
+import dataclasses
+import hashlib
+import io
+import os
+import tempfile
+import zipfile
+from pathlib import Path
+
+from npbench import cache
+from npbench.catalog import environments, files, schema
+from npbench.errors import UsageError
+from npbench.records import BenchmarkSpec, FrameworkSpec
+from npbench.runner.work import Work
+
+MAX_BYTES = 2**30
+
+
+def wrap(work: Work) -> tuple[str, bytes]:
+    """The digest and the archive. Files keep their whole paths, so that they lie to each other as they do here."""
+    paths = sorted(
+        {path for found in files.needed(work.benchmarks, work.frameworks).values() for path in found}
+    )
+    if sum(path.stat().st_size for path in paths) > MAX_BYTES:
+        largest = max(paths, key=lambda path: path.stat().st_size)
+        raise UsageError(
+            f"{largest}: at most 1 GiB of files can travel to a cluster; keep data outside the suite"
+        )
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for path in paths:
+            archive.writestr(zipfile.ZipInfo(str(path).lstrip("/")), path.read_bytes())
+    return hashlib.sha256(buffer.getbuffer()).hexdigest(), buffer.getvalue()
+
+
+def place(digest: str) -> Path:
+    """Where this host keeps a parcel. Asking marks it as in use."""
+    return cache.folder("suites", digest, compiled=False) / "files"
+
+
+def unwrap(digest: str, content: bytes) -> None:
+    target = place(digest)
+    with (
+        tempfile.TemporaryDirectory(dir=target.parent) as draft,
+        zipfile.ZipFile(io.BytesIO(content)) as archive,
+    ):
+        archive.extractall(Path(draft, "files"))
+        try:
+            os.rename(Path(draft, "files"), target)
+        except OSError:
+            if not target.is_dir():  # Otherwise a host that shares the folder was quicker.
+                raise
+
+
+def moved_benchmark(spec: BenchmarkSpec, folder: Path) -> BenchmarkSpec:
+    return dataclasses.replace(
+        spec,
+        kernels=f"{folder}{spec.kernels}",
+        script=spec.script and f"{folder}{spec.script}",
+        extensions=tuple(f"{folder}{path}" for path in spec.extensions),
+    )
+
+
+def moved_framework(spec: FrameworkSpec, folder: Path) -> FrameworkSpec:
+    """With the environment that `doctor --install` has made on this host, not on the client."""
+    moved = dataclasses.replace(spec, root=f"{folder}{spec.root}")
+    descriptor = Path(moved.root, "framework_info", f"{spec.name}.json")
+    if "class" not in spec.info:  # a model's backend
+        return moved
+    info = environments.resolved(spec.name, schema.read(descriptor, "framework"))
+    if "python" in info:  # An environment inside the suite does not travel, but may be shared.
+        info["python"] = environments.interpreter(dataclasses.replace(spec, info=info))
+    return dataclasses.replace(moved, info=info)

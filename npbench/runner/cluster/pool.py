@@ -1,0 +1,149 @@
+"""A cluster's Dask workers as they come and go, with one task at a time on each host."""
+
+import pickle
+import queue
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from npbench.errors import UsageError, one_line
+from npbench.runner.cluster import parcels, remote
+from npbench.runner.cluster.sites import Site
+from npbench.runner.work import Work
+
+_ROLL_CALL_S = 1.0
+
+Place = tuple[str, str]  # a host, and a digest of a worker's interpreter, cores and variables
+
+
+class Lost(Exception):
+    """The worker that had a task has died, or has failed at it."""
+
+
+@dataclass
+class _Flight:
+    future: Any
+    address: str
+    place: Place
+    ticket: Any  # None for a survey
+
+
+class Pool:
+    def __init__(self, client: Any, work: Work, machine_name: str | None) -> None:
+        self.client, self.work, self.machine_name = client, work, machine_name
+        self.digest, self._parcel = parcels.wrap(work)
+        self.sites: dict[Place, Site] = {}  # also those whose workers have gone
+        self.refused: dict[str, str] = {}  # why a worker is not used, by its address
+        self._workers: dict[str, Place] = {}
+        self._has_parcel: dict[Place, bool] = {}
+        self._flights: dict[str, _Flight] = {}  # by host
+        self._landed: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._called = -_ROLL_CALL_S
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._flights)
+
+    def living(self) -> list[Site]:
+        return [self.sites[place] for place in dict.fromkeys(self._workers.values()) if place in self.sites]
+
+    def idle(self) -> Iterator[Site]:
+        """The sites whose hosts are free at the moment when each is reached."""
+        return (site for site in self.living() if site.host not in self._flights)
+
+    def send(self, site: Site, ticket: Any, function: Callable[..., Any], *arguments: Any) -> None:
+        address = next(address for address, place in self._workers.items() if self.sites.get(place) is site)
+        self._submit(address, ticket, function, arguments)
+
+    def wait(self) -> Iterator[tuple[Site, Any, Any]]:
+        """Within a second: the site, ticket and result, or `Lost`, of each task that has ended."""
+        if self._flights:
+            try:
+                self._landed.get(timeout=_ROLL_CALL_S)
+            except queue.Empty:
+                pass
+        elif self._called > 0:
+            time.sleep(_ROLL_CALL_S / 10)
+        if time.monotonic() - self._called >= _ROLL_CALL_S:
+            self._roll_call()
+        for host, flight in list(self._flights.items()):
+            if flight.future.done() or flight.address not in self._workers:
+                result = self._result(self._flights.pop(host))
+                if flight.ticket is not None:
+                    yield self.sites[flight.place], flight.ticket, result
+                elif isinstance(result, Site):
+                    self._admit(flight.place, result)
+                else:
+                    self._refuse(flight.address, str(result))
+        for address, place in self._workers.items():
+            if place not in self.sites and place[0] not in self._flights:
+                parcel = None if self._has_parcel[place] else self._parcel
+                asked = (self.work.template, self.work.frameworks, self.work.benchmarks, self.digest, parcel)
+                self._submit(address, None, remote.survey, asked)
+
+    def cancel(self) -> None:
+        for flight in self._flights.values():
+            flight.future.release()
+        self._flights.clear()
+
+    def _submit(
+        self, address: str, ticket: Any, function: Callable[..., Any], arguments: tuple[Any, ...]
+    ) -> None:
+        message, key = pickle.dumps((function, arguments)), f"npbench-{uuid.uuid4().hex}"
+        future = self._ask(self.client.submit, remote.call, message, key=key, workers=[address], pure=False)
+        future.add_done_callback(self._landed.put)
+        self._flights[self._workers[address][0]] = _Flight(future, address, self._workers[address], ticket)
+
+    def _result(self, flight: _Flight) -> Any:
+        try:
+            if flight.address not in self._workers:
+                return Lost("it has died")
+            return pickle.loads(flight.future.result(timeout=10))
+        except Exception as error:
+            self._roll_call()  # If it is the scheduler that has gone, no worker is to blame.
+            return Lost(one_line(error))
+        finally:
+            flight.future.release()  # Or Dask would keep it waiting for a worker at that address.
+
+    def _roll_call(self) -> None:
+        present = self._ask(self.client.nthreads)
+        self._workers = {address: place for address, place in self._workers.items() if address in present}
+        if new := [
+            address for address in present if address not in self._workers and address not in self.refused
+        ]:
+            answers = self._ask(self.client.run, remote.identify, self.digest, workers=new, on_error="return")
+            for address, answer in answers.items():
+                if isinstance(answer, Exception):
+                    self._refuse(address, f"it cannot run npbench {remote.BUILD}: {one_line(answer)}")
+                elif answer["build"] != remote.BUILD:
+                    self._refuse(address, f"it has npbench {answer['build']}, and this is {remote.BUILD}")
+                else:
+                    self._workers[address] = place = answer["host"], answer["setting"]
+                    self._has_parcel[place] = answer["has_parcel"]
+        self._called = time.monotonic()
+
+    def _admit(self, place: Place, site: Site) -> None:
+        if self.machine_name is not None:
+            site.hardware["name"] = self.machine_name
+            kind = site.hardware | {"os": ""}
+            if any(other.hardware | {"os": ""} != kind for other in self.sites.values()):
+                raise UsageError("--machine would give different kinds of machine one name; leave it out")
+            site.described["machine"] = self.machine_name
+        self.sites[place] = site
+
+    def _refuse(self, address: str, reason: str) -> None:
+        self.refused[address] = reason
+        self._workers.pop(address, None)
+
+    def _ask(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        try:
+            if self.client.status != "running":
+                raise OSError("the connection is closed")
+            return method(*arguments, **options)
+        except OSError as error:
+            raise UsageError(
+                f"lost the Dask scheduler ({one_line(error, 120)}); what has finished is stored, "
+                "and --resume completes the run"
+            ) from None

@@ -1,0 +1,226 @@
+"""Runs on a real Dask cluster, and what becomes of them when parts of it die."""
+
+import json
+import os
+import shutil
+import socket
+import sqlite3
+from collections import Counter
+
+import psutil
+import pytest
+from dask_cluster import DaskCluster
+from harness import INITIALISER, REFERENCE, ROOT, npbench, start, wait_until, write
+
+import npbench as api
+
+pytestmark = pytest.mark.services
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    with DaskCluster(tmp_path_factory.mktemp("dask")) as cluster:
+        cluster.worker("--nworkers", "2")
+        yield cluster
+
+
+@pytest.fixture
+def own(tmp_path_factory):
+    with DaskCluster(tmp_path_factory.mktemp("dask")) as cluster:
+        yield cluster
+
+
+def hang_once(suite, home):
+    """`axpy` runs through; `second` starts a child and hangs, the first time. Returns the file of their ids."""
+    suite.port()
+    suite.benchmark("second")
+    hanging = f"""
+        import os, pathlib, subprocess, time
+        mark = pathlib.Path({str(home / "pids")!r})
+        if not mark.exists():
+            child = subprocess.Popen(["sleep", "600"])
+            mark.with_name("draft").write_text(f"{{os.getppid()}} {{os.getpid()}} {{child.pid}}")
+            mark.with_name("draft").rename(mark)
+            time.sleep(600)
+        def kernel(x, y):
+            y += 2 * x
+    """
+    suite.port("", hanging, "second")
+    return home / "pids"
+
+
+def processes(mark):
+    wait_until(mark.exists)
+    return [psutil.Process(int(pid)) for pid in mark.read_text().split()]
+
+
+def wait_until_gone(*doomed):
+    def alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    wait_until(lambda: not any(map(alive, doomed)), 30)
+
+
+def assert_complete_and_stored_once():
+    with sqlite3.connect("npbench.db") as db:
+        stored = db.execute("SELECT benchmark, framework, status FROM cells JOIN trials ON cell = cells.id")
+        assert Counter(stored) == {(b, f, "ok"): 1 for b in ("axpy", "second") for f in ("numpy", "toy")}
+    assert len(api.list_runs()) == 1
+
+
+def test_a_cell_is_measured_as_it_would_be_locally_from_files_that_travelled(shared, suite, home):
+    telling = f"""
+        import json, os, pathlib
+        from .helper import SCALE
+        seen = {{name: os.environ[name] for name in os.environ if "THREAD" in name or name[:4] in ("MALL", "DASK")}}
+        with open({str(home / "seen")!r}, "a") as log:
+            print(json.dumps([__file__, seen, os.environ.get("PYTHONHASHSEED")]), file=log)
+        def kernel(x, y):
+            y += SCALE * x
+    """
+    suite.port("", telling)
+    write(suite.kernels / "axpy" / "helper.py", "SCALE = 2")
+    here, there = (suite.run(*flags).cells()["default"] for flags in ([], ["--scheduler", shared.address]))
+    assert there["status"] == "ok" and there["speedup"] and there["host"]
+    for name in ("machine", "threads", "settings", "digest", "source", "version", "numpy"):
+        assert there[name] == here[name], name
+    local, remote = map(json.loads, (home / "seen").read_text().splitlines())
+    assert remote[0].startswith(str(shared.folder)) and remote[1:] == local[1:]
+
+    write(suite.kernels / "axpy" / "helper.py", "SCALE = 3")
+    assert suite.run("--scheduler", shared.file).cells()["default"]["status"] == "invalid"
+
+
+def test_a_segfault_is_a_cell_and_what_nobody_runs_is_unavailable(shared, suite):
+    from distributed import Client
+
+    suite.port("crash", "import ctypes\ndef kernel(x, y):\n    ctypes.string_at(0)\n")
+    suite.port()
+    suite.framework("absent", array_module="no_such_module")
+    with Client(shared.address, set_as_default=False) as client:
+        wait_until(lambda: len(client.nthreads()) == 2)
+        before = client.nthreads()
+        cells = api.run(
+            "axpy", ["toy", "absent"], suites=suite.root, repeat=1, threads=[1, 9999], client=client
+        )
+        assert client.nthreads() == before
+    assert set(cells.query("threads == 9999").status) == {"unavailable"}
+    found = {(cell.framework, cell.variant): cell.status for cell in cells.query("threads == 1").itertuples()}
+    assert found == {
+        ("numpy", "default"): "ok",
+        ("toy", "default"): "ok",
+        ("toy", "crash"): "crashed",
+        ("absent", ""): "unavailable",
+    }
+
+
+def test_a_host_runs_one_benchmark_at_a_time_however_many_workers_it_has(shared, suite, home):
+    suite.benchmark(reference=REFERENCE + f"        print(len(x), file=open({str(home / 'log')!r}, 'a'))\n")
+    assert suite.run("--scheduler", shared.address, "--set", "N=3,4,5", framework="numpy").code == 0
+    sizes = (home / "log").read_text().split()
+    assert sizes == sorted(sizes) and set(sizes) == {"3", "4", "5"}
+
+
+def test_your_own_file_travels(shared, home):
+    write(home / "mine.py", INITIALISER.replace("(N)", "(N=5)") + REFERENCE)
+    done = npbench("run", "mine.py", "-f", "numpy", "-r", 1, "--json", "--scheduler", shared.address)
+    assert [cell["status"] for cell in done.json] == ["ok"]
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core cannot make two kinds of machine")
+def test_each_kind_of_machine_runs_everything_once_or_one_kind_runs_it(own, suite):
+    suite.port()
+    own.worker("--no-nanny")
+    own.worker("--no-nanny", under=["taskset", "-c", str(min(os.sched_getaffinity(0)))])
+    each = suite.run("--scheduler", own.address, "--each-machine").json
+    assert sorted(Counter(cell["machine"] for cell in each).values()) == [2, 2]
+    baselines = {cell["machine"]: cell["median_s"] for cell in each if cell["framework"] == "numpy"}
+    assert all(cell["baseline_s"] == baselines[cell["machine"]] for cell in each)
+
+    spread = suite.run("--scheduler", own.address, "--set", "N=3,4")
+    assert len({cell["machine"] for cell in spread.json}) == 1 and "--each-machine" in spread.err
+    assert "leave it out" in suite.run("--scheduler", own.address, "--machine", "lab").refusal()
+
+
+def test_a_killed_workers_cells_run_elsewhere_and_no_child_survives(own, suite, home):
+    mark = hang_once(suite, home)
+    own.worker("--no-nanny")
+    own.worker("--no-nanny")
+    with start(*suite.arguments("--scheduler", own.address)) as client:
+        worker, *children = processes(mark)
+        worker.kill()
+        assert client.wait(120) == 0, client.stderr.read()
+    wait_until_gone(*children)
+    assert_complete_and_stored_once()
+
+
+def test_resume_completes_the_run_of_a_lost_client(shared, suite, home):
+    mark, arguments = hang_once(suite, home), suite.arguments("--scheduler", shared.address)
+    with start(*arguments) as client:
+        worker, *children = processes(mark)
+        client.kill()
+    wait_until_gone(*children)
+    assert "--each-machine" in npbench(*arguments, "--resume", "--each-machine").refusal()
+    assert npbench(*arguments, "--resume").code == 0 and worker.is_running()
+    assert_complete_and_stored_once()
+
+
+def test_resume_completes_the_run_of_a_lost_scheduler_even_without_one(own, suite, home):
+    mark = hang_once(suite, home)
+    own.worker("--no-nanny")
+    with start(*suite.arguments("--scheduler", own.address)) as client:
+        _, *children = processes(mark)
+        own.scheduler.kill()
+        _, message = client.communicate(timeout=120)
+    assert client.returncode == 2 and "--resume" in message and "Traceback" not in message
+    wait_until_gone(*children)
+    assert npbench("run", "--resume").code == 0
+    assert_complete_and_stored_once()
+
+
+def test_a_worker_with_another_version_is_left_out(own, suite, tmp_path):
+    package = shutil.copytree(ROOT / "npbench", tmp_path / "old" / "npbench")
+    write(package / "__init__.py", (package / "__init__.py").read_text().replace(api.__version__, "0.0.1"))
+    suite.port()
+    own.worker("--no-nanny", env={"PYTHONPATH": str(package.parent)})
+    assert "it has npbench 0.0.1" in suite.run("--scheduler", own.address).refusal()
+    own.worker("--no-nanny")
+    done = suite.run("--scheduler", own.address)
+    assert done.code == 0 and "it has npbench 0.0.1" in done.err
+
+
+@pytest.mark.parametrize("listens", [False, True])
+def test_an_address_without_a_scheduler_is_a_clear_error(listens, suite, home):
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if listens:
+            port.listen()
+        done = suite.run("--scheduler", f"tcp://127.0.0.1:{port.getsockname()[1]}", timeout=60)
+    assert "no Dask scheduler answers" in done.refusal() and not (home / "npbench.db").exists()
+
+
+def test_a_bad_scheduler_file_is_a_clear_error(suite, home):
+    assert "No such file" in suite.run("--scheduler", "gone.json").refusal()
+    assert '"address"' in suite.run("--scheduler", write(home / "empty.json", "")).refusal()
+
+
+def test_tls_comes_from_dasks_settings(suite, tmp_path_factory):
+    from distributed.security import Security
+
+    folder, made = tmp_path_factory.mktemp("dask"), Security.temporary()
+    certificate, key = write(folder / "cert", made.tls_ca_file), write(folder / "key", made.tls_client_key)
+    settings = {"DASK_DISTRIBUTED__COMM__TLS__CA_FILE": str(certificate)}
+    for role in ("CLIENT", "SCHEDULER", "WORKER"):
+        settings |= {
+            f"DASK_DISTRIBUTED__COMM__TLS__{role}__{k}": str(v)
+            for k, v in [("CERT", certificate), ("KEY", key)]
+        }
+    suite.port()
+    with DaskCluster(folder, "--protocol", "tls", env=settings) as cluster:
+        cluster.worker("--no-nanny", "--protocol", "tls")
+        assert cluster.address.startswith("tls://")
+        assert suite.run("--scheduler", cluster.file, env=os.environ | settings).code == 0
+        assert "no Dask scheduler answers" in suite.run("--scheduler", cluster.file).refusal()
