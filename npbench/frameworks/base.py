@@ -14,6 +14,7 @@ import numpy as np
 from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable, Unsupported, one_line
 from npbench.machine import usable_cores
+from npbench.profiling.spans import Recorder
 from npbench.records import FrameworkSpec, Variant
 from npbench.selection import choose_variants
 
@@ -80,6 +81,9 @@ class Framework:
     def settings(self) -> dict[str, Any]:
         """What decides speed or precision, as JSON values, asked after a trial. Users see a `warning`."""
         return {"device": self.info["arch"]} | (self.array_module.settings() if self.array_module else {})
+
+    def attach_profiler(self, recorder: Recorder) -> None:
+        """Give a trial's recorder the framework's profiler of operators, if it has one. Called before `load`."""
 
     @functools.cached_property
     def threads(self) -> int:

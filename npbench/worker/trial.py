@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import time
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable, one_line
 from npbench.frameworks.base import Framework, Kernel
 from npbench.frameworks.program import explain
+from npbench.profiling import levels
+from npbench.profiling.spans import Recorder
 from npbench.records import BASELINE, TIMED, Job, Outcome
 from npbench.validation.arrays import Tolerance, identical
 from npbench.validation.outputs import Expected, Validator, Verdict, changed_input, flatten
@@ -22,20 +25,33 @@ from npbench.worker.reference import open_prepared
 
 
 def run_trial(job: Job, channel: Channel) -> Outcome:
+    recorder = Recorder(job.trace)
+    outcome = _measure(job, channel, recorder)
+    if not job.trace:
+        return outcome
+    channel.begin("collecting the trace", job.limits.load_s)
+    return dataclasses.replace(outcome, spans=recorder.finish())
+
+
+def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
     assert job.variant is not None
     memory.settle_allocator()
-    framework = probe.open_framework(job, channel)
+    with recorder.span("import"):
+        framework = probe.open_framework(job, channel)
+        framework.attach_profiler(recorder)
     channel.begin("loading and compiling", job.limits.load_s)
     bench, data, expected = open_prepared(job)
     try:
-        start = time.perf_counter()
-        if probe.lists_own_ports(framework):
-            kernel = probe.implementations(framework, bench)[job.variant.name]
-        else:
-            kernel = framework.load(bench, job.variant, data)
-        load_s = time.perf_counter() - start
-        port = _Port(job, channel, framework, bench, kernel, data, expected)
-        first_call_s = port.sample("running the first call") / 1e9
+        with recorder.span("load"):
+            start = time.perf_counter()
+            if probe.lists_own_ports(framework):
+                kernel = probe.implementations(framework, bench)[job.variant.name]
+            else:
+                kernel = framework.load(bench, job.variant, data)
+            load_s = time.perf_counter() - start
+        port = _Port(job, channel, recorder, framework, bench, kernel, data, expected)
+        with recorder.span("first call"):
+            first_call_s = port.sample("running the first call") / 1e9
     except (MemoryError, Unavailable):
         raise
     except Exception as error:
@@ -52,10 +68,11 @@ def run_trial(job: Job, channel: Channel) -> Outcome:
 
     sample = functools.partial(port.sample, "running a timed call")
     memory.forget_peak()
-    if port.observer is None:
-        samples, tail = timing.collect(sample, job.protocol), None
-    else:
-        samples, tail = port.observer.collect(sample, job.protocol)
+    with recorder.span("sampling"):
+        if port.observer is None:
+            samples, tail = timing.collect(sample, job.protocol), None
+        else:
+            samples, tail = port.observer.collect(sample, job.protocol)
     peak = memory.peak()
     last_status, last_reason = port.check()
     if last_status not in TIMED:
@@ -81,6 +98,24 @@ def _unfinished(result: Any) -> bool:
     return hasattr(kind, "__dask_graph__") or (hasattr(kind, "is_ready") and not result.is_ready())
 
 
+class _TracedClock:
+    """A clock for `timeit` that puts a span around each timed call, and so leaves out the copying of its inputs."""
+
+    def __init__(self, clock: Callable[[], int], recorder: Recorder) -> None:
+        self.clock, self.recorder = clock, recorder
+        self.readings = 0
+        self.span = contextlib.ExitStack()
+
+    def __call__(self) -> int:
+        self.readings += 1
+        if self.readings % 2 == 0:
+            with self.span:
+                return self.clock()
+        if self.readings > 1:  # The first call may compile, which would fill the profile.
+            self.span.enter_context(self.recorder.call("call"))
+        return self.clock()
+
+
 class _Port:
     """A loaded variant with the strings that its framework generated for it."""
 
@@ -88,13 +123,14 @@ class _Port:
         self,
         job: Job,
         channel: Channel,
+        recorder: Recorder,
         framework: Framework,
         bench: Benchmark,
         kernel: Kernel,
         data: dict[str, Any],
         expected: Expected,
     ) -> None:
-        self.job, self.channel, self.framework = job, channel, framework
+        self.job, self.channel, self.recorder, self.framework = job, channel, recorder, framework
         self.bench, self.kernel, self.data, self.expected = bench, kernel, data, expected
         context = {
             "__npb_impl": kernel,
@@ -105,7 +141,10 @@ class _Port:
         }
         self.observer = latency.Observer() if job.latency else None
         strings = framework.setup_str(bench, kernel), framework.exec_str(bench, kernel)
-        self.call = timing.Call(*strings, context, self.observer or time.perf_counter_ns)
+        clock: Callable[[], int] = self.observer or time.perf_counter_ns
+        if recorder.wants(levels.MODEL):
+            clock = _TracedClock(clock, recorder)
+        self.call = timing.Call(*strings, context, clock)
         self.calls = 0
 
     def sample(self, phase: str) -> int:
@@ -119,7 +158,8 @@ class _Port:
             return "unchecked", "validation is off"
         self.channel.begin("checking the outputs", self.job.limits.load_s)
         try:
-            status, reason = self._judge()
+            with self.recorder.span("validation"):
+                status, reason = self._judge()
             return status, reason + self._advice() * (status == "invalid")
         except MemoryError:
             raise

@@ -9,6 +9,7 @@ from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable, one_line
 from npbench.frameworks import source
 from npbench.frameworks.base import Framework, Kernel, require
+from npbench.profiling.spans import Recorder
 from npbench.records import Variant
 
 
@@ -22,6 +23,7 @@ class OnnxRuntimeFramework(Framework):
         self.device = "cuda" if self.info["arch"] == "gpu" else "cpu"
         self.extra = "onnxruntime-gpu" if self.device == "cuda" else "onnxruntime"
         self.optimised: bool | None = None
+        self.recorder = Recorder()
 
     def prepare(self) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read at import.
@@ -59,6 +61,9 @@ class OnnxRuntimeFramework(Framework):
             "graph_optimisation": self.optimised,
         }
 
+    def attach_profiler(self, recorder: Recorder) -> None:
+        self.recorder = recorder  # The profiler belongs to a session, which `load` makes.
+
     def copy_func(self) -> Callable[[Any], Any]:
         from npbench.frameworks.onnx.runtime import DeviceArray
 
@@ -85,4 +90,4 @@ class OnnxRuntimeFramework(Framework):
         program = source.read(function)
         translation = translate(program, arguments, updated)
         self.optimised = translation.single_precision
-        return GraphKernel(program, translation, arguments, self.device, self.threads)
+        return GraphKernel(program, translation, arguments, self.device, self.threads, self.recorder)

@@ -1,5 +1,6 @@
 """Running a translated kernel in an ONNX Runtime session, on buffers that stay on their device."""
 
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from npbench.errors import Unavailable, Unsupported
 from npbench.frameworks.onnx.graph import INDEX, Node
 from npbench.frameworks.onnx.translate import Output, Translation
 from npbench.frameworks.program import Program
+from npbench.profiling.onnx_profiler import profiled_session
+from npbench.profiling.spans import Recorder
 
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _SHAPES_OF_SHAPES = [(rank,) for rank in range(9)]
@@ -36,7 +39,7 @@ class DeviceArray:
         return array.view(self.dtype)[..., 0] if self.dtype.kind == "c" else array
 
 
-def open_session(model: Any, device: str, threads: int, optimise: bool) -> Any:
+def open_session(model: Any, device: str, threads: int, optimise: bool, recorder: Recorder) -> Any:
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
@@ -44,7 +47,8 @@ def open_session(model: Any, device: str, threads: int, optimise: bool) -> Any:
     levels = ort.GraphOptimizationLevel
     options.graph_optimization_level = levels.ORT_ENABLE_ALL if optimise else levels.ORT_DISABLE_ALL
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
-    session = ort.InferenceSession(
+    create = functools.partial(
+        ort.InferenceSession,
         model.SerializeToString(),
         options,
         providers=[(PROVIDERS[device], {"use_tf32": "0"} if device == "cuda" else {})],
@@ -52,6 +56,7 @@ def open_session(model: Any, device: str, threads: int, optimise: bool) -> Any:
         # Folding would do some of the kernel's work before the clock starts.
         disabled_optimizers={"ConstantFolding"},
     )
+    session = profiled_session(recorder, options, create)
     if session.get_providers()[0] != PROVIDERS[device]:
         raise Unavailable(f"ONNX Runtime could not start its {PROVIDERS[device]}; see `npbench doctor`")
     return session
@@ -67,6 +72,7 @@ class GraphKernel:
         arguments: Mapping[str, Any],
         device: str,
         threads: int,
+        recorder: Recorder,
     ) -> None:
         self.program = program
         self.translation = translation
@@ -81,7 +87,9 @@ class GraphKernel:
         self.outputs = [output.name for output in translation.model.graph.output]
         try:
             # The optimiser's fusions keep scales and epsilons as float32, which would spoil float64 results.
-            self.session = open_session(translation.model, device, threads, translation.single_precision)
+            self.session = open_session(
+                translation.model, device, threads, translation.single_precision, recorder
+            )
         except Unavailable:
             raise
         except Exception as error:

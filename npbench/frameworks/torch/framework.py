@@ -12,6 +12,9 @@ from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable
 from npbench.frameworks import source
 from npbench.frameworks.base import Framework, Kernel, require
+from npbench.frameworks.torch.compiled import vouch_for
+from npbench.profiling.spans import Recorder
+from npbench.profiling.torch_profiler import profile_torch
 from npbench.validation.arrays import Tolerance
 from npbench.validation.outputs import flatten
 
@@ -30,6 +33,7 @@ class TorchFramework(Framework):
     def prepare(self) -> None:
         # One folder for all graphs, which share a precompiled header.
         self.folder = cache.folder("torch", self.version(), compiled=False)
+        vouch_for(self.folder)
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(self.folder)
         os.environ["TRITON_CACHE_DIR"] = str(self.folder / "triton")
         self.torch = torch = require("torch", "pip install 'npbench[torch]'")
@@ -55,6 +59,9 @@ class TorchFramework(Framework):
             return settings | {"device": torch.cuda.get_device_name(), "cuda": torch.version.cuda}
         blas = re.search(r"BLAS_INFO=(\w+)", torch.__config__.show())
         return settings | {"blas": blas[1] if blas else "unknown"}
+
+    def attach_profiler(self, recorder: Recorder) -> None:
+        profile_torch(recorder, self.device)
 
     def copy_func(self) -> Callable[[Any], Any]:
         # `from_numpy` shares the memory that it is given.
