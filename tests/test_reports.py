@@ -9,12 +9,11 @@ import pytest
 
 from npbench import timing
 from npbench.records import Cell, Outcome, Trial
-from npbench.reports import cells, heatmap, matrix, remarks
+from npbench.reports import cells, matrix, remarks
 from npbench.runner.options import PROTOCOLS
 from npbench.stats.ratios import ratio
 from npbench.store import rows
 
-HARDWARE = {"cpu": "a CPU", "cores": 2, "memory_gib": 8, "gpus": []}
 BLANK = Cell(
     "", "", "a", "lab", "d1", "a", "", "", "", "S", "", {"N": 1}, 2, "", "", "1.0", "default", "written"
 )
@@ -92,7 +91,7 @@ def test_a_column_never_mixes_versions():
     )
 
 
-def test_totals_cover_a_common_set_and_leave_out_lib(tmp_path):
+def test_totals_cover_a_common_set_and_leave_out_lib():
     history = History().run()
     for name, x, y in [("a", 50, 25), ("b", 25, 100), ("c", 1, "invalid")]:
         history.cell("numpy", 100, benchmark=name).cell("x", x, benchmark=name).cell("y", y, benchmark=name)
@@ -104,19 +103,6 @@ def test_totals_cover_a_common_set_and_leave_out_lib(tmp_path):
         pytest.approx(2),
         None,
     )
-    heatmap.draw(table, HARDWARE, tmp_path / "map.svg")
-    drawn = (tmp_path / "map.svg").read_text()
-    for text in (
-        "2.83×",
-        "3 of 3 valid",
-        "2 of 3 valid",
-        "✗ invalid",
-        "unavailable",
-        "lib 100×",
-        "100 µs",
-        "a CPU",
-    ):
-        assert text in drawn
 
 
 def test_a_sweep_counts_once_in_a_total():

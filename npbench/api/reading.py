@@ -1,22 +1,29 @@
-"""What a database holds, as frames and figures."""
+"""What a database holds, as frames."""
 
 import json
 from collections import Counter
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
-from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from npbench.api.arguments import DATABASE, Names, PathLike, Paths, texts
 from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError, suggestion
-from npbench.records import BASELINE, FAILED
-from npbench.reports import cells, frames, matrix
+from npbench.records import FAILED
+from npbench.reports import cells, frames
 from npbench.reports.cells import Summary
+from npbench.store import newest
 from npbench.store.database import Store
+from npbench.store.rows import Row, places
 
 RUN_COLUMNS = ("run", "label", "started", "machine", "cells", "ok", "failed", "git_commit")
+
+
+class Selection(NamedTuple):
+    cells: list[Summary]
+    places: dict[tuple[str, str], Row]  # by run and host, where they were measured
 
 
 def results(
@@ -31,10 +38,8 @@ def results(
     suites: Paths | None = None,
 ) -> pd.DataFrame:
     """The latest cells, or those of one run: an id, a label or `last`. `suites` only gives tags their meaning."""
-    with Store(db) as store:
-        found = _select(store, run, preset, threads, machine)
-    found = named(named(found, "benchmark", benchmarks, suites), "framework", frameworks, suites)
-    return frames.frame(cells.ordered(found), cells.COLUMNS)
+    found = read(db, run, benchmarks, frameworks, preset, threads, machine, suites)
+    return frames.frame(found.cells, cells.COLUMNS)
 
 
 def list_runs(db: PathLike = DATABASE) -> pd.DataFrame:
@@ -55,56 +60,29 @@ def list_runs(db: PathLike = DATABASE) -> pd.DataFrame:
     return frames.frame(listed, (*RUN_COLUMNS, *details))
 
 
-def plot(
-    output: PathLike = "heatmap.png",
-    run: str | None = None,
-    *,
-    benchmarks: Names | None = None,
-    frameworks: Names | None = None,
-    preset: str | None = None,
-    threads: int | None = None,
-    machine: str | None = None,
-    db: PathLike = DATABASE,
-    suites: Paths | None = None,
-) -> pd.DataFrame:
-    """Write the heatmap as PNG, PDF or SVG, and return the cells behind it.
-
-    It shows one machine, preset and thread limit: those measured last, unless the arguments choose. The frame's
-    `attrs["notes"]` say what that left out.
-    """
-    from npbench.reports import heatmap  # Late: Matplotlib is slow to import.
-
-    heatmap.check_path(Path(output))
+def read(
+    db: PathLike,
+    run: str | None,
+    benchmarks: Names | None,
+    frameworks: Names | None,
+    preset: str | None,
+    threads: int | None,
+    machine: str | None,
+    suites: Paths | None,
+) -> Selection:
     with Store(db) as store:
-        found = named(_select(store, run, preset, threads, machine), "benchmark", benchmarks, suites)
-        found = [cell for cell in found if cell["mode"] == "plain"]
-        runs = {row["id"]: row for row in store.runs()}
-    ports = [cell for cell in named(found, "framework", frameworks, suites) if cell["framework"] != BASELINE]
-    groups = matrix.groups([cell for cell in found if cell["framework"] == BASELINE] + ports)
-    if not groups:
-        raise UsageError(f"{db}: holds no cells to plot; `npbench run` measures some")
-    shown = matrix.build(groups[-1])
-    newest = max(shown.cells, key=lambda cell: cell["time"])
-    heatmap.draw(shown, json.loads(runs[newest["run"]]["hardware"]), Path(output))
-
-    notes = [
-        f"not shown: -p {first['preset']} --threads {first['threads']} --machine {first['machine']}"
-        for first, *_ in groups[:-1]
-    ]
-    if outdated := len(groups[-1]) - len(shown.cells):
-        notes.append(f"not shown: {outdated} cells of an older framework version; --run shows them")
-    table = frames.frame(shown.cells, cells.COLUMNS)
-    table.attrs = {"notes": notes}
-    return table
+        found, where = select(store, run, preset, threads, machine)
+    found = named(named(found, "benchmark", benchmarks, suites), "framework", frameworks, suites)
+    return Selection(cells.ordered(found), where)
 
 
-def _select(
+def select(
     store: Store, run: str | None, preset: str | None, threads: int | None, machine: str | None
-) -> list[Summary]:
-    found = cells.summarise(store.read())
-    if run is not None:
-        wanted = store.resolve_run(run)
-        found = [cell for cell in found if cell["run"] == wanted]
+) -> Selection:
+    """The latest cells that pass these filters."""
+    wanted = None if run is None else store.resolve_run(run)
+    stored = newest.read(store, wanted)
+    found = [cell for cell in cells.summarise(stored) if wanted in (None, cell["run"])]
     for column, value in {"machine": machine, "preset": preset, "threads": threads}.items():
         if value is not None:
             known = sorted({str(cell[column]) for cell in found})
@@ -112,7 +90,7 @@ def _select(
                 hint = suggestion(str(value), known, f"it has {', '.join(known) or 'none'}")
                 raise UsageError(f'{store.path}: has no cells with {column} "{value}"{hint}')
             found = [cell for cell in found if cell[column] == value]
-    return cells.latest(found)
+    return Selection(cells.latest(found), places(stored))
 
 
 def named(found: list[Summary], column: str, patterns: Names | None, suites: Paths | None) -> list[Summary]:

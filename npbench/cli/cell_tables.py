@@ -6,40 +6,39 @@ from typing import Any
 
 from npbench.cli.printing import print_table, say
 from npbench.records import FAILED
-from npbench.reports import matrix, remarks, words
+from npbench.reports import matrix, remarks, tables, words
 from npbench.reports.cells import Summary, by_case
-from npbench.stats.tails import PERCENTILES
 
-_NAMES = ("benchmark", "framework", "variant", "origin", "status")
-_PLAIN = ("time", "speedup", "95% interval", "load", "pays back", "memory")
-_LATENCY = ("calls", *PERCENTILES, "max", "CPU time", "allocates", "calls paused", "memory")
 _OUTPUT_LINES = 6
 
 
 def print_cells(cells: list[Summary]) -> None:
-    for group in matrix.groups(cells):
-        first = group[0]
-        say(
-            f"preset {first['preset']}, {words.count(first['threads'], 'thread')}, machine {first['machine']}\n"
-        )
-        headings, figures = (_LATENCY, _latency) if first["mode"] == "latency" else (_PLAIN, _plain)
-        rows = [(words.case(cell), *(cell[name] for name in _NAMES[1:]), *figures(cell)) for cell in group]
-        print_table((*_NAMES, *headings), rows, right=headings)
-        say("")
-        if first["mode"] == "latency":
+    for group in matrix.groups([cell for cell in cells if cell["mode"] != "infer"]):
+        print_titled(tables.of_cells(group))
+        sentences = []
+        if group[0]["mode"] == "latency":
             sentences = [remarks.tail_cause(cell) for cell in group if cell["latency"]]
-        elif len({cell["benchmark"] for cell in group}) == 1:
+        elif group[0]["mode"] == "plain" and len({cell["benchmark"] for cell in group}) == 1:
             sentences = [matrix.fastest(case) for case in by_case(group)]
-        else:
-            sentences = []
+        elif group[0]["mode"] == "plain":
             _print_totals(matrix.build(group))
         for sentence in filter(None, sentences):
             say(sentence)
+    if models := [cell for cell in cells if cell["mode"] == "infer"]:
+        from npbench.cli.model_tables import print_models
+
+        print_models(models)
     for sentence in remarks.crossovers(cells):
         say(sentence)
     print_reasons(cells)
     for warning in remarks.warnings(cells):
         say(warning)
+
+
+def print_titled(table: tables.Table) -> None:
+    say(f"{table.title}\n")
+    print_table(table.headings, table.rows, right=table.right)
+    say("")
 
 
 def print_reasons(cells: Sequence[dict[str, Any]]) -> None:
@@ -62,31 +61,6 @@ def print_reasons(cells: Sequence[dict[str, Any]]) -> None:
 def tally(cells: Sequence[dict[str, Any]]) -> str:
     return ", ".join(
         f"{count} {status}" for status, count in Counter(c["status"] for c in cells).most_common()
-    )
-
-
-def _plain(cell: Summary) -> tuple[str, ...]:
-    return (
-        words.seconds(cell["median_s"]),
-        words.times(cell["speedup"]),
-        words.interval(cell["speedup_low"], cell["speedup_high"]),
-        words.seconds(cell["load_s"]) + " cached" * (cell["cache"] == "warm"),
-        words.count(cell["payback_calls"], "call") if cell["payback_calls"] else "",
-        words.size(cell["peak_memory"]),
-    )
-
-
-def _latency(cell: Summary) -> tuple[str, ...]:
-    tail = cell["latency"]
-    if tail is None:
-        return ("",) * len(_LATENCY)
-    return (
-        f"{cell['samples']:,}",
-        *(words.seconds(tail["percentiles_s"].get(name)) for name in (*PERCENTILES, "max")),
-        words.seconds(tail["cpu_s"]),
-        words.size(tail["allocated_bytes"]),
-        ", ".join(f"gen{pause['generation']}: {pause['calls_hit']:,}" for pause in tail["pauses"]) or "none",
-        words.size(cell["peak_memory"]),
     )
 
 

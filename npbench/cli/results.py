@@ -4,6 +4,7 @@ import argparse
 
 from npbench.cli import parsing
 from npbench.cli.printing import print_json, say
+from npbench.errors import UsageError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -11,20 +12,45 @@ def configure(parser: argparse.ArgumentParser) -> None:
     formats = parser.add_mutually_exclusive_group()
     parsing.add_json(formats)
     formats.add_argument("--csv", action="store_true", help="print CSV")
+    formats.add_argument("--markdown", action="store_true", help="print Markdown tables")
+    formats.add_argument("--latex", action="store_true", help="print LaTeX tables that need no package")
+    formats.add_argument(
+        "--gbench", action="store_true", help="print Google Benchmark's JSON, of one machine"
+    )
+    parser.add_argument(
+        "--matrix", action="store_true", help="tabulate each framework's best speedup, as in the heatmap"
+    )
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.reading import results
-    from npbench.cli.cell_tables import print_cells, tally
-    from npbench.reports import frames
+    if parsed.matrix and (parsed.json or parsed.csv or parsed.gbench):
+        raise UsageError("--matrix is for tables: use it alone, or with --markdown or --latex")
 
-    table = results(**parsing.filters(parsed))
-    cells = frames.records(table)
+    from npbench.api.reading import read
+    from npbench.cli.cell_tables import print_cells, print_titled, tally
+    from npbench.reports import cells, frames, gbench, markup, matrix, tables
+
+    found, places = read(**parsing.filters(parsed))
     if parsed.json:
-        print_json(cells)
+        print_json(found)
     elif parsed.csv:
-        print(frames.to_csv(table), end="")
+        print(frames.to_csv(frames.frame(found, cells.COLUMNS)), end="")
+    elif parsed.gbench:
+        document, notes = gbench.document(found, places)
+        print_json(document)
+        for note in notes:
+            say(note, error=True)
+    elif parsed.markdown or parsed.latex or parsed.matrix:
+        for table in map(tables.of_best if parsed.matrix else tables.of_cells, matrix.groups(found)):
+            if parsed.markdown or parsed.latex:
+                say((markup.as_markdown if parsed.markdown else markup.as_latex)(table))
+            else:
+                print_titled(table)
     else:
-        print_cells(cells)
-        say(tally(cells) or "no cells")
+        print_cells(found)
+        if found:
+            say(tally(found))
+    if not found:
+        plain = not (parsed.json or parsed.csv or parsed.gbench or parsed.markdown or parsed.latex)
+        say("no cells; `npbench run` measures some", error=not plain)
     return 0

@@ -26,17 +26,26 @@ def run_framework() -> int:
 def plot_results() -> int:
     parser = Parser(description="Write the heatmap of speedups to heatmap.pdf.")
     parser.add_argument("-p", "--preset", nargs="?", default="S", const="S", help="(default: S)")
+    return guarded(lambda: _plot(parser, "heatmap"))
+
+
+def plot_lines() -> int:
+    parser = Parser(
+        description="Write each port's code lines, and those changed against NumPy, to lines.pdf."
+    )
+    parser.add_argument("-p", "--preset", help="(default: the one measured last)")
+    return guarded(lambda: _plot(parser, "lines"))
+
+
+def _plot(parser: argparse.ArgumentParser, kind: str) -> int:
     add_places(parser)
+    parsed = parser.parse_args()
 
-    def execute() -> int:
-        from npbench.api.reading import plot
+    from npbench.api.plotting import plot
 
-        parsed = parser.parse_args()
-        table = plot("heatmap.pdf", preset=parsed.preset, db=parsed.db, suites=parsed.suite)
-        say("wrote heatmap.pdf")
-        return exit_code(table.attrs)
-
-    return guarded(execute)
+    table = plot(f"{kind}.pdf", kind=kind, preset=parsed.preset, db=parsed.db, suites=parsed.suite)
+    say(f"wrote {kind}.pdf")
+    return exit_code(table.attrs)
 
 
 def _boolean(default: bool) -> dict[str, Any]:
@@ -58,7 +67,7 @@ def _run(parser: argparse.ArgumentParser) -> int:
     from npbench.api.scripts import run_like_npbench
 
     with progress_bar() as progress:
-        table = run_like_npbench(
+        measured = run_like_npbench(
             *(
                 getattr(parsed, name)
                 for name in ("benchmark", "framework", "preset", "validate", "repeat", "timeout")
@@ -70,4 +79,4 @@ def _run(parser: argparse.ArgumentParser) -> int:
             suites=parsed.suite,
             progress=progress,
         )
-    return run.report(table, parsed.db)
+    return run.report(measured.cells, measured.attrs, parsed.db)

@@ -1,75 +1,86 @@
 """One summary per cell: its status, its time, and its speedup over a baseline that it may be compared with."""
 
+import functools
 import json
 import math
-import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from operator import itemgetter
 from typing import Any
 
 from npbench.records import BASELINE, TIMED
 from npbench.stats.ratios import Ratio, ratio
-from npbench.store.rows import Row, Rows
+from npbench.store.rows import Row, Rows, places
 
 Summary = dict[str, Any]
 
 COLUMNS = """
-    run label time machine benchmark suite digest preset overrides parameters threads mode
+    run label time machine host benchmark suite digest preset overrides parameters threads mode
     framework full_name version numpy variant origin source status reason warnings
     median_s speedup speedup_low speedup_high baseline_s trials samples outliers trial_medians_s
-    load_s first_call_s cache payback_calls peak_memory latency lines lines_changed settings output
+    load_s first_call_s cache payback_calls peak_memory latency metrics lines lines_changed settings output
 """.split()
 # A cell is noisy if its trials' medians are this far apart, and too short if it takes less than this.
 NOISY_SPREAD = 1.25
 SHORTEST_S = 2e-6
 CROWDED_CORES = 0.4
-_CASE = ("machine", "suite", "benchmark", "preset", "overrides", "threads", "mode")
-_WORK = ("digest", "parameters")
-_COMPARABLE = ("machine", "suite", "benchmark", "digest", "parameters", "threads", "mode", "numpy")
+_CASE = itemgetter("machine", "suite", "benchmark", "preset", "overrides", "threads", "mode")
+_WORK = itemgetter("digest", "parameters")
+# With the machine and NumPy's version, what a baseline must share with a cell.
+_COMPARABLE = itemgetter("suite", "benchmark", "digest", "parameters", "threads", "mode")
 
 
 def summarise(rows: Rows) -> list[Summary]:
     """Every cell that has a trial, oldest run first."""
-    runs = {run["id"]: run for run in rows["runs"]}
+    runs = places(rows)
     trials = defaultdict(list)
-    for trial in sorted(rows["trials"], key=lambda trial: trial["round"]):
+    for trial in sorted(rows["trials"], key=itemgetter("round")):
         trials[trial["cell"]].append(trial)
-    stored = sorted(rows["cells"], key=lambda cell: runs[cell["run"]]["started"])
-    cells = [_summary(runs[cell["run"]], cell, trials[cell["id"]]) for cell in stored if cell["id"] in trials]
-
-    baselines: dict[tuple[Any, ...], dict[str, Summary]] = defaultdict(dict)
-    for cell in filter(is_baseline, cells):
-        baselines[key(cell, _COMPARABLE)][cell["run"]] = cell
-    for cell in cells:
-        candidates = baselines[key(cell, _COMPARABLE)]
-        base = candidates.get(cell["run"])
-        if base is None:
-            base = next((old for old in reversed(candidates.values()) if old["status"] == "ok"), None)
-        if base is not None and base["status"] == "ok":
-            cell["baseline_s"] = base["median_s"]
-            if cell["status"] == "ok":
-                found = Ratio(1.0) if cell is base else time_ratio(base, cell)
-                cell.update(speedup=found.estimate, speedup_low=found.low, speedup_high=found.high)
-                cell["payback_calls"] = _payback(base, cell)
+    loads = functools.cache(json.loads)  # Cells of many runs repeat the same parameters and settings.
+    cells, comparable = [], defaultdict(list)
+    for row in sorted(rows["cells"], key=lambda row: runs[row["run"], ""]["started"]):
+        if row["id"] in trials:
+            run = runs[row["run"], row["host"]]
+            cells.append(_summary(run, row, trials[row["id"]], loads))
+            comparable[run["machine"], run["numpy"], _COMPARABLE(row)].append(cells[-1])
+    for alike in comparable.values():
+        baselines = {(cell["run"], cell["host"]): cell for cell in alike if is_baseline(cell)}
+        newest = next((base for base in reversed(baselines.values()) if base["status"] == "ok"), None)
+        for cell in alike:
+            base = baselines.get((cell["run"], cell["host"]), newest)
+            if base is not None and base["status"] == "ok":
+                cell.update(against(base, cell))
     return cells
 
 
+def against(base: Summary, cell: Summary) -> dict[str, Any]:
+    """The columns of `cell` that a valid baseline fills."""
+    if cell["status"] != "ok" or not (base["median_s"] and cell["median_s"]):
+        return {"baseline_s": base["median_s"]}
+    found = Ratio(1.0) if cell is base else time_ratio(base, cell)
+    return {
+        "baseline_s": base["median_s"],
+        "speedup": found.estimate,
+        "speedup_low": found.low,
+        "speedup_high": found.high,
+        "payback_calls": _payback(base, cell),
+    }
+
+
 def time_ratio(top: Summary, bottom: Summary) -> Ratio:
-    medians = [dict(enumerate(cell["trial_medians_s"])) for cell in (top, bottom)]
-    return ratio(medians[0], medians[1], paired=top["run"] == bottom["run"])
+    above, below = dict(enumerate(top["trial_medians_s"])), dict(enumerate(bottom["trial_medians_s"]))
+    return ratio(above, below, paired=top["run"] == bottom["run"])
 
 
 def latest(cells: list[Summary]) -> list[Summary]:
     """The newest word on each variant. A newer failure hides an older success, and a changed reference all cells."""
-    work = {key(cell, _CASE): key(cell, _WORK) for cell in cells}
+    work = {_case(cell): _WORK(cell) for cell in cells}
     newest: dict[tuple[Any, ...], dict[tuple[str, str], Summary]] = defaultdict(dict)
     for cell in cells:
-        if key(cell, _WORK) == work[key(cell, _CASE)]:
-            variants = newest[key(cell, (*_CASE, "framework"))]
-            whole = (
-                not cell["variant"] and not cell["origin"]
-            )  # It speaks for all of the framework's variants.
+        if _WORK(cell) == work[case := _case(cell)]:
+            variants = newest[case, cell["framework"]]
+            whole = not cell["variant"] and not cell["origin"]  # It speaks for all of the framework's.
             for name in [name for name, old in variants.items() if whole or not old["variant"]]:
                 del variants[name]
             variants[cell["variant"], cell["origin"]] = cell
@@ -77,75 +88,100 @@ def latest(cells: list[Summary]) -> list[Summary]:
 
 
 def ordered(cells: Iterable[Summary]) -> list[Summary]:
-    """By benchmark and case, then the baseline first."""
-    cases: dict[tuple[Any, ...], int] = {}
-    cells = list(cells)
-    for cell in cells:
-        cases.setdefault(key(cell, _CASE), len(cases))
-    return sorted(
-        cells,
-        key=lambda cell: (
-            *key(cell, ("machine", "benchmark")),
-            cases[key(cell, _CASE)],
-            cell["framework"] != BASELINE,
-            *key(cell, ("framework", "origin", "variant")),
-        ),
-    )
+    """By benchmark, the small cases first, and in each the baseline first."""
+
+    def size(case: list[Summary]) -> tuple[Any, ...]:
+        numbers = [value for value in case[0]["parameters"].values() if type(value) in (int, float)]
+        return case[0]["machine"], case[0]["benchmark"], numbers, case[0]["threads"]
+
+    def port(cell: Summary) -> tuple[Any, ...]:
+        return cell["framework"] != BASELINE, cell["framework"], cell["origin"], cell["variant"]
+
+    return [cell for case in sorted(by_case(cells), key=size) for cell in sorted(case, key=port)]
 
 
 def by_case(cells: Iterable[Summary]) -> list[list[Summary]]:
     groups = defaultdict(list)
     for cell in cells:
-        groups[key(cell, _CASE)].append(cell)
+        groups[_case(cell)].append(cell)
     return list(groups.values())
 
 
+def grouped(cells: Iterable[Summary], *columns: str) -> list[list[Summary]]:
+    """Cells apart by these columns, in the order in which they come."""
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[key(cell, columns)].append(cell)
+    return list(groups.values())
+
+
+def is_accuracy(cell: Summary) -> bool:
+    """Whether it is a model's cell that scores the answers, and whose times mean nothing."""
+    return cell["mode"] == "infer" and bool(cell["parameters"].get("accuracy"))
+
+
+def percentiles(cell: Summary) -> dict[str, float]:
+    """A cell's latencies in seconds, by names such as `p99` and `max`."""
+    return {name: time for name, time in (cell["latency"] or {}).get("percentiles_s", {}).items() if time}
+
+
 def is_baseline(cell: Summary) -> bool:
-    return cell["framework"] == BASELINE and cell["variant"] == "default"
+    """Traced cells have none: a profiler's cost differs from one framework to the next."""
+    return cell["framework"] == BASELINE and cell["variant"] == "default" and cell["mode"] != "traced"
 
 
 def key(cell: Summary, columns: Iterable[str]) -> tuple[Any, ...]:
-    return tuple(
-        json.dumps(v, sort_keys=True) if isinstance(v := cell[name], dict) else v for name in columns
-    )
+    """These columns' values in a form that can be hashed."""
+    return tuple([repr(sorted(v.items())) if type(v := cell[name]) is dict else v for name in columns])
 
 
-def _summary(run: Row, cell: Row, trials: list[Row]) -> Summary:
+def _case(cell: Summary) -> tuple[Any, ...]:
+    return _CASE(cell), is_accuracy(cell)
+
+
+def _summary(run: Row, cell: Row, trials: list[Row], loads: Callable[[str], Any]) -> Summary:
+    first = trials[0]
     worst = max(trials, key=lambda trial: (trial["status"] not in TIMED, trial["status"] != "ok"))
     timed = trials if worst["status"] in TIMED else []
-    medians = [trial["median_s"] for trial in timed]
-    values = {
-        **cell,
-        **{name: run[name] for name in ("label", "machine", "numpy")},
-        **{name: worst[name] for name in ("status", "reason", "output")},
+    medians = [trial["median_s"] for trial in timed if trial["median_s"]]
+    settings = loads(first["settings"])
+    values = cell | {
+        "label": run["label"],
+        "machine": run["machine"],
+        "numpy": run["numpy"],
+        "status": worst["status"],
+        "reason": worst["reason"],
+        "output": worst["output"],
         # The first trial's: later ones find its compiled code in the cache.
-        **{name: trials[0][name] for name in ("load_s", "first_call_s", "cache")},
+        "load_s": first["load_s"],
+        "first_call_s": first["first_call_s"],
+        "cache": first["cache"],
         "time": datetime.fromtimestamp(trials[-1]["finished"], UTC).isoformat(timespec="milliseconds"),
-        "parameters": json.loads(cell["parameters"]),
-        "settings": json.loads(trials[0]["settings"]),
-        "median_s": statistics.geometric_mean(medians) if medians else None,
+        "parameters": loads(cell["parameters"]),
+        "settings": settings,
+        "median_s": math.exp(math.fsum(map(math.log, medians)) / len(medians)) if medians else None,
         "trial_medians_s": medians,
-        "peak_memory": max((trial["peak_memory"] or 0 for trial in timed), default=0) or None,
-        "latency": json.loads(timed[0]["latency"] or "null") if timed else None,
-        "warnings": list(_warnings(timed)),
-        "outliers": sum(trial["outliers"] for trial in timed),
+        "peak_memory": max([trial["peak_memory"] or 0 for trial in timed], default=0) or None,
+        "latency": loads(first["latency"] or "null") if timed else None,
+        "metrics": loads(worst.get("metrics") or "null"),
+        "warnings": list(_warnings(timed, medians, settings)),
+        "outliers": sum([trial["outliers"] for trial in timed]),
         "trials": len(timed),
-        "samples": sum(trial["samples"] for trial in timed),
+        "samples": sum([trial["samples"] for trial in timed]),
     }
-    return {name: values.get(name) for name in COLUMNS}
+    return dict(zip(COLUMNS, map(values.get, COLUMNS), strict=True))
 
 
-def _warnings(trials: list[Row]) -> Iterator[str]:
-    if not trials:
+def _warnings(trials: list[Row], medians: list[float], settings: dict[str, Any]) -> Iterator[str]:
+    if trials and settings.get("warning"):
+        yield str(settings["warning"])
+    if not medians:
         return
-    medians = [trial["median_s"] for trial in trials]
-    if warning := json.loads(trials[0]["settings"]).get("warning"):
-        yield str(warning)
     if min(medians) < SHORTEST_S:
         yield "too short for the timer, which is a good part of what it reads; use a larger size"
     if max(medians) > NOISY_SPREAD * min(medians):
         yield f"noisy: trials differ by over {NOISY_SPREAD - 1:.0%}; go by the interval, or add --trials or --pin"
-    if statistics.median_high(trial["crowding"] or 0 for trial in trials) > CROWDED_CORES:
+    if 2 * sum([(trial["crowding"] or 0) > CROWDED_CORES for trial in trials]) >= len(trials):
         yield "the machine was busy with other programs; stop them and run again"
 
 

@@ -29,7 +29,10 @@ def to_csv(table: pd.DataFrame) -> str:
     def as_text(value: Any) -> Any:
         if isinstance(value, dict | list):
             return json.dumps(value)
-        formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{value}" if formula else value
+        if not isinstance(value, str):
+            return value
+        # Before Python 3.13 a field with a lone carriage return is not quoted, and would start a new row.
+        text = value.replace("\r\n", "\n").replace("\r", "\n")
+        return f"'{text}" if text.startswith("\t") or text.lstrip().startswith(("=", "+", "-", "@")) else text
 
     return table.astype(object).map(as_text).to_csv(index=False)

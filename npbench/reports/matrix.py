@@ -2,20 +2,37 @@
 
 import statistics
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from npbench.records import BASELINE, FAILED, LIBRARY_VARIANTS
 from npbench.reports import words
-from npbench.reports.cells import Summary, by_case, is_baseline, key, ordered, time_ratio
+from npbench.reports.cells import Summary, against, by_case, grouped, is_baseline, key, ordered, time_ratio
+
+APART = ("machine", "preset", "threads", "mode")
+_RELATIVE = ("baseline_s", "speedup", "speedup_low", "speedup_high", "payback_calls")
 
 
 @dataclass(frozen=True)
 class Square:
     """What one framework made of one benchmark."""
 
-    best: Summary | None  # of the ranked variants that count towards totals
-    library: Summary | None
+    ranked: list[Summary]  # the fastest first
     others: list[Summary]  # those without a speedup, the worst first
+
+    @property
+    def best(self) -> Summary | None:
+        """Of the variants that count towards totals."""
+        return next((cell for cell in self.ranked if cell["variant"] not in LIBRARY_VARIANTS), None)
+
+    @property
+    def library(self) -> Summary | None:
+        return next((cell for cell in self.ranked if cell["variant"] in LIBRARY_VARIANTS), None)
+
+    @property
+    def cells(self) -> list[Summary]:
+        """Every variant, the best first."""
+        return sorted(self.ranked, key=lambda cell: cell["variant"] in LIBRARY_VARIANTS) + self.others
 
     @property
     def failed(self) -> bool:
@@ -43,6 +60,7 @@ class Matrix:
     lines: list[Line]
     frameworks: dict[str, Summary]  # for each column, a cell that gives its name and version
     cells: list[Summary]
+    baseline: str = BASELINE  # a framework, or `framework/variant`
 
     def coverage(self, framework: str) -> int:
         return sum(_counts(line, framework) for line in self.lines)
@@ -58,51 +76,60 @@ class Matrix:
 
     def total(self, framework: str) -> float | None:
         """Each benchmark counts once, however many sizes it was swept over."""
-        if not (self.coverage(framework) and self.common()):
+        if not (self.coverage(framework) and (common := self.common())):
             return None
         return statistics.geometric_mean(
             statistics.geometric_mean(
                 best["speedup"] for line in lines if (best := line.squares[framework].best)
             )
-            for lines in self.common().values()
+            for lines in common.values()
         )
 
 
-def groups(cells: list[Summary]) -> list[list[Summary]]:
-    """Cells apart by machine, preset and thread limit; the group measured last comes last."""
-    found: dict[tuple[object, ...], list[Summary]] = {}
-    for cell in cells:
-        found.setdefault(key(cell, ("machine", "preset", "threads", "mode")), []).append(cell)
-    return sorted(found.values(), key=lambda group: max(cell["time"] for cell in group))
+def groups(cells: list[Summary], apart: tuple[str, ...] = APART) -> list[list[Summary]]:
+    """Cells apart by machine, preset, thread limit and mode; the group measured last comes last."""
+    return sorted(grouped(cells, *apart), key=lambda group: max(cell["time"] for cell in group))
 
 
-def build(cells: list[Summary]) -> Matrix:
-    """The matrix of one group. A column holds only its newest version."""
-    by_age = sorted(cells, key=lambda cell: cell["time"])
+def current(cells: list[Summary]) -> list[Summary]:
+    """Without the cells of each framework's older versions."""
     # A framework that failed to load has no version to tell, and says nothing about the other rows.
-    versions = {cell["framework"]: cell["version"] for cell in by_age if cell["variant"]}
-    suites = Counter(name for name, _ in {key(cell, ("benchmark", "suite")) for cell in cells})
+    by_age = sorted((cell for cell in cells if cell["variant"]), key=lambda cell: cell["time"])
+    versions = {cell["framework"]: cell["version"] for cell in by_age}
+    return [cell for cell in cells if not cell["variant"] or cell["version"] == versions[cell["framework"]]]
+
+
+def build(cells: list[Summary], baseline: str = BASELINE) -> Matrix:
+    """The matrix of one group. A column holds only its newest version."""
+    label = labeller(cells)
     lines, shown = [], []
-    for case in by_case(ordered(cells)):
-        case = [
-            cell for cell in case if not cell["variant"] or cell["version"] == versions[cell["framework"]]
-        ]
-        if not case:
-            continue
+    for case in by_case(ordered(current(cells))):
+        if baseline == BASELINE:
+            base = next(filter(is_baseline, case), None)
+            ports = [cell for cell in case if cell is not base]
+        else:
+            base, case = _rebased(case, baseline)
+            ports = [cell for cell in case if not is_named(cell, baseline)]
         shown += case
-        ports = [cell for cell in case if not is_baseline(cell)]
-        names = dict.fromkeys(cell["framework"] for cell in ports)
-        squares = {name: _square([cell for cell in ports if cell["framework"] == name]) for name in names}
-        baseline = next(filter(is_baseline, case), None)
+        squares = {alike[0]["framework"]: _square(alike) for alike in grouped(ports, "framework")}
         suite, benchmark = key(case[0], ("suite", "benchmark"))
-        label = f"{suite}:" * (suites[benchmark] > 1) + words.case(case[0])
-        baseline_s = (baseline or case[0])["baseline_s"]
-        lines.append(Line(f"{suite}:{benchmark}", label, baseline, baseline_s, squares))
+        baseline_s = (base or case[0])["baseline_s"]
+        lines.append(Line(f"{suite}:{benchmark}", label(case[0]), base, baseline_s, squares))
     columns = {cell["framework"]: cell for cell in sorted(shown, key=lambda cell: bool(cell["variant"]))}
-    used = {name for line in lines for name in line.squares}
-    return Matrix(
-        lines, {name: columns[name] for name in sorted(used, key=lambda n: (n != BASELINE, n))}, shown
+    used = sorted(
+        {name for line in lines for name in line.squares}, key=lambda name: (name != BASELINE, name)
     )
+    return Matrix(lines, {name: columns[name] for name in used}, shown, baseline)
+
+
+def labeller(cells: list[Summary]) -> Callable[[Summary], str]:
+    """How to name a cell's case among `cells`: with its suite, if two suites have its benchmark's name."""
+    suites = Counter(name for name, _ in {(cell["benchmark"], cell["suite"]) for cell in cells})
+    return lambda cell: f"{cell['suite']}:" * (suites[cell["benchmark"]] > 1) + words.case(cell)
+
+
+def is_named(cell: Summary, name: str) -> bool:
+    return name in (cell["framework"], f"{cell['framework']}/{cell['variant']}")
 
 
 def fastest(case: list[Summary]) -> str | None:
@@ -123,14 +150,28 @@ def fastest(case: list[Summary]) -> str | None:
     return f"fastest for {words.case(best)}: {words.port(best)} at {words.seconds(best['median_s'])}{gain}{doubt}"
 
 
+def _rebased(case: list[Summary], name: str) -> tuple[Summary | None, list[Summary]]:
+    """The fastest valid cell of that name, and copies of the case's cells with their speedups over it."""
+    copies = [cell | dict.fromkeys(_RELATIVE) for cell in case]
+    offered = [
+        cell
+        for cell in copies
+        if is_named(cell, name) and (cell["variant"] not in LIBRARY_VARIANTS or name != cell["framework"])
+    ]
+    base = min(offered, key=lambda cell: (cell["status"] != "ok", cell["median_s"] or 0), default=None)
+    for cell in copies:
+        if base is not None and base["status"] == "ok" and cell["numpy"] == base["numpy"]:
+            cell.update(against(base, cell))
+    return base, copies
+
+
 def _square(cells: list[Summary]) -> Square:
     ranked = sorted(
         (cell for cell in cells if cell["speedup"] is not None), key=lambda cell: -cell["speedup"]
     )
     others = [cell for cell in cells if cell["speedup"] is None]
     return Square(
-        next((cell for cell in ranked if cell["variant"] not in LIBRARY_VARIANTS), None),
-        next((cell for cell in ranked if cell["variant"] in LIBRARY_VARIANTS), None),
+        ranked,
         sorted(others, key=lambda cell: (cell["status"] not in FAILED, cell["status"] == "unsupported")),
     )
 

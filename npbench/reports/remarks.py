@@ -3,11 +3,11 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 from npbench.records import BASELINE, LIBRARY_VARIANTS
 from npbench.reports import words
-from npbench.reports.cells import Summary, key, time_ratio
+from npbench.reports.cells import Summary, time_ratio
+from npbench.reports.sweeps import position, sweeps
 from npbench.stats.tails import PERCENTILES
 
 _GENERATIONS = {0: "young collections", 1: "middle-generation collections", 2: "full collections"}
@@ -15,18 +15,18 @@ _GENERATIONS = {0: "young collections", 1: "middle-generation collections", 2: "
 
 def crossovers(cells: list[Summary]) -> Iterator[str]:
     """Where, along one swept number, a framework passes NumPy or takes the lead."""
-    ranked = [cell for cell in cells if cell["status"] == "ok" and cell["variant"] not in LIBRARY_VARIANTS]
-    sweeps: dict[tuple[Any, ...], dict[float, dict[str, Summary]]] = defaultdict(lambda: defaultdict(dict))
-    for cell in sorted(ranked, key=lambda cell: -cell["median_s"]):  # A framework's best variant comes last.
-        point = cell["parameters"] | {"threads": cell["threads"]}
-        for axis, value in point.items():
-            if type(value) in (int, float):
-                rest = key(
-                    cell | {"parameters": point | {axis: None}},
-                    ("machine", "suite", "digest", "mode", "parameters"),
-                )
-                sweeps[cell["benchmark"], axis, *rest][value][cell["framework"]] = cell
-    for (benchmark, axis, *_), points in sweeps.items():
+    ranked = [
+        cell
+        for cell in cells
+        if cell["status"] == "ok" and cell["mode"] in ("plain", "latency")
+        if cell["median_s"] and cell["variant"] not in LIBRARY_VARIANTS
+    ]
+    several_limits = len({cell["threads"] for cell in ranked}) > 1
+    for axis, sweep in sweeps(ranked):
+        benchmark = sweep[0]["benchmark"]
+        points: dict[float, dict[str, Summary]] = defaultdict(dict)
+        for cell in sorted(sweep, key=lambda cell: -cell["median_s"]):  # A framework's best comes last.
+            points[position(cell, axis)][cell["framework"]] = cell
         for low, high in itertools.pairwise(sorted(points)):
             before, after = points[low], points[high]
             both = sorted(before.keys() & after.keys())
@@ -34,12 +34,13 @@ def crossovers(cells: list[Summary]) -> Iterator[str]:
                 min(both, key=lambda name: side[name]["median_s"], default="") for side in (before, after)
             }
             for winner, loser in itertools.permutations(both, 2):
-                ends = time_ratio(before[winner], before[loser]), time_ratio(after[loser], after[winner])
-                if min(end.estimate for end in ends) > 1 and (
+                pairs = (before[winner], before[loser]), (after[loser], after[winner])
+                if all(slow["median_s"] > fast["median_s"] for slow, fast in pairs) and (
                     BASELINE in (winner, loser) or {winner, loser} == leaders
                 ):
-                    doubt = "" if all(end.low and end.low > 1 for end in ends) else " (noise may explain it)"
-                    fixed = _held(after[winner], axis, threads=len({cell["threads"] for cell in cells}) > 1)
+                    sure = all((time_ratio(*pair).low or 0) > 1 for pair in pairs)
+                    doubt = "" if sure else " (noise may explain it)"
+                    fixed = words.held(after[winner], axis, threads=several_limits)
                     yield f"{benchmark}{fixed}: {winner} overtakes {loser} between {axis}={low} and {high}{doubt}"
 
 
@@ -66,9 +67,3 @@ def warnings(cells: list[Summary]) -> Iterator[str]:
     for warning, names in about.items():
         more = f" and {len(names) - 3} more" if len(names) > 3 else ""
         yield f"warning: {warning} ({', '.join(names[:3])}{more})"
-
-
-def _held(cell: Summary, axis: str, threads: bool) -> str:
-    held = [part for part in cell["overrides"].split(", ") if part and not part.startswith(f"{axis}=")]
-    held += [words.count(cell["threads"], "thread")] * (threads and axis != "threads")
-    return f" [{', '.join(held)}]" if held else ""

@@ -41,8 +41,28 @@ def port(cell: dict[str, Any]) -> str:
     )
 
 
+def variant(cell: dict[str, Any]) -> str:
+    """As `port`, but a derived variant differs from a written one of the same name."""
+    return port(cell) + " (derived)" * (cell["origin"] == "derived")
+
+
 def case(cell: dict[str, Any]) -> str:
     return f"{cell['benchmark']} [{cell['overrides']}]" if cell.get("overrides") else cell["benchmark"]
+
+
+def held(cell: dict[str, Any], axis: str, threads: bool) -> str:
+    """What stays the same in a sweep along `axis`, to follow a benchmark's name."""
+    parts = [part for part in cell["overrides"].split(", ") if part and not part.startswith(f"{axis}=")]
+    parts += [count(cell["threads"], "thread")] * (threads and axis != "threads")
+    return f" [{', '.join(parts)}]" if parts else ""
+
+
+def group(cell: dict[str, Any]) -> str:
+    """The preset, thread limit and machine that a table's cells share."""
+    preset = f"{'scenario' if cell['mode'] == 'infer' else 'preset'} {cell['preset']}"
+    threads = count(cell["threads"], "thread") if cell["threads"] else "threads unknown"
+    traced = "; traced, so the times include the profiler's cost and are not ranked"
+    return f"{preset}, {threads}, machine {cell['machine']}{traced * (cell['mode'] == 'traced')}"
 
 
 def failure(cell: dict[str, Any]) -> str:

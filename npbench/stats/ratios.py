@@ -1,8 +1,8 @@
 """Estimates and intervals from the logarithms of per-trial medians."""
 
+import functools
 import math
-import statistics
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 CONFIDENCE = 0.95
@@ -23,20 +23,43 @@ def ratio(top: Mapping[int, float], bottom: Mapping[int, float], paired: bool) -
 
     Trials of one run are `paired` by round, which cancels the drift that they share; others get Welch's interval.
     """
-    first, second = ([math.log(value) for value in side.values()] for side in (top, bottom))
-    centre = statistics.fmean(first) - statistics.fmean(second)
+    first, second = list(map(math.log, top.values())), list(map(math.log, bottom.values()))
+    centre = math.fsum(first) / len(first) - math.fsum(second) / len(second)
     if min(len(first), len(second)) < 2:
         return Ratio(math.exp(centre))
     if paired and top.keys() == bottom.keys():
-        variance = statistics.variance([math.log(top[key] / bottom[key]) for key in top]) / len(top)
-        freedom = len(top) - 1.0
-    else:
-        parts = [(statistics.variance(side) / len(side), len(side) - 1) for side in (first, second)]
-        variance = sum(part for part, _ in parts)
-        freedom = variance**2 / sum(part**2 / count for part, count in parts) if variance else 1.0
-    from scipy.special import stdtr, stdtrit  # Late: runs of one trial need not pay for SciPy's import.
+        variance = _variance_of_mean([math.log(top[key] / bottom[key]) for key in top])
+        return _estimate(centre, variance, len(top) - 1.0)
+    parts = [(_variance_of_mean(side), len(side) - 1) for side in (first, second)]
+    variance = sum(part for part, _ in parts)
+    freedom = variance**2 / sum(part**2 / count for part, count in parts) if variance else 1.0
+    return _estimate(centre, variance, freedom)
+
+
+def interval(medians: Sequence[float]) -> tuple[float, float] | None:
+    """The t interval of one cell's time."""
+    found = ratio(dict(enumerate(medians)), dict.fromkeys(range(len(medians)), 1.0), paired=True)
+    return None if found.low is None or found.high is None else (found.low, found.high)
+
+
+def _variance_of_mean(values: Sequence[float]) -> float:
+    # `statistics.variance` computes in fractions, ten times slower. The shift keeps that of equal values at 0.
+    shifted = [value - values[0] for value in values]
+    mean = math.fsum(shifted) / len(values)
+    return math.fsum([(value - mean) ** 2 for value in shifted]) / (len(values) - 1) / len(values)
+
+
+def _estimate(centre: float, variance: float, freedom: float) -> Ratio:
+    import scipy.special  # Late: runs of one trial need not pay for SciPy's import.
 
     error = math.sqrt(variance)
-    margin = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
-    p = 2 * float(stdtr(freedom, -abs(centre) / error)) if error else float(centre == 0)
+    margin = _quantile(freedom) * error
+    p = 2 * float(scipy.special.stdtr(freedom, -abs(centre) / error)) if error else float(centre == 0)
     return Ratio(math.exp(centre), math.exp(centre - margin), math.exp(centre + margin), p)
+
+
+@functools.lru_cache(maxsize=64)
+def _quantile(freedom: float) -> float:
+    import scipy.special
+
+    return float(scipy.special.stdtrit(freedom, (1 + CONFIDENCE) / 2))

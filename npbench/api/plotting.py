@@ -1,0 +1,124 @@
+"""Figures of what a database holds."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from npbench.api.arguments import DATABASE, Names, PathLike, Paths
+from npbench.api.reading import named, read
+from npbench.errors import UsageError, suggestion
+from npbench.records import BASELINE
+from npbench.reports import cells, frames, matrix, words
+from npbench.reports.cells import Summary
+
+if TYPE_CHECKING:
+    from npbench.reports.figures.kinds import Kind
+
+_FORMATS = (".png", ".pdf", ".svg")
+_PARETO_AXES = ("memory", "compile", "accuracy")
+_FLAGS = {"preset": "-p", "threads": "--threads", "machine": "--machine"}
+_MOST_NOTES = 5
+
+
+def plot(
+    output: PathLike | None = None,
+    run: str | None = None,
+    *,
+    kind: str = "heatmap",
+    baseline: str = BASELINE,
+    against: str | None = None,
+    benchmarks: Names | None = None,
+    frameworks: Names | None = None,
+    preset: str | None = None,
+    threads: int | None = None,
+    machine: str | None = None,
+    db: PathLike = DATABASE,
+    suites: Paths | None = None,
+) -> pd.DataFrame:
+    """Write a figure as PNG, PDF or SVG, by default to `<kind>.png`, and return the cells behind it.
+
+    `kind` is `heatmap`, `derived`, `lines`, `scaling`, `latency`, `first-call` or `pareto`. A figure shows one
+    machine and, unless they are its subject, one preset and thread limit: those measured last, unless the
+    arguments choose. The frame's `attrs["notes"]` say what that left out.
+    """
+    from npbench.reports.figures import kinds, sheet  # Late: Matplotlib is slow to import.
+
+    if kind not in kinds.KINDS:
+        raise UsageError(f'unknown kind "{kind}"{_choices(kind, list(kinds.KINDS))}')
+    _check_options(kind, baseline, against)
+    path = _checked(Path(f"{kind}.png" if output is None else output).expanduser())
+    found, places = read(db, run, benchmarks, None, preset, threads, machine, suites)
+    if not found:
+        raise UsageError(f"{db}: holds no cells to plot; `npbench run` measures some")
+    if baseline != BASELINE and not any(matrix.is_named(cell, baseline) for cell in found):
+        known = sorted({name for cell in found for name in (cell["framework"], words.port(cell))})
+        raise UsageError(f'{db}: has no cells of the baseline "{baseline}"{_choices(baseline, known)}')
+
+    asked = {id(cell) for cell in named(found, "framework", frameworks, suites)}
+    kept = [cell for cell in found if id(cell) in asked or matrix.is_named(cell, baseline)]
+    wanted, option = kinds.KINDS[kind], baseline if kind == "heatmap" else against or ""
+    last = max(kept or found, key=lambda cell: cell["time"])
+    if kind == "pareto" and (against == "accuracy" or not against and last["mode"] == "infer"):
+        wanted = kinds.ACCURACY
+    usable = [
+        (group, picked)
+        for group in matrix.groups([cell for cell in kept if cell["mode"] in wanted.modes], wanted.apart)
+        if any(id(cell) in asked for cell in group) and (picked := wanted.pick(matrix.current(group), option))
+    ]
+    if not usable:
+        raise UsageError(f"{db}: holds no {wanted.needs}")
+
+    group, picked = usable[-1]
+    with sheet.written(path, kinds.footer(picked, places)) as page:
+        page.notes += _left_out(group, failures=kind not in ("heatmap", "lines"))
+        drawn = wanted.draw(page, picked, option)
+    table = frames.frame(drawn, cells.COLUMNS)
+    table.attrs = {"notes": page.notes + _other_groups([group for group, _ in usable[:-1]], wanted)}
+    return table
+
+
+def _check_options(kind: str, baseline: str, against: str | None) -> None:
+    if baseline != BASELINE and kind != "heatmap":
+        raise UsageError(f"--baseline is for the heatmap, not for --kind {kind}")
+    if against is not None and kind not in ("scaling", "pareto"):
+        raise UsageError(f"--against is for --kind scaling or pareto, not for {kind}")
+    if against is not None and kind == "pareto" and against not in _PARETO_AXES:
+        raise UsageError(
+            f'--against: a Pareto front has no axis "{against}"{_choices(against, _PARETO_AXES)}'
+        )
+
+
+def _choices(name: str, known: "list[str] | tuple[str, ...]") -> str:
+    return suggestion(name, known, f"choose from {', '.join(known)}")
+
+
+def _checked(path: Path) -> Path:
+    if path.suffix.lower() not in _FORMATS:
+        raise UsageError(f"{path}: the name must end in {', '.join(_FORMATS)}")
+    if not path.absolute().parent.is_dir():
+        raise UsageError(f"{path}: the folder {path.parent} does not exist")
+    return path
+
+
+def _left_out(group: list[Summary], failures: bool) -> list[str]:
+    current, notes = matrix.current(group), []
+    if outdated := len(group) - len(current):
+        notes.append(
+            f"not shown: {words.count(outdated, 'cell')} of an older framework version; --run shows them"
+        )
+    if failures and (count := sum(cell["status"] != "ok" for cell in current)):
+        notes.append(
+            f"not shown: {words.count(count, 'cell')} without a valid result; `npbench results` says why"
+        )
+    return notes
+
+
+def _other_groups(groups: list[list[Summary]], kind: "Kind") -> list[str]:
+    notes = [
+        "not shown: "
+        + " ".join(f"{flag} {first[name]}" for name, flag in _FLAGS.items() if name in kind.apart)
+        for first, *_ in reversed(groups)
+    ]
+    more = [f"not shown: {len(notes) - _MOST_NOTES} more like those"] * (len(notes) > _MOST_NOTES)
+    return notes[:_MOST_NOTES] + more

@@ -1,0 +1,73 @@
+"""Models' latency against their accuracy."""
+
+from collections.abc import Iterator
+
+from npbench.reports import words
+from npbench.reports.cells import Summary, is_accuracy, key, percentiles
+from npbench.reports.figures import panels, pareto
+from npbench.reports.figures.panels import Panel
+from npbench.reports.figures.sheet import Sheet
+
+_MODEL = ("suite", "benchmark", "digest", "framework", "variant")
+_CAPTION = (
+    f"{pareto.FRONT} A panel holds the models that were scored on the same samples and timed alike. Latency is "
+    "the median, and for Offline the time per sample."
+)
+
+
+def pick(cells: list[Summary], _: str) -> list[Summary]:
+    return list({id(cell): cell for pair in _pairs(cells) for cell in pair}.values())
+
+
+def draw(sheet: Sheet, cells: list[Summary], _: str) -> list[Summary]:
+    several_limits = len({cell["threads"] for cell in cells}) > 1
+    points: dict[tuple[str, str], list[pareto.Point]] = {}
+    for timed, scored in _pairs(cells):
+        scores = scored["metrics"]["accuracy"]
+        metric = scored["metrics"].get("headline") or next(iter(scores))
+        percent = scores[metric]
+        threads = words.count(timed["threads"], "thread") * several_limits
+        title = ", ".join(filter(None, (_task(scored), timed["preset"], threads)))
+        points.setdefault((title, f"{metric} (%)"), []).append((percent, _latency(timed), timed))
+    found = [Panel(*place, [cell for _, _, cell in points[place]]) for place in sorted(points)]
+    found = list(sheet.first(panels.MOST, found, "panels"))
+    styles = pareto.dots(panels.legend((cell for panel in found for cell in panel.cells), _name, "benchmark"))
+    for panel, axes, ticks in panels.lay_out(
+        sheet, "Latency against accuracy", _CAPTION, found, "latency", styles
+    ):
+        own = points[panel.title, panel.x]
+        low, high = (end(percent for percent, _, _ in own) for end in (min, max))
+        room = max(0.1 * (high - low), 0.5)
+        axes.set_xlim(low - room, high + room)
+        axes.locator_params(axis="x", nbins=ticks, steps=[1, 2, 5, 10])
+        pareto.paint(axes, own, lambda cell: styles[_name(cell)], ticks, sign=-1)
+    return cells
+
+
+def _pairs(cells: list[Summary]) -> Iterator[tuple[Summary, Summary]]:
+    """Each timed cell with the newest score of the same model on the same backend, once for each task."""
+    valid = sorted((cell for cell in cells if cell["status"] == "ok"), key=lambda cell: cell["time"])
+    scores: dict[tuple[object, ...], dict[str, Summary]] = {}
+    for cell in valid:
+        if (cell["metrics"] or {}).get("accuracy"):
+            scores.setdefault(key(cell, _MODEL), {})[_task(cell)] = cell
+    for cell in valid:
+        if not is_accuracy(cell) and _latency(cell):
+            yield from ((cell, scored) for scored in scores.get(key(cell, _MODEL), {}).values())
+
+
+def _task(scored: Summary) -> str:
+    """Scores compare only on the same samples. Where the data set is not recorded, a model stands alone."""
+    count = scored["parameters"].get("count")
+    return scored["metrics"].get("dataset", scored["benchmark"]) + (f" ({count:,} samples)" if count else "")
+
+
+def _latency(cell: Summary) -> float:
+    if cell["preset"] != "Offline":
+        return percentiles(cell).get("p50", 0)
+    throughput = (cell["metrics"] or {}).get("throughput")
+    return 1 / throughput if throughput else 0
+
+
+def _name(cell: Summary) -> str:
+    return f"{words.case(cell)} · {words.port(cell)}"

@@ -1,0 +1,78 @@
+"""How many lines of the NumPy code each port changes."""
+
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+
+from npbench.records import LIBRARY_VARIANTS, TIMED
+from npbench.reports import matrix
+from npbench.reports.cells import Summary, is_baseline
+from npbench.reports.figures import grid
+from npbench.reports.figures.grid import Box, Grid, Row
+from npbench.reports.figures.sheet import Sheet
+
+_CAPTION = (
+    "Each box has the new or changed lines of the fastest valid variant, out of its code lines, which exclude "
+    "blanks, comments and docstrings. * derived from the NumPy code, so nothing was changed by hand; ? not "
+    "validated. The sum covers the rows that every counted framework has, and leaves out lib variants."
+)
+
+
+def pick(cells: list[Summary], _: str) -> list[Summary]:
+    return cells if any(cell["lines"] is not None and not is_baseline(cell) for cell in cells) else []
+
+
+def draw(sheet: Sheet, cells: list[Summary], _: str) -> list[Summary]:
+    table = matrix.build(cells)
+    rows, counts = [], []
+    for line in table.lines:
+        squares = [line.squares.get(name) for name in table.frameworks]
+        counts.append([_counted(square) for square in squares])
+        reference = line.baseline and line.baseline["lines"]
+        rows.append(Row(line.label, str(reference or ""), list(map(_box, squares, counts[-1]))))
+    counted = [any(column) for column in zip(*counts, strict=True)]
+    common = [ports for ports in counts if list(map(bool, ports)) == counted]
+    totals = [
+        _share(*(sum(ports[place][name] for ports in common) for name in ("lines_changed", "lines")))
+        if has and common
+        else Box("none")
+        for place, has in enumerate(counted)
+    ]
+    ticks = {0: "none", 0.5: "half\nof a port's lines are new or changed", 1: "all"}
+    grid.draw(
+        sheet,
+        "Lines changed against NumPy",
+        _CAPTION,
+        Grid(
+            ("NumPy", "code lines"),
+            grid.headings(table),
+            rows,
+            Row(f"Sum of {len(common)}", "", totals),
+            ScalarMappable(Normalize(0, 1), "Blues"),
+            ticks,
+        ),
+    )
+    return table.cells
+
+
+def _counted(square: matrix.Square | None) -> Summary | None:
+    """The heatmap's variant; or, since a count needs no baseline, the fastest that ran."""
+    if square is None:
+        return None
+    ran = [
+        cell for cell in square.others if cell["status"] in TIMED and cell["variant"] not in LIBRARY_VARIANTS
+    ]
+    cell = square.best or min(ran, key=lambda c: (c["status"] != "ok", c["median_s"] or 0), default=None)
+    return cell if cell and cell["lines"] and cell["lines_changed"] is not None else None
+
+
+def _box(square: matrix.Square | None, cell: Summary | None) -> Box:
+    if cell is not None:
+        marks = "*" * (cell["origin"] == "derived") + "?" * (cell["status"] != "ok")
+        return _share(cell["lines_changed"], cell["lines"], cell["variant"], marks)
+    if square and (square.best or square.library or any(other["status"] in TIMED for other in square.others)):
+        return Box("not counted")
+    return grid.blank(square)
+
+
+def _share(changed: int, lines: int, variant: str = "", marks: str = "") -> Box:
+    return Box(f"{changed:,}", changed / lines, f"of {lines:,}", variant, marks)

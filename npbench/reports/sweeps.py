@@ -1,0 +1,26 @@
+"""Cells that differ in one number only: a parameter, or the thread limit."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from npbench.reports.cells import Summary, grouped, key
+
+
+def sweeps(cells: list[Summary]) -> Iterator[tuple[str, list[Summary]]]:
+    """Each number that takes several values while all else stays, with the cells along it."""
+    found: dict[tuple[Any, ...], list[list[Summary]]] = defaultdict(list)
+    same = ("machine", "suite", "benchmark", "digest", "mode")
+    for point in grouped(cells, *same, "parameters", "threads"):
+        place = point[0]["parameters"] | {"threads": point[0]["threads"]}
+        for axis, value in place.items():
+            if type(value) in (int, float):
+                rest = key({"rest": place | {axis: None}}, ["rest"])
+                found[axis, key(point[0], same), rest].append(point)
+    for (axis, *_), points in found.items():
+        if len(points) > 1:
+            yield axis, [cell for point in points for cell in point]
+
+
+def position(cell: Summary, axis: str) -> float:
+    return cell["threads"] if axis == "threads" else cell["parameters"][axis]

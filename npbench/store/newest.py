@@ -1,0 +1,52 @@
+"""Reading only what a view of the latest cells needs, so that a long history does not slow it."""
+
+import json
+
+from npbench.records import BASELINE
+from npbench.store.database import Store
+from npbench.store.rows import Rows
+
+# A cell's age is its run's place in time, with its rowid in the low 36 bits.
+_WANTED = """
+    WITH dated AS MATERIALIZED (
+        SELECT id, machine, numpy, dense_rank() OVER (ORDER BY started) AS place FROM runs
+    ),
+    placed AS NOT MATERIALIZED (
+        SELECT cells.*, place << 36 | cells.rowid AS age, coalesce(hosts.machine, dated.machine) AS machine,
+            coalesce(hosts.numpy, dated.numpy) AS numpy
+        FROM cells JOIN dated ON dated.id = cells.run
+            LEFT JOIN hosts ON cells.host != '' AND hosts.run = cells.run AND hosts.host = cells.host
+        WHERE EXISTS (SELECT 1 FROM trials WHERE cell = cells.id)
+    ),
+    newest AS (
+        SELECT max(age) % (1 << 36) AS number FROM placed WHERE :run IS NULL
+        GROUP BY benchmark, framework, variant, origin, machine, suite, preset, overrides, threads, mode,
+            digest, parameters
+    )
+    SELECT number FROM newest
+    UNION SELECT rowid FROM cells WHERE run = :run
+    UNION SELECT rowid FROM cells
+        WHERE framework = :baseline AND (+run, +benchmark) IN (SELECT run, benchmark FROM cells WHERE rowid IN newest)
+    UNION SELECT max(age) % (1 << 36) FROM placed
+        WHERE framework = :baseline AND variant = 'default'
+            AND NOT EXISTS (SELECT 1 FROM trials WHERE cell = placed.id AND status != 'ok')
+        GROUP BY benchmark, machine, suite, threads, mode, digest, parameters, numpy
+"""
+
+
+def read(store: Store, run: str | None = None) -> Rows:
+    """The newest cell of each variant, or the cells of one run, and every baseline that they may divide by."""
+    if store.empty or store.pending.exists():  # Rows that wait beside the file are out of SQL's reach.
+        return store.read()
+    chosen = "FROM cells WHERE rowid IN (SELECT value FROM json_each(:numbers))"
+    with store._refusing(), store.db.atomic():
+        numbers = [number for (number,) in store.db.execute(_WANTED, {"run": run, "baseline": BASELINE})]
+        columns = ", ".join(name for name in store.db.table("trials").columns_dict if name != "samples_ns")
+        queries = {
+            "runs": f"SELECT * FROM runs WHERE id IN (SELECT run {chosen})",
+            "hosts": f"SELECT * FROM hosts WHERE run IN (SELECT run {chosen})",
+            "cells": f"SELECT * {chosen} ORDER BY rowid",
+            "trials": f"SELECT {columns} FROM trials WHERE cell IN (SELECT id {chosen})",
+        }
+        values = {"numbers": json.dumps(numbers)}
+        return {"sources": []} | {table: list(store.db.query(sql, values)) for table, sql in queries.items()}
