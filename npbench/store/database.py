@@ -1,30 +1,33 @@
 """Opening the file safely, writing to it without losing anything, and reading it back."""
 
 import contextlib
-import json
+import functools
 import os
 import sqlite3
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
-from sqlite_utils import Database
-
 from npbench.errors import UsageError, suggestion
-from npbench.store.migrations import MIGRATIONS, VERSION
-from npbench.store.rows import TABLES, Row, Rows, joined, nothing
+from npbench.store import formats, pending, sql
+from npbench.store.rows import Row, Rows, joined
 
 _OPEN_WAIT_S = 30
 _SAVE_WAIT_S = 2
+# Checking a larger file would slow every run as it grows; there, damage is found by whatever touches it.
+_CHECKED_BYTES = 2**20
 
 
 class Store:
-    """One database file. Rows that it cannot take for now wait in the folder `<file>.pending`."""
+    """One database file. Rows that it cannot take for now wait in the folder `<file>.pending`.
+
+    A reader never alters the file: where it is not in today's format, the reader sees a migrated copy.
+    """
 
     def __init__(self, path: str | os.PathLike[str], write: bool = False) -> None:
-        self.path = Path(path).expanduser()
-        self.pending = self.path.absolute().with_name(f"{self.path.absolute().name}.pending")
+        self.path = Path(os.path.expanduser(path))
+        self.pending = Path(f"{self.path.absolute()}.pending")
+        self.backup: Path | None = None
         if os.path.isdir(self.path):
             raise UsageError(f"{path}: is a folder, not a database file")
         if not os.path.isdir(self.path.absolute().parent):
@@ -33,60 +36,55 @@ class Store:
             raise UsageError(f"{path}: no such database; `npbench run` makes one, and --db names another")
         with self._refusing():
             # Readers open it for writing too: a writer that was killed leaves a journal to roll back.
-            connection = sqlite3.connect(self.path.absolute(), _OPEN_WAIT_S, check_same_thread=False)
-            self.db = Database(connection, execute_plugins=False)
+            self.connection = _connect(self.path.absolute())
             try:
-                self.empty = self._version() == 0
-                if write:
-                    self._migrate()
+                self._bring_up_to_date(write)
             except BaseException:
-                self.db.close()
+                self.connection.close()
                 raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.db.close()
+        self.connection.close()
 
     def begin_run(self, run: Row) -> None:
         """Store a run's row. This is the proof, before anything is timed, that the file can be written."""
         with self._refusing():
             self._insert({"runs": [run]})
-        self.db.execute(f"PRAGMA busy_timeout = {_SAVE_WAIT_S * 1000}")
+        self._wait_for_locks(_SAVE_WAIT_S)
 
     def save(self, rows: Rows) -> None:
         """One transaction. If the file is locked, the rows wait beside it for the next write."""
         try:
             self._insert(rows)
         except sqlite3.Error as error:
-            self.db.execute(
-                "PRAGMA busy_timeout = 0"
-            )  # Waiting again for every trial would only slow the run.
+            self._wait_for_locks(0)  # Waiting again for every trial would only slow the run.
             try:
-                self.pending.mkdir(exist_ok=True)
-                draft = self.pending / uuid.uuid4().hex
-                draft.write_text(json.dumps(rows), encoding="utf-8")
-                draft.replace(draft.with_suffix(".json"))
+                pending.add(self.pending, rows)
             except OSError as second:
                 raise UsageError(f"{self.path}: {error}, and {self.pending}: {second.strerror}") from error
 
     def finish(self) -> str | None:
-        """Try once more to store what is waiting; if that fails, a note for the user."""
-        if self._waiting():
-            self.db.execute(f"PRAGMA busy_timeout = {5 * _SAVE_WAIT_S * 1000}")
+        """Try once more to store what is waiting. Returns what a writer's user should hear, if anything."""
+        notes = [f"{self.path}: migrated from NPBench's format; the original is {self.backup}"] * bool(
+            self.backup
+        )
+        if self.waiting():
+            self._wait_for_locks(5 * _SAVE_WAIT_S)
             try:
                 self._insert({})
             except sqlite3.Error as error:
-                return (
+                notes.append(
                     f"{self.path}: {error}; the results are safe in {self.pending}: reports include them, "
                     "and the next run moves them in"
                 )
-        return None
+        return "\n".join(notes) or None
 
     def resolve_run(self, name: str) -> str:
         """The id of the run with this id or start of one, of the newest with this label, or of the `last`."""
-        runs = self.runs()
+        runs = self.query("SELECT id, label FROM runs ORDER BY started")
         for matches in (
             [run for run in runs if name in (run["id"], run["label"])] or (runs if name == "last" else []),
             [run for run in runs if len(name) >= 4 and run["id"].startswith(name)],
@@ -99,91 +97,110 @@ class Store:
         )
 
     def runs(self) -> list[Row]:
-        with self._refusing():
-            return [] if self.empty else list(self.db.query("SELECT * FROM runs ORDER BY started"))
+        return self.query("SELECT * FROM runs ORDER BY started")
 
     def read(self, **equal: Any) -> Rows:
         """The cells whose columns have these values, with their runs and trials but without raw samples."""
-        if self.empty:
-            return nothing()
-        where = " AND ".join([f"cells.{column} = :{column}" for column in equal] or ["1"])
-        columns = ", ".join(
-            f"trials.{name}" for name in self.db.table("trials").columns_dict if name != "samples_ns"
-        )
-        queries = {
-            "runs": f"SELECT * FROM runs WHERE id IN (SELECT run FROM cells WHERE {where})",
-            "cells": f"SELECT * FROM cells WHERE {where} ORDER BY rowid",
-            "trials": f"SELECT {columns} FROM cells JOIN trials ON trials.cell = cells.id WHERE {where}",
-        }
         waiting = [
-            batch
-            for batch in self._waiting().values()
-            if all(cell[key] == value for cell in batch["cells"] for key, value in equal.items())
+            batch for batch in self.waiting() if all(equal.items() <= c.items() for c in batch["cells"])
         ]
-        with self._refusing(), self.db.atomic():
-            stored = {table: list(self.db.query(query, equal)) for table, query in queries.items()}
-        return joined(stored, *waiting, {"runs": self.runs() if waiting else []})
+        with self.snapshot():
+            stored = self._read(equal)
+            ids = {cell["run"] for batch in waiting for cell in batch["cells"]}
+            runs = [run for one in ids for run in self.query("SELECT * FROM runs WHERE id = ?", [one])]
+        return joined(stored, *waiting, {"runs": runs}) if waiting else stored
 
-    def _version(self) -> int:
-        with self.db.atomic():  # Another run may be creating the file just now.
-            version = max(
-                self.db.execute("PRAGMA user_version").fetchone()[0], len(MIGRATIONS.applied(self.db))
-            )
-            tables, applied = self.db.table_names(), MIGRATIONS.applied(self.db)
-        if version > VERSION:
-            raise UsageError(
-                f"{self.path}: was written by a newer npbench (format {version}; this one reads up to {VERSION}); "
-                "upgrade npbench, or name another file with --db"
-            )
-        if tables and not applied:
-            whose = "NPBench's own format" if "results" in tables else "another program's tables"
-            raise UsageError(f"{self.path}: holds {whose}, so it is left alone; name another file with --db")
-        return version
+    def newest_valid(self, machine: str, numpy: str, **equal: Any) -> Rows:
+        """Of the cells that `read` would give, the newest valid one of this machine and NumPy, if there is one."""
+        newest = f"""
+            SELECT cells.id FROM cells JOIN runs ON runs.id = cells.run
+            WHERE {_condition(equal)} AND host = '' AND machine = :machine AND numpy = :numpy
+                AND (SELECT min(status = 'ok') FROM trials WHERE cell = cells.id)
+            ORDER BY started DESC LIMIT 1
+        """
+        with self.snapshot():
+            found = self.query(newest, equal | {"machine": machine, "numpy": numpy})
+            return self._read(found[0] if found else {"id": None})
 
-    def _migrate(self) -> None:
-        if (verdict := self.db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-            raise sqlite3.DatabaseError(f"is corrupt ({' '.join(verdict.split())})")
-        if MIGRATIONS.pending(self.db):
-            with self._transaction():
-                MIGRATIONS.apply(self.db)
-                self.db.execute(f"PRAGMA user_version = {VERSION}")
-        self.empty = False
+    def waiting(self) -> list[Rows]:
+        """The batches beside the file, which no query sees."""
+        return list(pending.batches(self.pending).values())
 
-    def _insert(self, rows: Rows) -> None:
-        waiting = self._waiting()
-        with self._transaction():
-            for table, batch in joined(*waiting.values(), rows).items():
-                if batch:
-                    self.db.table(table).insert_all(batch, ignore=True)
-        for file in waiting:
-            file.unlink(missing_ok=True)
-        with contextlib.suppress(OSError):
-            self.pending.rmdir()
-
-    def _waiting(self) -> dict[Path, Rows]:
-        found = {}
-        for file in self.pending.glob("*.json"):
-            with contextlib.suppress(FileNotFoundError):  # Another run has just moved it in.
-                batch = json.loads(file.read_bytes())
-                found[file] = {table: batch.get(table, []) for table in TABLES}
-        return found
+    def query(self, statement: str, values: sql.Values = ()) -> list[Row]:
+        with self._refusing():
+            return list(sql.query(self.connection, statement, values))
 
     @contextlib.contextmanager
-    def _transaction(self) -> Iterator[None]:
-        # A deferred one would fail at once, without waiting, if another writer came between its read and write.
-        self.db.conn.execute("BEGIN IMMEDIATE")
-        try:
+    def snapshot(self, write: bool = False) -> Iterator[None]:
+        """One transaction, in which SQLite's errors are the user's to hear about."""
+        with self._refusing(), sql.transaction(self.connection, write):
             yield
-            self.db.conn.commit()
-        except BaseException:
-            self.db.conn.rollback()
-            raise
+
+    @functools.cached_property
+    def trial_columns(self) -> str:
+        """For a query that does without the raw samples."""
+        with self._refusing():
+            names = sql.columns(self.connection, "trials")
+        return ", ".join(f"trials.{name}" for name in names if name != "samples_ns")
+
+    def _read(self, equal: dict[str, Any]) -> Rows:
+        chosen = f"FROM cells WHERE {_condition(equal)}"
+        trials = f"WHERE cell IN (SELECT id {chosen})" if equal else ""
+        queries = {
+            "runs": f"SELECT * FROM runs WHERE id IN (SELECT run {chosen})",
+            "hosts": f"SELECT * FROM hosts WHERE run IN (SELECT run {chosen})",
+            "cells": f"SELECT * {chosen} ORDER BY rowid",
+            "trials": f"SELECT {self.trial_columns} FROM trials {trials}",
+        }
+        return {"sources": []} | {table: self.query(query, equal) for table, query in queries.items()}
+
+    def _bring_up_to_date(self, write: bool) -> None:
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(sql.transaction(self.connection))  # Another run may be creating it just now.
+            current = formats.is_current(self.connection, self.path)
+            if write and self.path.stat().st_size <= _CHECKED_BYTES:
+                sql.check_integrity(self.connection)
+            if not current and not write:
+                copy = _connect("")  # a temporary file
+                self.connection.backup(copy)
+                stack.close()
+                self.connection.close()
+                self.connection = copy
+        if not current:
+            self.backup = formats.upgrade(self.connection, self.path, back_up=write)
+
+    def _insert(self, rows: Rows) -> None:
+        with sql.transaction(self.connection, write=True):
+            waiting = pending.batches(self.pending)
+            for table, batch in joined(*waiting.values(), rows).items():
+                if batch:
+                    sql.insert(self.connection, table, batch)
+        pending.remove(self.pending, waiting)
+
+    def _wait_for_locks(self, seconds: int) -> None:
+        self.connection.execute(f"PRAGMA busy_timeout = {seconds * 1000}")
 
     @contextlib.contextmanager
     def _refusing(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
-            locked = "locked" in str(error)
-            step = "close the program that holds it" if locked else "name another file with --db"
-            raise UsageError(f"{self.path}: {error}; {step}") from None
+            step = "close the program that holds it" if "locked" in str(error) else "name another file"
+            raise UsageError(f"{self.path}: {' '.join(str(error).split())[:200]}; {step}") from None
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    return sqlite3.connect(path, _OPEN_WAIT_S, isolation_level=None, check_same_thread=False)
+
+
+def _condition(equal: dict[str, Any]) -> str:
+    return " AND ".join([f"cells.{column} = :{column}" for column in equal] or ["1"])
+
+
+def _sqlite_utils(store: Store) -> Any:
+    from sqlite_utils import Database
+
+    return Database(store.connection, execute_plugins=False)
+
+
+Store.db, Store.empty, Store.refusing = property(_sqlite_utils), False, Store._refusing  # type: ignore

@@ -1,9 +1,8 @@
-"""The schema. A released migration never changes: add the next one."""
+"""The schema. A released migration never changes: add the next one, and count it in `formats.VERSION`."""
 
 from sqlite_utils import Database, Migrations
 
 MIGRATIONS = Migrations("npbench")
-VERSION = 1  # how many there are; also the file's `user_version`
 
 _LABELS = """
     CAST(runs.started AS INTEGER) AS timestamp, short_name AS benchmark, kind,
@@ -76,3 +75,49 @@ def _runs_cells_trials(db: Database) -> None:
         WHERE lines IS NOT NULL
         """,
     )
+
+
+@MIGRATIONS(name="002_hosts_sources_metrics")
+def _hosts_sources_metrics(db: Database) -> None:
+    db.create_table(
+        "hosts",
+        dict.fromkeys(("id", "run", "host", "machine", "numpy", "hardware", "environment"), str),
+        pk="id",
+        foreign_keys=[("run", "runs", "id")],
+    )
+    db.create_table("sources", {"id": str, "text": str}, pk="id")
+    db.table("cells").add_column("host", str, not_null_default="")
+    db.table("trials").add_column("metrics", str)
+
+
+@MIGRATIONS(name="003_imported_rows")
+def _imported_rows(db: Database) -> None:
+    """Keep NPBench's own rows, show them in the views, and take its inserts into those."""
+    labels = {"timestamp": int} | dict.fromkeys(("benchmark", "kind", "domain", "dwarf"), str)
+    port = dict.fromkeys(("mode", "framework", "version", "details"), str)
+    tables = {
+        "results": labels | {"preset": str} | port | {"validated": int, "time": float},
+        "lcounts": labels | port | {"count": int, "npdiff": int},
+    }
+    db.create_table("imported_state", {"stale": int}).insert({"stale": 1})
+    for view, columns in tables.items():
+        table, names = f"imported_{view}", ", ".join(["id", *columns])
+        if not db.table(table).exists():  # In a file of NPBench's, it is that file's table under a new name.
+            db.create_table(table, {"id": int} | columns, pk="id")
+        db.execute(f"ALTER TABLE {table} ADD COLUMN imported_from TEXT")
+        # Our ids stay clear of theirs.
+        ours = (
+            db.view(view).schema.partition(" AS ")[2].replace("cells.rowid AS", "cells.rowid * 10000000 AS")
+        )
+        db.execute(f"DROP VIEW {view}")
+        db.create_view(view, f"SELECT {names} FROM {table} UNION ALL {ours} AND origin IS NOT 'imported'")
+        db.execute(
+            f"CREATE TRIGGER {view}_insert INSTEAD OF INSERT ON {view} BEGIN "
+            f"INSERT INTO {table} ({names}) VALUES (NEW.{names.replace(', ', ', NEW.')}); END"
+        )
+        for change in ("insert", "update", "delete"):
+            db.execute(
+                f"CREATE TRIGGER {table}_{change} AFTER {change} ON {table} "
+                "BEGIN UPDATE imported_state SET stale = 1 WHERE NOT stale; END"
+            )
+    db.table("hosts").create_index(["run"])

@@ -1,4 +1,4 @@
-"""Records as the rows of the three tables, with JSON columns as text."""
+"""Records as the rows of the tables, with JSON columns as text."""
 
 import dataclasses
 import json
@@ -7,11 +7,12 @@ import time
 import uuid
 from typing import Any
 
+from npbench.catalog import redaction
 from npbench.records import Trial
 
 Row = dict[str, Any]
 Rows = dict[str, list[Row]]  # by table
-TABLES = ("runs", "cells", "trials")
+TABLES = ("runs", "hosts", "sources", "cells", "trials")
 
 
 def nothing() -> Rows:
@@ -24,6 +25,14 @@ def joined(*batches: Rows) -> Rows:
         table: list({row["id"]: row for batch in batches for row in batch.get(table, ())}.values())
         for table in TABLES
     }
+
+
+def places(rows: Rows) -> dict[tuple[str, str], Row]:
+    """By run and host: the run's row, with the machine, hardware and environment in which that host measured."""
+    found = {(run["id"], ""): run for run in rows["runs"]}
+    for host in rows.get("hosts", ()):
+        found[host["run"], host["host"]] = found[host["run"], ""] | host | {"id": host["run"]}
+    return found
 
 
 def as_row(values: dict[str, Any]) -> Row:
@@ -51,10 +60,15 @@ def of_trial(trial: Trial) -> Rows:
         "peak_memory": outcome.peak_memory,
         "crowding": outcome.crowding,
         "latency": outcome.latency,
+        "metrics": outcome.metrics,
         "output": outcome.output,
         "samples_ns": samples,
     }
-    return {"cells": [as_row(dataclasses.asdict(trial.cell))], "trials": [as_row(row)]}
+    return {
+        "sources": [as_row({"id": digest, "text": text}) for digest, text in trial.sources.items()],
+        "cells": [as_row(dataclasses.asdict(trial.cell) | {"host": trial.host})],
+        "trials": [as_row(row)],
+    }
 
 
 def _outliers(samples: list[int]) -> int:
@@ -68,6 +82,6 @@ def _outliers(samples: list[int]) -> int:
 
 def _column(value: Any) -> Any:
     if isinstance(value, dict | list):
-        return json.dumps(value, sort_keys=True, separators=(",", ":"))
+        return redaction.urls(json.dumps(value, sort_keys=True, separators=(",", ":")))
     # SQLite refuses the surrogates that stand for undecodable bytes in file names and messages.
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+    return redaction.urls(value.encode(errors="replace").decode()) if isinstance(value, str) else value

@@ -1,0 +1,95 @@
+"""Telling which format a file has, and bringing it up to date."""
+
+import itertools
+import os
+import shutil
+import sqlite3
+from pathlib import Path
+
+from npbench.errors import UsageError
+from npbench.store import imported, sql
+from npbench.store.rows import TABLES
+
+VERSION = 3  # how many migrations there are; also the file's `user_version`
+
+
+def is_current(db: sqlite3.Connection, path: Path) -> bool:
+    """Whether the tables can be used as they are. Refuses a file that `upgrade` cannot make so."""
+    return _version(db, path) == VERSION and not imported.is_stale(db)
+
+
+def upgrade(db: sqlite3.Connection, path: Path, back_up: bool) -> Path | None:
+    """Migrate, and take in what NPBench wrote, in one transaction. Returns the backup, if one was made."""
+    with sql.transaction(db, write=True):
+        original = None
+        if (version := _version(db, path)) < VERSION:
+            sql.check_integrity(db)
+            if not version and (theirs := _npbench_tables(db)):
+                # Copying the file would drop our lock on it, as closing any descriptor does.
+                original = db.serialize() if back_up else None
+                _make_room(db, theirs)
+            _migrate(db)
+        if imported.is_stale(db):
+            imported.rebuild(db)
+        return _write_backup(original, path) if original else None
+
+
+def _version(db: sqlite3.Connection, path: Path) -> int:
+    """0 for an empty file, and for one of NPBench's."""
+    tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    counting = "SELECT count(*) FROM _sqlite_migrations WHERE migration_set = 'npbench'"
+    applied = db.execute(counting).fetchone()[0] if "_sqlite_migrations" in tables else 0
+    if not applied:
+        if tables and not _npbench_tables(db):
+            raise UsageError(
+                f"{path}: holds another program's tables, so it is left alone; name another file"
+            )
+        return 0
+    if (version := max(db.execute("PRAGMA user_version").fetchone()[0], applied)) > VERSION:
+        raise UsageError(
+            f"{path}: was written by a newer npbench (format {version}; this one reads up to {VERSION}); "
+            "upgrade npbench, or name another file"
+        )
+    return applied
+
+
+def _npbench_tables(db: sqlite3.Connection) -> list[str]:
+    return [table for table, names in imported.COLUMNS.items() if {"id", *names} <= {*sql.columns(db, table)}]
+
+
+def _make_room(db: sqlite3.Connection, theirs: list[str]) -> None:
+    """Move NPBench's tables to where the views expect them, and a user's own out of the way of ours."""
+    db.execute(
+        "PRAGMA legacy_alter_table = ON"
+    )  # A user's views keep reading `results`, and so see new runs.
+    for table in (*TABLES, *imported.COLUMNS):
+        if sql.columns(db, table):
+            db.execute(f"ALTER TABLE {table} RENAME TO {'imported' if table in theirs else 'user'}_{table}")
+    db.execute("PRAGMA legacy_alter_table = OFF")
+
+
+def _migrate(db: sqlite3.Connection) -> None:
+    from sqlite_utils import Database  # Late: it imports pandas.
+
+    from npbench.store.migrations import MIGRATIONS
+
+    MIGRATIONS.apply(Database(db, execute_plugins=False))
+    db.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def _write_backup(content: bytes, path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())
+    backup = next(name for name in names if not os.path.lexists(name))
+    try:
+        with backup.open("xb") as file:
+            shutil.copymode(path, backup)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        if os.path.lexists(backup):
+            backup.unlink()
+        raise UsageError(
+            f"{backup}: {error.strerror}; {path.name} is not migrated without this backup, so name another file"
+        ) from None
+    return backup

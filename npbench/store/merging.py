@@ -1,0 +1,59 @@
+"""Copying what one database holds into another."""
+
+import itertools
+import sqlite3
+from collections import Counter
+
+from npbench.store import imported, sql
+from npbench.store.database import Store
+
+COUNTED = ("runs", "cells", "trials")
+_OURS = f"FROM cells WHERE origin IS NOT '{imported.ORIGIN}'"
+_THEIRS = f"FROM cells WHERE origin = '{imported.ORIGIN}'"
+# What was made of NPBench's rows is left out: those rows travel, and it is made again.
+_COPIED = {
+    "runs": f"FROM runs WHERE id NOT IN (SELECT run {_THEIRS})",
+    "hosts": "FROM hosts",
+    "sources": "FROM sources",
+    "cells": _OURS,
+    "trials": f"FROM trials WHERE cell NOT IN (SELECT id {_THEIRS})",
+}
+_JSON = {
+    "runs": ("hardware", "environment", "plan"),
+    "hosts": ("hardware", "environment"),
+    "cells": ("parameters",),
+    "trials": ("settings", "latency", "metrics", "samples_ns"),
+}
+
+
+def check(source: Store) -> None:
+    """Refuse a file whose damage would spread to the reports of the one that takes it in."""
+    source.waiting()
+    db = source.connection
+    with source.snapshot():
+        sql.check_integrity(db)
+        for table, names in _JSON.items():
+            if db.execute(f"PRAGMA foreign_key_check({table})").fetchone():
+                raise sqlite3.DatabaseError(f"is damaged: some {table} belong to rows that it lacks")
+            for name in names:
+                if db.execute(
+                    f"SELECT 1 FROM {table} WHERE {name} NOT NULL AND NOT json_valid({name})"
+                ).fetchone():
+                    raise sqlite3.DatabaseError(f"is damaged: {table}.{name} holds text that is not JSON")
+
+
+def copy(source: Store, target: Store) -> Counter[str]:
+    """Add what `target` lacks, and count it by table. Call this in a writing snapshot of `target`."""
+    before, waiting = _sizes(target), source.waiting()
+    with sql.transaction(source.connection):
+        for table, chosen in _COPIED.items():
+            stored = sql.query(source.connection, f"SELECT * {chosen} ORDER BY rowid")
+            sql.insert(
+                target.connection, table, itertools.chain(stored, *(batch[table] for batch in waiting))
+            )
+        imported.copy(source.connection, target.connection)
+    return _sizes(target) - before
+
+
+def _sizes(store: Store) -> Counter[str]:
+    return Counter({table: store.query(f"SELECT count(*) AS n FROM {table}")[0]["n"] for table in COUNTED})
