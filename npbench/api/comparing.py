@@ -9,6 +9,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from npbench.api.arguments import DATABASE, Names, PathLike, Paths, Progress, given, several, sweeps, texts
+from npbench.api.inferring import model_request
 from npbench.api.reading import named
 from npbench.errors import UsageError
 from npbench.records import Job, Trial
@@ -23,6 +24,7 @@ from npbench.store import rows
 from npbench.store.database import Store
 
 MIN_PAIRS = 10
+MODEL_TIME_S = 1.0  # A gate's evidence is in the number of its trials, not in their length.
 
 
 def compare(
@@ -67,12 +69,17 @@ def gate(
     atol: float | None = None,
     timeout: float = options.TIMEOUT_S,
     compile_timeout: float | None = None,
+    models: Names | None = None,
+    backends: Names | None = None,
+    scenario: Names | None = None,
+    settings: Mapping[str, Any] | None = None,
     suites: Paths | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
     """Measure both sides now, in at least `trials` interleaved pairs, and compare them. Nothing is stored.
 
-    A side is a suite folder, a git revision of one (`REV` or `FOLDER@REV`), or a Python interpreter.
+    A side is a suite folder, a git revision of one (`REV` or `FOLDER@REV`), or a Python interpreter. With `models`,
+    `settings` holds further arguments of `infer`, such as `time` and `qps`.
     """
     share = options.positive("threshold", threshold) / 100
     if trials is not None and trials < MIN_PAIRS:
@@ -92,6 +99,10 @@ def gate(
         several(threads) or options.one_per_core(template.cores),
         given(rtol=rtol, atol=atol),
     )
+    if models:
+        request = _of_models(request, models, backends, {"scenario": scenario, **(settings or {})})
+    elif backends or scenario or settings:
+        raise UsageError("--backend, --scenario and LoadGen's other flags need --model")
     with Launcher() as launcher, launcher.folder() as first, launcher.folder() as second:
         plans = (
             _plan(base, request, template, launcher, first),
@@ -104,6 +115,23 @@ def gate(
     return _frame(found, [*dict.fromkeys(plans[0].notes + plans[1].notes), *notes], plans[1].problems)
 
 
+def _of_models(
+    request: options.Request, models: Names, backends: Names | None, flags: dict[str, Any]
+) -> options.Request:
+    kept = options.Request(request.suites, frameworks=request.frameworks, threads=request.threads)
+    if request != kept:
+        raise UsageError(
+            "--model cannot be combined with benchmarks, presets or their other flags; gate each apart"
+        )
+    if flags.get("accuracy"):
+        raise UsageError(
+            "a gate compares times; for accuracy, run `npbench infer --accuracy` twice and `compare`"
+        )
+    if not flags.get("mlperf_conf") and not flags.get("user_conf"):
+        flags = {"time": MODEL_TIME_S} | flags
+    return model_request(models, backends or request.frameworks, request.suites, request.threads, **flags)
+
+
 def _stored(side: str, db: PathLike) -> list[cells.Summary]:
     is_file = os.path.isfile(side) or side.endswith(".db")
     with Store(side if is_file else db) as store:
@@ -114,14 +142,14 @@ def _stored(side: str, db: PathLike) -> list[cells.Summary]:
 
 def _plan(text: PathLike, request: options.Request, template: Job, launcher: Launcher, scratch: Path) -> Plan:
     side = sides.resolve(os.fspath(text), request.suites, scratch)
-    if request.script and side.python is None:
-        raise UsageError(
-            f"{request.script} would be the same on both sides; with a file, name two interpreters"
-        )
+    file = request.script or next(iter((request.inference or {}).get("model_path", ())), None)
+    if file and side.python is None:
+        raise UsageError(f"{file} would be the same on both sides; with a file, name two interpreters")
     plan = make_plan(
         dataclasses.replace(request, suites=side.suites), template.but(python=side.python), launcher
     )
-    if side.python and (probe := plan.columns[0].probe).status != "ok":
+    probe = plan.columns[0].probe
+    if side.python and probe.status != "ok" and (plan.baseline or probe.status != "unavailable"):
         cause = (probe.output.strip() or probe.reason).splitlines()[-1]
         raise UsageError(f"{text}: is not Python 3.11 or later with NumPy: {cause}")
     return plan
@@ -136,7 +164,10 @@ def _measure(
     def keep(side: int, trial: Trial) -> None:
         batches[side].append(rows.of_trial(trial))
 
-    columns = [plan.columns if plan.baseline_asked_for else plan.columns[1:] for plan in plans]
+    columns = [
+        [column for column in plan.columns if plan.baseline_asked_for or column is not plan.baseline]
+        for plan in plans
+    ]
     # Without -f, a side leaves out what it cannot load; but to have lost a framework is a regression.
     columns[1] += [
         one for one in plans[1].missing if one.framework.name in {c.framework.name for c in columns[0]}

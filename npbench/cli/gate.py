@@ -2,7 +2,7 @@
 
 import argparse
 
-from npbench.cli import compare, parsing
+from npbench.cli import compare, infer, parsing
 from npbench.cli.printing import progress_bar
 
 
@@ -12,6 +12,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parsing.add_work(parser, preset="S")
     parsing.add_sampling(parser)
+    compare.add_formats(parser)
+    models = parser.add_argument_group("models, in place of benchmarks")
+    models.add_argument(
+        "--model", nargs="+", action="extend", default=[], metavar="NAME", help="names or globs"
+    )
+    infer.add_test(models)
 
 
 def execute(parsed: argparse.Namespace) -> int:
@@ -19,5 +25,7 @@ def execute(parsed: argparse.Namespace) -> int:
 
     with progress_bar() as progress:
         options = parsing.work(parsed) | parsing.sampling(parsed)
+        options |= {"models": parsed.model, "backends": parsed.backend, "scenario": parsed.scenario}
+        options["settings"] = infer.test_settings(parsed)
         table = gate(parsed.base, parsed.new, threshold=parsed.threshold, progress=progress, **options)
-    return compare.report(table, parsed.json)
+    return compare.report(table, parsed)

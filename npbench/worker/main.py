@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 
 from npbench.errors import Unavailable, Unsupported, UsageError, one_line
@@ -13,7 +14,6 @@ from npbench.worker import probe, reference, trial
 from npbench.worker.channel import Channel
 
 _JOBS = {
-    "versions": probe.versions,
     "probe": probe.probe,
     "discover": probe.discover,
     "inspect": reference.inspect_script,
@@ -21,6 +21,12 @@ _JOBS = {
     "audit": reference.run_audit,
     "trial": trial.run_trial,
 }
+
+
+def _model_jobs() -> dict[str, Callable[[Job, Channel], Outcome]]:
+    from npbench.worker import model_trial, models  # Late: a kernel's worker should not pay for them.
+
+    return {"probe": models.probe, "reference": models.prepare, "trial": model_trial.run_trial}
 
 
 def main(scratch: str) -> None:
@@ -34,7 +40,7 @@ def main(scratch: str) -> None:
 
 def _attempt(job: Job, channel: Channel) -> Outcome:
     try:
-        return _JOBS[job.kind](job, channel)
+        return (_model_jobs() if job.infer else _JOBS)[job.kind](job, channel)
     except Unavailable as error:
         return Outcome("unavailable", str(error))
     except Unsupported as error:

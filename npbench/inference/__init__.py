@@ -1,0 +1,1 @@
+"""Whole models under MLPerf's LoadGen. A suite's own backend subclasses `npbench.inference.backends.Backend`."""

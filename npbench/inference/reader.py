@@ -1,0 +1,165 @@
+"""Reading model and dataset manifests, with one line about what is wrong with one. No hook is run."""
+
+import dataclasses
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from npbench.errors import UsageError, nearest
+from npbench.inference.manifest import DATASET_HOOKS, MODEL_HOOKS, Hook, Manifest, Weights, backend_name
+from npbench.inference.settings import read_text
+
+MAX_DEPTH = 32
+MAX_ALIASES = 100
+
+_HOOKS = (*DATASET_HOOKS, *MODEL_HOOKS)
+_KEYS = (*_HOOKS, "framework", "model", "backends", "inputs", "dataset", "extends", "files", "max_batchsize")
+_WEIGHTS_KEYS = tuple(field.name for field in dataclasses.fields(Weights))
+_CHECKSUM = re.compile(r"((md5|sha1|sha256):)?(?P<digits>[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})")
+_KINDS = {str: "text", dict: "a mapping", list: "a list", bool: "true or false"}
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps numbers and dates as they are written: a version 1.10 is not 1.1, and a checksum may be all digits."""
+
+    yaml_constructors = yaml.SafeLoader.yaml_constructors | {
+        f"tag:yaml.org,2002:{kind}": yaml.SafeLoader.construct_yaml_str
+        for kind in ("int", "float", "timestamp")
+    }
+
+
+def read(path: Path) -> dict[str, Any]:
+    """A manifest's keys, over those of the one that it `extends`, with a `Hook` for each hook."""
+    values = _parse(path)
+    if "extends" not in values:
+        return values
+    name = _get(path, values, "extends", str)
+    parent = _parse(path.parent / name) if Path(name).name == name else {"extends": name}
+    if "extends" in parent:
+        raise UsageError(f'{path}: "extends" must name a file in the same folder that extends no other')
+    return parent | values
+
+
+def is_dataset(values: dict[str, Any]) -> bool:
+    return "init" in values and not values.keys() & {"model", "backends", "preprocess"}
+
+
+def hooks(values: dict[str, Any]) -> dict[str, Hook]:
+    return {name: values[name] for name in _HOOKS if name in values}
+
+
+def model(path: Path, values: dict[str, Any]) -> Manifest:
+    """The model that `read` gave the values of."""
+    if is_dataset(values):
+        raise UsageError(f"{path}: is a dataset's manifest, not a model's; give it with --dataset_path")
+    batch = _get(path, values, "max_batchsize", str) or "1"
+    if not re.fullmatch(r"[1-9]\d{0,8}", batch):
+        raise UsageError(f'{path}: "max_batchsize" must be a positive whole number, not {batch!r}')
+    backends = _backends(path, values)
+    if "preprocess" not in values:
+        raise UsageError(f'{path}: has no "preprocess" hook, which turns a sample\'s index into the inputs')
+    inputs = dict(enumerate(_get(path, values, "inputs", list)))
+    files = dict(enumerate(_get(path, values, "files", list)))
+    return Manifest(
+        description=" ".join(_get(path, values, "description", str).split()),
+        backends=backends,
+        hooks=hooks(values),
+        input_types=[_element_type(path, _get(path, inputs, place, dict, "inputs.")) for place in inputs],
+        max_batchsize=int(batch),
+        files=[_get(path, files, place, str, "files.") for place in files],
+        dataset=_get(path, values, "dataset", str),
+    )
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        _check_size(path, text)
+        loader = _Loader(text)
+        root = loader.get_single_node()
+        if not isinstance(root, yaml.MappingNode):
+            raise UsageError(f"{path}: must hold YAML keys such as `name:`; see docs/manifests.md")
+        values = loader.construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        place = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UsageError(f"{path}: not valid YAML{place}: {error.problem}") from None
+    except yaml.YAMLError as error:
+        raise UsageError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    _check_slips(path, values, _KEYS)
+    nodes = {key.value: node for key, node in root.value}
+    for name in _HOOKS:
+        if source := _get(path, values, name, str):
+            below_key = nodes[name].style in ("|", ">")
+            values[name] = Hook(source, str(path), nodes[name].start_mark.line + 1 + below_key)
+        else:
+            values.pop(name, None)
+    return values
+
+
+def _check_size(path: Path, text: str) -> None:
+    depth = aliases = 0
+    for event in yaml.parse(text, _Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        aliases += isinstance(event, yaml.AliasEvent)
+        if depth > MAX_DEPTH or aliases > MAX_ALIASES:
+            raise UsageError(f"{path}: has more than {MAX_DEPTH} levels of nesting or {MAX_ALIASES} aliases")
+
+
+def _check_slips(path: Path, values: dict[Any, Any], known: tuple[str, ...], prefix: str = "") -> None:
+    """Other keys are the user's own."""
+    for key in values:
+        if key not in known and (meant := nearest(str(key), set(known) - values.keys(), cutoff=0.85)):
+            raise UsageError(f'{path}: unknown key "{prefix}{key}"; did you mean "{prefix}{meant}"?')
+
+
+def _get(path: Path, values: dict[Any, Any], key: Any, kind: type, prefix: str = "") -> Any:
+    """A value of that kind, or an empty one."""
+    value = values.get(key)
+    if value is not None and not isinstance(value, kind):
+        raise UsageError(f'{path}: "{prefix}{key}" must be {_KINDS[kind]}')
+    return value or kind()
+
+
+def _element_type(path: Path, section: dict[str, Any]) -> str:
+    parameters = _get(path, section, "parameters", dict, "inputs.")
+    return _get(path, parameters, "element_type", str, "inputs.parameters.").lower()
+
+
+def _backends(path: Path, values: dict[str, Any]) -> dict[str, Weights]:
+    sections = _get(path, values, "backends", dict)
+    found = {
+        backend_name(str(name)): _weights(
+            path, _get(path, sections, name, dict, "backends."), f"backends.{name}."
+        )
+        for name in sections
+    }
+    if "model" in values:
+        framework = _get(path, values, "framework", dict)
+        name, version = (_get(path, framework, key, str, "framework.") for key in ("name", "version"))
+        if not name:
+            raise UsageError(f'{path}: the key "framework.name" is missing; it is onnxruntime or pytorch')
+        section = _get(path, values, "model", dict) | {"version": version}
+        found = {backend_name(name): _weights(path, section, "model.")} | found
+    if not found:
+        raise UsageError(f'{path}: has neither "model" nor "backends" to say where the weights are')
+    return found
+
+
+def _weights(path: Path, section: dict[str, Any], prefix: str) -> Weights:
+    _check_slips(path, section, _WEIGHTS_KEYS, prefix)
+    values = {
+        key: _get(path, section, key, bool if key == "is_archive" else str, prefix) for key in _WEIGHTS_KEYS
+    }
+    for key in ("graph_path", *["base_url"] * values["is_archive"]):
+        if not values[key]:
+            raise UsageError(f'{path}: the key "{prefix}{key}" is missing')
+    for key in ("graph_checksum", "weights_checksum"):
+        match = _CHECKSUM.fullmatch(values[key].strip().lower())
+        if values[key] and not match:
+            raise UsageError(f'{path}: "{prefix}{key}" must be an MD5, SHA-1 or SHA-256 in hexadecimal')
+        values[key] = match["digits"] if match else ""
+    if values["quantize"] not in ("", "int8"):
+        raise UsageError(f'{path}: "{prefix}quantize" can only be int8')
+    return Weights(**values)
