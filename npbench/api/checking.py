@@ -6,7 +6,8 @@ import pandas as pd
 
 from npbench import machine
 from npbench.api.arguments import Names, PathLike, Paths, Progress, given, texts
-from npbench.records import BASELINE, FAILED, Outcome
+from npbench.catalog import known_failures
+from npbench.records import BASELINE, Outcome
 from npbench.reports import frames
 from npbench.runner import local, options
 from npbench.runner.cases import Case
@@ -86,9 +87,13 @@ def check(
 
         found = [row for batch in in_parallel(launcher, examine, plan.cases, workers) for row in batch]
     asked = {row["status"] for row in found if plan.baseline_asked_for or row["framework"] != BASELINE}
-    failed = asked == {"unavailable"} or any(row["status"] in FAILED for row in found)
+    # What an audit finds is no cell's failure, so no suite can list it. A reference that does not run is one.
+    flawed = any(row["check"] == "audit" and row["status"] == "invalid" for row in found)
+    cells = [row for row in found if row["check"] == "port" or row["status"] not in ("ok", "invalid")]
+    unexpected, notes = known_failures.judge(cells, request.suites)
+    failed = asked == {"unavailable"} or flawed or unexpected
     table = frames.frame(found, COLUMNS)
-    table.attrs = {"failed": failed, "problems": plan.problems, "notes": plan.notes}
+    table.attrs = {"failed": failed, "problems": plan.problems, "notes": [*plan.notes, *notes]}
     return table
 
 

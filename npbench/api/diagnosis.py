@@ -1,47 +1,121 @@
-"""Which frameworks work on this machine, and how to get the others."""
+"""Which frameworks work on this machine, and the exact commands that get the others."""
 
+import functools
+import os
 import platform
-import shutil
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
 from npbench import cache, machine
-from npbench.api.arguments import Names, Paths, texts
-from npbench.catalog.suites import Catalog
+from npbench.api import installing
+from npbench.api.arguments import Names, Paths, absolute, texts
+from npbench.catalog import environments
+from npbench.catalog.home import data_folder
+from npbench.catalog.suites import BUILT_IN, Catalog
+from npbench.errors import Unavailable
+from npbench.records import BASELINE, FrameworkSpec
 from npbench.reports import frames
-from npbench.runner import options
-from npbench.runner.columns import probe_all
+from npbench.runner import options, requirements, system
+from npbench.runner.columns import Column, probe_all
 from npbench.runner.launch import Launcher
 from npbench.runner.plan import blank_job
+from npbench.runner.requirements import Interpreter
+
+COLUMNS = ("framework", "status", "version", "reason", "fix", "python", "settings")
+_SEE_DOCTOR = "; see `npbench doctor`"
+_NO_DRIVER = "install NVIDIA's driver, if this machine has such a GPU"
 
 
-def doctor(frameworks: Names | None = None, *, suites: Paths | None = None) -> pd.DataFrame:
-    """Load each framework in a process of its own. `attrs["machine"]` describes the hardware and the tools."""
-    selection = Catalog(texts(suites)).frameworks(texts(frameworks))
+def doctor(
+    frameworks: Names | None = None, *, install: Names | None = None, suites: Paths | None = None
+) -> pd.DataFrame:
+    """Load each framework in a process of its own. A row's `fix` is a shell command that gets what it lacks.
+
+    Those in `install` first get an environment of their own. `attrs["machine"]` describes the hardware and tools.
+    """
+    for name in texts(install):
+        installing.install(name, suites)
+    catalog = Catalog(texts(suites))
+    selection = catalog.frameworks([*texts(frameworks), *texts(install)])
+    specs = selection.specs
+    baseline = [] if any(spec.name == BASELINE for spec in specs) else catalog.frameworks([BASELINE]).specs
     with Launcher() as launcher:
-        columns = probe_all(launcher, blank_job(options.limits(compile_timeout=120)), selection.specs)
+        columns = probe_all(launcher, blank_job(options.limits(compile_timeout=120)), [*specs, *baseline])
+
+    survey = functools.cache(lambda python, *env: requirements.survey(python, dict(env)))
     found = [
-        {
-            "framework": column.framework.name,
-            "status": column.probe.status,
-            "version": column.version if column.probe.status == "ok" else "",
-            "reason": column.probe.reason or column.probe.settings.get("warning") or "",
-            "settings": column.probe.settings,
-        }
-        for column in columns
+        _row(column, survey, _install_command(column.framework, catalog, texts(suites)))
+        for column in columns[: len(specs)]
     ]
-    pools = [
-        pool
-        for column in columns
-        if column.framework.name == "numpy"
-        for pool in column.probe.settings.get("pools", ())
-    ]
-    described = machine.describe() | {
-        "python": platform.python_version(),
-        "blas": [f"{pool['internal_api']} {pool['version']}" for pool in pools if pool["user_api"] == "blas"],
-        "compilers": [name for name in ("g++", "clang++", "nvcc") if shutil.which(name)],
-        "cache": str(cache.root()),
+    table = frames.frame(found, COLUMNS)
+    installed = {catalog.framework(name).name for name in texts(install)}
+    table.attrs = {
+        "machine": _machine(columns),
+        "problems": selection.problems,
+        "notes": catalog.notes,
+        "failed": any(row["status"] != "ok" for row in found if row["framework"] in installed),
     }
-    table = frames.frame(found, ("framework", "status", "version", "reason", "settings"))
-    table.attrs = {"machine": described, "problems": selection.problems}
     return table
+
+
+def _install_command(spec: FrameworkSpec, catalog: Catalog, suites: tuple[str, ...]) -> str:
+    name = (
+        spec.name
+        if catalog.find("framework", spec.name)[0].name == spec.suite
+        else f"{spec.suite}:{spec.name}"
+    )
+    given = [word for folder in suites for word in ("--suite", absolute(folder))]
+    return shlex.join(["npbench", "doctor", "--install", name, *given])
+
+
+def _row(column: Column, survey: Callable[..., Interpreter], install: str) -> dict[str, Any]:
+    spec, probe = column.framework, column.probe
+    python = environments.interpreter(spec)
+    try:
+        reason, commands = _advice(column, survey(python, *spec.info.get("env", {}).items()), install)
+    except Unavailable as error:
+        reason, commands = str(error), [install] if os.sep in python and not os.path.exists(python) else []
+    version = column.version if probe.status == "ok" else ""
+    values = (spec.name, probe.status, version, reason, " && ".join(commands), python, probe.settings)
+    return dict(zip(COLUMNS, values, strict=True))
+
+
+def _advice(column: Column, interpreter: Interpreter, install: str) -> tuple[str, list[str]]:
+    """What is amiss and the commands that mend it: by the descriptor's `requires`, or else by its class's word."""
+    spec, probe = column.framework, column.probe
+    warning = probe.settings.get("warning") or ""
+    short = requirements.examine(spec, interpreter)
+    commands = short.commands
+    if short.needs_own_environment and spec.suite != BUILT_IN:
+        commands = [install, *commands[1:]]
+    if warning and spec.info["arch"] == "cpu" and str(probe.settings.get("blas")).lower() == "none":
+        commands += system.remedy(["blas"], os.environ)
+    if short.causes:
+        causes = "; ".join(filter(None, [*short.causes, warning]))
+        return causes.replace(system.NO_DEVICE, f"{system.NO_DEVICE} ({_NO_DRIVER})"), commands
+    reason = (probe.reason or warning).removesuffix(_SEE_DOCTOR)
+    if hint := re.search(r"; pip install ([^;(]+)", reason):  # The class does not know which Python it has.
+        packages = [requirements.preferred(one) for one in requirements.needed_packages(spec)]
+        arguments = requirements.quoted(packages) if spec.suite == BUILT_IN else hint[1].strip()
+        return reason[: hint.start()], [interpreter.pip(arguments), *commands]
+    return reason, commands
+
+
+def _machine(columns: list[Column]) -> dict[str, Any]:
+    baseline = [column for column in columns if column.framework.name == BASELINE]
+    pools = [pool for column in baseline[:1] for pool in column.probe.settings.get("pools", ())]
+    return machine.describe() | {
+        "cuda": system.cuda_version(),
+        "python": platform.python_version(),
+        "executable": sys.executable,
+        "blas": [f"{pool['internal_api']} {pool['version']}" for pool in pools if pool["user_api"] == "blas"],
+        "system_blas": system.blas(os.environ),
+        "compilers": system.compilers(),
+        "cache": str(cache.root()),
+        "data": str(data_folder()),
+    }

@@ -9,7 +9,9 @@ from typing import Any
 from pydantic_core import SchemaValidator, ValidationError
 from pydantic_core import core_schema as core
 
+from npbench.catalog import requirements
 from npbench.errors import UsageError, nearest, suggestion
+from npbench.records import FAILED
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 32
@@ -82,7 +84,25 @@ _FRAMEWORK = _Schema(
         "tags": _NAMES,
     },
 )
-_SUITE = _Schema({}, {"name": core.str_schema(pattern="^[^:]+$"), "extends": _NAMES})
+_SUITE = _Schema(
+    {},
+    {
+        "name": core.str_schema(pattern="^[^:]+$"),
+        "id": _NAME,
+        "extends": _NAMES,
+        "known_failures": core.list_schema(),
+        **dict.fromkeys(("license", "licence", "description"), _TEXT),
+    },
+)
+_CELL = {"benchmark", "framework"}
+_KNOWN_FAILURE = _Schema(
+    {},
+    {
+        **dict.fromkeys(("benchmark", "framework", "variant", "origin", "preset"), _NAME),
+        "status": core.literal_schema(list(FAILED)),
+        "reason": _TEXT,
+    },
+)
 
 
 def read(path: Path, kind: str) -> dict[str, Any]:
@@ -94,7 +114,7 @@ def read(path: Path, kind: str) -> dict[str, Any]:
         elif isinstance(values, dict) and len(values) == 1 and nearest(next(iter(values)), [kind]):
             if isinstance(next(iter(values.values())), dict):
                 raise ValueError(f'unknown key "{next(iter(values))}"; did you mean "{kind}"?')
-        return {"benchmark": _benchmark, "framework": _framework, "suite": _SUITE.check}[kind](values)
+        return {"benchmark": _benchmark, "framework": _framework, "suite": _suite}[kind](values)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise UsageError(f"{path}: not valid JSON at {place}: {_cause(error)}") from None
@@ -109,6 +129,8 @@ def read(path: Path, kind: str) -> dict[str, Any]:
 
 
 def _parse(path: Path) -> Any:
+    if path.exists() and not path.is_file():  # Reading a device or a pipe would never end.
+        raise ValueError("is not a regular file")
     if path.stat().st_size > MAX_BYTES:
         raise ValueError("is larger than the 1 MiB that a descriptor may be")
     values = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
@@ -163,22 +185,23 @@ def _framework(values: Any) -> dict[str, Any]:
     info = _FRAMEWORK.check(values)
     _check_identifier("prefix", f"_{info['prefix']}")
     if "requires" in info:
-        requirements(info)
+        requirements.parse(info)
     return info
 
 
-def requirements(info: dict[str, Any]) -> list[Any]:
-    """A framework's `requires`, given as `["name>=1"]` or as `{"name": ">=1"}`."""
-    from packaging.requirements import InvalidRequirement, Requirement
-
-    given = info.get("requires", [])
-    texts = [f"{name}{versions}" for name, versions in given.items()] if isinstance(given, dict) else given
-    try:
-        return [Requirement(text) for text in ([texts] if isinstance(texts, str) else texts)]
-    except (InvalidRequirement, TypeError):
-        raise ValueError(
-            f'"requires": should be like ["numba>=0.60"], not {json.dumps(given)[:60]}'
-        ) from None
+def _suite(values: Any) -> dict[str, Any]:
+    if isinstance(values, dict) and isinstance(values.get("extends"), str):
+        values = values | {"extends": [values["extends"]]}
+    info = _SUITE.check(values)
+    for number, entry in enumerate(info.get("known_failures", ())):
+        where = f"known_failures.{number}"
+        if not isinstance(entry, dict) or not _KNOWN_FAILURE.check(entry, f"{where}.").keys() & _CELL:
+            example = '{"benchmark": "gemm", "framework": "jax", "reason": "…"}'
+            raise ValueError(f'"{where}": must name a benchmark or a framework, like {example}')
+        # Ignoring a condition would excuse more failures than were meant.
+        for key in sorted(entry.keys() - _KNOWN_FAILURE.keys.keys()):
+            raise ValueError(f'unknown key "{where}.{key}"; the keys are {", ".join(_KNOWN_FAILURE.keys)}')
+    return info
 
 
 def _check_identifier(key: str, name: str) -> None:

@@ -2,40 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from npbench.catalog import schema
+from npbench.catalog import environments, schema, shared
+from npbench.catalog.layout import Origin, Suite, open_suite
 from npbench.errors import UsageError, suggestion
 from npbench.records import BenchmarkSpec, FrameworkSpec
 
 BUILT_IN = "builtin"
-_FOLDERS = {"benchmark": "bench_info", "framework": "framework_info"}
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 Spec = TypeVar("Spec", BenchmarkSpec, FrameworkSpec)
-
-
-@dataclass(frozen=True)
-class Suite:
-    name: str
-    root: Path
-    extends: tuple[str, ...] = ()
-
-    @property
-    def foreign(self) -> bool:
-        """Whether it is laid out as an NPBench checkout."""
-        return (self.root / "npbench" / "benchmarks").is_dir()
-
-    @property
-    def kernels(self) -> Path:
-        return self.root / "npbench" / "benchmarks" if self.foreign else self.root / "benchmarks"
-
-    def descriptors(self, kind: str) -> dict[str, Path]:
-        paths = sorted((self.root / _FOLDERS[kind]).glob("[!.]*.json"))
-        return {path.stem: path for path in paths}
 
 
 @dataclass
@@ -46,63 +26,94 @@ class Selection(Generic[Spec]):
     problems: list[str] = field(default_factory=list)
 
 
-def open_suite(folder: str | os.PathLike[str]) -> Suite:
-    root = Path(folder).expanduser().resolve()
-    if not root.is_dir():
-        raise UsageError(f"{folder}: no such suite folder")
-    if not any((root / name).is_dir() for name in (*_FOLDERS.values(), "benchmarks")):
-        raise UsageError(f"{folder}: is not a suite: it has no bench_info/, framework_info/ or benchmarks/")
-    info = schema.read(root / "suite.json", "suite") if (root / "suite.json").exists() else {}
-    return Suite(info.get("name", root.name), root, tuple(info.get("extends", ())))
-
-
 class Catalog:
-    """The built-in suite and the user's. A name in a later suite wins; `suite:name` picks one."""
+    """Every suite, in rising precedence: those of packages, the added ones, the built-in one, `folders`.
+
+    So a name in a later folder wins, and adding a suite changes the meaning of no name. `suite:name` picks one.
+    """
 
     def __init__(self, folders: Iterable[str | os.PathLike[str]] = ()) -> None:
         # A wheel carries the built-in suite inside the package; a checkout has it beside the package.
         packed = _PACKAGE / "builtin"
-        built_in = Suite(BUILT_IN, packed if (packed / "bench_info").is_dir() else _PACKAGE.parent)
-        given = [suite for suite in map(open_suite, folders) if suite.root != built_in.root]
-        self.suites = [built_in, *given]
-        names = [suite.name for suite in self.suites]
-        for suite in given:
-            for name in set(suite.extends) - set(names):
-                hint = suggestion(name, names, "add it with --suite")
-                raise UsageError(f'{suite.root / "suite.json"}: extends the unknown suite "{name}"{hint}')
+        root = packed if (packed / "bench_info").is_dir() else _PACKAGE.parent
+        self.built_in = Suite(BUILT_IN, root, license="BSD-3-Clause", origin=Origin("builtin", "npbench"))
+        found = shared.find()
+        others = [one for one in found if isinstance(one, Suite)]
+        # One folder has one name in the results, however it was reached.
+        names = {one.root: one.name for one in others}
+        opened = [replace(one, name=names.get(one.root, one.name)) for one in map(open_suite, folders)]
+        given = [one for at, one in enumerate(opened) if one.root != root and one not in opened[at + 1 :]]
+        kept = [one for one in reversed(others) if not any(map(one.is_same, given))]
+        self.suites = [*kept, self.built_in, *given]
+        self.broken = [one for one in found if isinstance(one, shared.Broken) and not self._has(one.name)]
+        #: What is amiss with shared suites. It stops nothing, since the command may not be about them.
+        self.notes = [str(one) for one in self.broken]
+        for suite in self.suites:
+            for name in (name for name in suite.extends if not self._has(name)):
+                line = f"{suite.root / 'suite.json'}: extends the {self._unknown_suite(name)}"
+                if not suite.shared:
+                    raise UsageError(line)
+                self.notes.append(line)
         self._postfixes: set[str] | None = None
 
+    def suite(self, name: str) -> Suite:
+        """By its name or its id."""
+        if not self._has(name):
+            raise UsageError(self._unknown_suite(name))
+        return next(suite for suite in reversed(self.suites) if suite.is_called(name))
+
     def benchmark(self, name: str) -> BenchmarkSpec:
-        return self._load_benchmark(*self._find("benchmark", name))
+        return self._load_benchmark(*self.find("benchmark", name))
 
     def framework(self, name: str) -> FrameworkSpec:
-        return self._load_framework(*self._find("framework", name))
+        return self._load_framework(*self.find("framework", name))
 
     def benchmarks(self, patterns: Sequence[str] = ()) -> Selection[BenchmarkSpec]:
-        """Without patterns: those of the user's suites, or the built-in ones if these have none."""
-        own = [entry for entry in self._entries("benchmark").values() if entry[0] is not self.suites[0]]
+        """Without patterns: those of the given folders, or if these have none, one for every name."""
+        own = [entry for entry in self.entries("benchmark").values() if entry[0].origin.kind == "given"]
         if own and not patterns:
-            return _load_all(sorted(own, key=lambda entry: entry[1].stem), self._load_benchmark)
+            return _load_all(own, self._load_benchmark)
         return self._select("benchmark", patterns or ["*"], self._load_benchmark)
 
     def frameworks(self, patterns: Sequence[str] = ()) -> Selection[FrameworkSpec]:
         return self._select("framework", patterns or ["*"], self._load_framework)
 
-    def _entries(self, kind: str, prefix: str = "") -> dict[str, tuple[Suite, Path]]:
-        suites = [suite for suite in self.suites if prefix in ("", suite.name)]
+    def entries(self, kind: str, prefix: str = "") -> dict[str, tuple[Suite, Path]]:
+        """The suite and the descriptor that each name stands for, among all suites or in the one `prefix`."""
+        suites = [suite for suite in self.suites if not prefix or suite.is_called(prefix)]
         if not suites:
-            names = [suite.name for suite in self.suites]
-            raise UsageError(f'unknown suite "{prefix}"{suggestion(prefix, names, "add it with --suite")}')
-        return {name: (suite, path) for suite in suites for name, path in suite.descriptors(kind).items()}
+            raise UsageError(self._unknown_suite(prefix))
+        found = {name: (suite, path) for suite in suites for name, path in suite.descriptors(kind).items()}
+        return dict(sorted(found.items()))
 
-    def _find(self, kind: str, text: str) -> tuple[Suite, Path]:
+    def hidden(self, kind: str) -> list[str]:
+        """What shared suites hold under a name that another suite has, as `suite:name`."""
+        winners = self.entries(kind)
+        return [
+            f"{suite.name}:{name}"
+            for suite in self.suites
+            if suite.shared
+            for name in suite.descriptors(kind)
+            if winners[name][0] is not suite
+        ]
+
+    def find(self, kind: str, text: str) -> tuple[Suite, Path]:
         prefix, _, name = text.rpartition(":")
-        entries = self._entries(kind, prefix)
+        entries = self.entries(kind, prefix)
         if name not in entries:
-            raise UsageError(
-                f'unknown {kind} "{text}"{suggestion(name, entries, f"see `npbench list {kind}s`")}'
-            )
+            hint = suggestion(name, entries, f"see `npbench list {kind}s`")
+            left_out = "".join(f" ({one})" for one in self.broken[:1])  # It may have been there.
+            raise UsageError(f'unknown {kind} "{text}"{hint}{left_out}')
         return entries[name]
+
+    def _has(self, name: str) -> bool:
+        return any(suite.is_called(name) for suite in self.suites)
+
+    def _unknown_suite(self, name: str) -> str:
+        causes = [f"; {one}" for one in self.broken if one.name == name]
+        step = "add it with --suite or `npbench suite add`"
+        hint = causes[0] if causes else suggestion(name, [suite.name for suite in self.suites], step)
+        return f'unknown suite "{name}"{hint}'
 
     def _select(
         self, kind: str, patterns: Sequence[str], load: Callable[[Suite, Path], Spec]
@@ -110,12 +121,12 @@ class Catalog:
         chosen: list[tuple[Suite, Path]] = []
         for text in (part.strip() for pattern in patterns for part in pattern.split(",") if part.strip()):
             prefix, _, pattern = text.rpartition(":")
-            entries = self._entries(kind, prefix)
+            entries = self.entries(kind, prefix)
             if pattern.startswith("@"):
                 chosen += _tagged(kind, pattern, entries.values())
             else:
                 matches = [entry for name, entry in entries.items() if fnmatchcase(name, pattern)]
-                chosen += matches or [self._find(kind, text)]
+                chosen += matches or [self.find(kind, text)]
         return _load_all(dict.fromkeys(chosen), load)
 
     def _load_benchmark(self, suite: Suite, path: Path) -> BenchmarkSpec:
@@ -126,7 +137,11 @@ class Catalog:
             if not file.is_file():
                 hint = suggestion(name, [other.name for other in file.parent.glob("*.py")])
                 raise UsageError(f'{path}: "relative_path" and "module_name" lead to no file {file}{hint}')
-        extensions = tuple(str(other.kernels) for other in self.suites if suite.name in other.extends)
+        # Of two ports with one file name the later counts, so a suite follows the shared ones that extend it.
+        extending = [other for other in self.suites if suite.is_called(*other.extends)]
+        weaker = [other for other in extending if other.shared and _overlap(suite, other, info)]
+        order = [*weaker, *[suite] * bool(weaker), *(other for other in extending if other not in weaker)]
+        extensions = tuple(str(other.kernels) for other in order)
         return BenchmarkSpec(path.stem, suite.name, str(suite.kernels), info, suite.foreign, None, extensions)
 
     def _load_framework(self, suite: Suite, path: Path) -> FrameworkSpec:
@@ -136,10 +151,17 @@ class Catalog:
             hint = suggestion(location, [file.name for file in suite.root.glob("*.py")])
             raise UsageError(f'{path}: "class": the suite has no file {location}{hint}')
         if self._postfixes is None:
-            entries = self._entries("framework").values()
+            entries = self.entries("framework").values()
             self._postfixes = {_readable(other, "framework").get("postfix", "") for _, other in entries}
         longer = sorted(other for other in self._postfixes if other.startswith(f"{info['postfix']}_"))
+        info = environments.resolved(path.stem, info)
         return FrameworkSpec(path.stem, suite.name, str(suite.root), info, tuple(longer))
+
+
+def _overlap(suite: Suite, other: Suite, info: dict) -> bool:
+    """Whether both have a file of one name in a benchmark's folder."""
+    ours, theirs = (one.kernels / info["relative_path"] for one in (suite, other))
+    return any((ours / path.name).exists() for path in theirs.glob("*.py"))
 
 
 def _readable(path: Path, kind: str) -> dict:

@@ -1,4 +1,4 @@
-"""Start a benchmark: write its descriptor, initialiser and reference into a suite."""
+"""Start a benchmark, blank or as a copy: write its descriptor, initialiser and reference into a suite."""
 
 import argparse
 import shlex
@@ -8,15 +8,20 @@ from npbench.cli.printing import say
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "name", metavar="NAME", help="it goes into the last --suite, or else the current folder"
+        "name", nargs="?", metavar="NAME", help="it goes into the last --suite, or else the current folder"
+    )
+    parser.add_argument(
+        "--from", dest="source", metavar="NAME", help="copy this benchmark or framework, of any suite"
     )
 
 
 def execute(parsed: argparse.Namespace) -> int:
     from npbench.api.scaffold import new
 
-    suite = parsed.suite[-1] if parsed.suite else "."
-    for path in new(parsed.name, suite):
+    *others, suite = parsed.suite or ["."]
+    paths = new(parsed.name, suite, source=parsed.source, suites=others)
+    for path in paths:
         say(f"wrote {path}")
-    say(f"next: npbench check --suite {shlex.quote(suite)} -b {parsed.name}")
+    flag = "-f" if paths[0].parent.name == "framework_info" else "-b"
+    say(f"next: npbench check --suite {shlex.quote(suite)} {flag} {paths[0].stem}")
     return 0

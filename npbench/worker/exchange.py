@@ -32,6 +32,12 @@ class _Reader(pickle.Unpickler):
         self.folder = folder
         self.mode = mode
 
+    def find_class(self, module: str, name: str) -> Any:
+        # A framework's own environment may have NumPy 1, where the reference's had NumPy 2.
+        if module.startswith("numpy._core") and np.__version__.startswith("1."):
+            module = module.replace("_core", "core", 1)
+        return super().find_class(module, name)
+
     def persistent_load(self, name: Any) -> np.ndarray:
         return np.asarray(np.load(self.folder / name, mmap_mode=self.mode))
 
