@@ -4,16 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from npbench.cli.model_tables import print_models
 from npbench.cli.printing import print_table, say
 from npbench.records import FAILED
 from npbench.reports import matrix, remarks, tables, words
-from npbench.reports.cells import Summary, by_case
+from npbench.reports.cells import Summary, by_case, is_model
 
 _OUTPUT_LINES = 6
 
 
 def print_cells(cells: list[Summary]) -> None:
-    for group in matrix.groups([cell for cell in cells if cell["mode"] != "infer"]):
+    print_models([cell for cell in cells if is_model(cell)])
+    cells = [cell for cell in cells if not is_model(cell)]
+    for group in matrix.groups(cells):
         print_titled(tables.of_cells(group))
         sentences = []
         if group[0]["mode"] == "latency":
@@ -24,10 +27,6 @@ def print_cells(cells: list[Summary]) -> None:
             _print_totals(matrix.build(group))
         for sentence in filter(None, sentences):
             say(sentence)
-    if models := [cell for cell in cells if cell["mode"] == "infer"]:
-        from npbench.cli.model_tables import print_models
-
-        print_models(models)
     for sentence in remarks.crossovers(cells):
         say(sentence)
     print_reasons(cells)

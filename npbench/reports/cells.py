@@ -115,9 +115,17 @@ def grouped(cells: Iterable[Summary], *columns: str) -> list[list[Summary]]:
     return list(groups.values())
 
 
+def is_model(cell: Summary) -> bool:
+    return (
+        cell["mode"] == "infer"
+        or cell["mode"] == "traced"
+        and cell["parameters"].get("scenario") == cell["preset"]
+    )
+
+
 def is_accuracy(cell: Summary) -> bool:
-    """Whether it is a model's cell that scores the answers, and whose times mean nothing."""
-    return cell["mode"] == "infer" and bool(cell["parameters"].get("accuracy"))
+    """Whether it is a model's cell that scores the answers, and has no times."""
+    return is_model(cell) and bool(cell["parameters"].get("accuracy"))
 
 
 def percentiles(cell: Summary) -> dict[str, float]:
@@ -177,7 +185,8 @@ def _warnings(trials: list[Row], medians: list[float], settings: dict[str, Any])
         yield str(settings["warning"])
     if not medians:
         return
-    if min(medians) < SHORTEST_S:
+    # A model's time may be one sample's share of a batch.
+    if min(medians) < SHORTEST_S and not trials[0].get("metrics"):
         yield "too short for the timer, which is a good part of what it reads; use a larger size"
     if max(medians) > NOISY_SPREAD * min(medians):
         yield f"noisy: trials differ by over {NOISY_SPREAD - 1:.0%}; go by the interval, or add --trials or --pin"

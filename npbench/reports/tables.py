@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from npbench.reports import matrix, words
-from npbench.reports.cells import Summary, is_accuracy, percentiles
+from npbench.reports.cells import Summary, percentiles
 from npbench.stats.tails import PERCENTILES
 
 _TAILS = (*PERCENTILES, "max")
@@ -92,16 +92,15 @@ def _latency(cell: Summary) -> tuple[str, ...]:
 def _model(cell: Summary) -> tuple[str, ...]:
     metrics = cell["metrics"] or {}
     scores = ", ".join(f"{name} {percent:.2f}%" for name, percent in (metrics.get("accuracy") or {}).items())
-    if is_accuracy(cell):
-        return ("",) * (len(_TAILS) + 1) + (scores,)
     rate = metrics.get("throughput")
-    tails = (words.seconds(percentiles(cell).get(name)) for name in _TAILS)
-    return (*tails, f"{rate:,.1f}" if rate else "", scores)
+    # Offline's are of batches.
+    tails = (words.seconds(percentiles(cell).get(name)) * (cell["preset"] != "Offline") for name in _TAILS)
+    return (*tails, f"{rate:,.1f}" if rate else "", scores, "synthetic" * bool(metrics.get("synthetic")))
 
 
 _FIGURES: dict[str, tuple[tuple[str, ...], Callable[[Summary], tuple[str, ...]]]] = {
     "plain": (("time", "speedup", "95% interval", "load", "pays back", "memory"), _plain),
     "traced": (("traced time",), _traced),
     "latency": (("calls", *_TAILS, "CPU time", "allocates", "calls paused", "memory"), _latency),
-    "infer": ((*_TAILS, "samples/s", "accuracy"), _model),
+    "infer": ((*_TAILS, "samples/s", "accuracy", "inputs"), _model),
 }

@@ -36,17 +36,16 @@ _WANTED = """
 
 def read(store: Store, run: str | None = None) -> Rows:
     """The newest cell of each variant, or the cells of one run, and every baseline that they may divide by."""
-    if store.empty or store.pending.exists():  # Rows that wait beside the file are out of SQL's reach.
+    if store.waiting():  # No query sees the rows that wait beside the file.
         return store.read()
     chosen = "FROM cells WHERE rowid IN (SELECT value FROM json_each(:numbers))"
-    with store._refusing(), store.db.atomic():
-        numbers = [number for (number,) in store.db.execute(_WANTED, {"run": run, "baseline": BASELINE})]
-        columns = ", ".join(name for name in store.db.table("trials").columns_dict if name != "samples_ns")
-        queries = {
-            "runs": f"SELECT * FROM runs WHERE id IN (SELECT run {chosen})",
-            "hosts": f"SELECT * FROM hosts WHERE run IN (SELECT run {chosen})",
-            "cells": f"SELECT * {chosen} ORDER BY rowid",
-            "trials": f"SELECT {columns} FROM trials WHERE cell IN (SELECT id {chosen})",
-        }
+    queries = {
+        "runs": f"SELECT * FROM runs WHERE id IN (SELECT run {chosen})",
+        "hosts": f"SELECT * FROM hosts WHERE run IN (SELECT run {chosen})",
+        "cells": f"SELECT * {chosen} ORDER BY rowid",
+        "trials": f"SELECT {store.trial_columns} FROM trials WHERE cell IN (SELECT id {chosen})",
+    }
+    with store.snapshot():
+        numbers = [row["number"] for row in store.query(_WANTED, {"run": run, "baseline": BASELINE})]
         values = {"numbers": json.dumps(numbers)}
-        return {"sources": []} | {table: list(store.db.query(sql, values)) for table, sql in queries.items()}
+        return {"sources": []} | {table: store.query(query, values) for table, query in queries.items()}

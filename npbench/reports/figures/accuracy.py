@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from npbench.reports import words
-from npbench.reports.cells import Summary, is_accuracy, key, percentiles
+from npbench.reports.cells import Summary, is_accuracy, key
 from npbench.reports.figures import panels, pareto
 from npbench.reports.figures.panels import Panel
 from npbench.reports.figures.sheet import Sheet
@@ -28,7 +28,7 @@ def draw(sheet: Sheet, cells: list[Summary], _: str) -> list[Summary]:
         percent = scores[metric]
         threads = words.count(timed["threads"], "thread") * several_limits
         title = ", ".join(filter(None, (_task(scored), timed["preset"], threads)))
-        points.setdefault((title, f"{metric} (%)"), []).append((percent, _latency(timed), timed))
+        points.setdefault((title, f"{metric} (%)"), []).append((percent, timed["median_s"], timed))
     found = [Panel(*place, [cell for _, _, cell in points[place]]) for place in sorted(points)]
     found = list(sheet.first(panels.MOST, found, "panels"))
     styles = pareto.dots(panels.legend((cell for panel in found for cell in panel.cells), _name, "benchmark"))
@@ -52,21 +52,16 @@ def _pairs(cells: list[Summary]) -> Iterator[tuple[Summary, Summary]]:
         if (cell["metrics"] or {}).get("accuracy"):
             scores.setdefault(key(cell, _MODEL), {})[_task(cell)] = cell
     for cell in valid:
-        if not is_accuracy(cell) and _latency(cell):
+        if cell["median_s"] and not is_accuracy(cell):
             yield from ((cell, scored) for scored in scores.get(key(cell, _MODEL), {}).values())
 
 
 def _task(scored: Summary) -> str:
     """Scores compare only on the same samples. Where the data set is not recorded, a model stands alone."""
-    count = scored["parameters"].get("count")
-    return scored["metrics"].get("dataset", scored["benchmark"]) + (f" ({count:,} samples)" if count else "")
-
-
-def _latency(cell: Summary) -> float:
-    if cell["preset"] != "Offline":
-        return percentiles(cell).get("p50", 0)
-    throughput = (cell["metrics"] or {}).get("throughput")
-    return 1 / throughput if throughput else 0
+    count = scored["metrics"].get("samples")
+    return (scored["metrics"].get("dataset") or scored["benchmark"]) + (
+        f" ({count:,} samples)" if count else ""
+    )
 
 
 def _name(cell: Summary) -> str:

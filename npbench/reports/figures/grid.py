@@ -1,8 +1,7 @@
 """A table of coloured boxes, with a row for each benchmark and a column for each framework."""
 
 import itertools
-import string
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -73,7 +72,7 @@ def draw(sheet: Sheet, title: str, caption: str, grid: Grid) -> None:
     tags = {box.variant: short(box.variant, 24) for box in boxes if box.variant}
     text_end, column = _widths(boxes, grid, tags)
     if left + column * len(grid.columns) > PAGE and tags:
-        tags = dict(zip(sorted(tags), _letters(), strict=False))
+        tags = _initials(tags)
         caption += f" Variants: {', '.join(f'{tag} {short(name)}' for name, tag in tags.items())}."
         text_end, column = _widths(boxes, grid, tags)
     width, bottom = left + column * len(grid.columns), _HEAD + _ROW * (len(rows) + 1) + _GAP
@@ -85,6 +84,8 @@ def draw(sheet: Sheet, title: str, caption: str, grid: Grid) -> None:
     ):
         sheet.text(x, 0.08, name, ha=side, size=LARGE, weight="bold")
         sheet.text(x, 0.2, note, ha=side, size=SMALL, color="0.3")
+    values = [box.value for box in (*boxes, *grid.total.boxes) if box.value is not None]
+    shades = dict(zip(values, grid.colours.to_rgba(np.array(values, float)).tolist(), strict=True))
     corners, faces = [], []
     for number, row in enumerate([*rows, grid.total]):
         is_total = number == len(rows)
@@ -94,7 +95,7 @@ def draw(sheet: Sheet, title: str, caption: str, grid: Grid) -> None:
         sheet.text(left - 0.08, y, row.lead, ha="right", color="0.3")
         for place, box in enumerate(row.boxes):
             x = left + column * place
-            face, ink = _colours(box, grid.colours)
+            face, ink = _colours(box, shades)
             corners.append([(x, top), (x + column, top), (x + column, top + _ROW), (x, top + _ROW)])
             faces.append(face)
             if box.value is None and not box.detail:
@@ -133,14 +134,20 @@ def _widths(boxes: list[Box], grid: Grid, tags: dict[str, str]) -> tuple[float, 
     return _PAD + text + (column - content) / 2, column
 
 
-def _colours(box: Box, colours: ScalarMappable) -> tuple[Sequence[float], str]:
+def _colours(box: Box, shades: dict[float, list[float]]) -> tuple[Sequence[float], str]:
     """A box's colour, and the ink that is easiest to read on it."""
     if box.value is None:
         return ((0.2, 0.2, 0.2, 1), "white") if box.failed else ((0.89, 0.89, 0.89, 1), "0.3")
-    face = colours.to_rgba(np.array([box.value]))[0]
-    luminance = np.dot(face[:3] ** 2.2, (0.2126, 0.7152, 0.0722))
+    red, green, blue, _ = face = shades[box.value]
+    luminance = 0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2
     return face, "white" if luminance < 0.22 else "black"
 
 
-def _letters() -> "itertools.chain[str]":
-    return itertools.chain(string.ascii_lowercase, map("v{}".format, itertools.count(27)))
+def _initials(names: Iterable[str]) -> dict[str, str]:
+    """Each name's first letter, with a number where several share it."""
+    alike = [list(group) for _, group in itertools.groupby(sorted(names), key=lambda name: name[0])]
+    return {
+        name: name[0] + str(number) * (len(group) > 1)
+        for group in alike
+        for number, name in enumerate(group, 1)
+    }

@@ -28,7 +28,11 @@ def draw(sheet: Sheet, cells: list[Summary], baseline: str) -> list[Summary]:
         for line in table.lines
     ]
     totals = [
-        Box(words.times(total := table.total(column)) or "none", total, f"{table.coverage(column)} valid")
+        Box(
+            words.times(total := table.total(column)) or "none",
+            total,
+            f"{table.coverage(column)} of {len(rows)} valid",
+        )
         for column in table.frameworks
     ]
     if lacking := sum(line.baseline_s is None for line in table.lines):
@@ -72,8 +76,7 @@ def _caption(table: matrix.Matrix, name: str, own: list[Summary]) -> str:
         "Each box has the fastest valid variant"
         + (" and its 95% interval" if intervals else " (one trial gives no interval)")
         + "; * derived from the NumPy code; ✗ a variant failed.",
-        f"The mean covers those of the {words.count(len(table.lines), 'row')} on which every ranked framework is "
-        "valid, and leaves out lib variants.",
+        "The mean covers the benchmarks on which every ranked framework is valid, and leaves out lib variants.",
     ]
     if table.baseline != BASELINE:
         chosen = "" if "/" in table.baseline else ", its fastest valid variant in each row"

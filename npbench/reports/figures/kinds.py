@@ -80,12 +80,14 @@ def footer(cells: list[Summary], places: Mapping[tuple[str, str], Row]) -> str:
         numpy and f"NumPy {numpy}",
         trials and f"{trials} per cell",
     ]
+    synthetic = sorted({cell["benchmark"] for cell in cells if (cell["metrics"] or {}).get("synthetic")})
     warnings = {
         f"{c['full_name']}: {c['settings']['warning']}" for c in cells if c["settings"].get("warning")
     }
     sentences = [
         f"Machine {short(newest['machine'])}: {', '.join(filter(None, parts)) or 'hardware unknown'}",
         ", ".join(filter(None, how)),
+        f"Synthetic inputs: {short(', '.join(synthetic), 300)}" * bool(synthetic),
         *(short(warning, 300) for warning in sorted(warnings)),
     ]
     return " ".join(f"{sentence}." for sentence in sentences if sentence)

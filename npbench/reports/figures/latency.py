@@ -10,7 +10,7 @@ from npbench.reports.figures.sheet import Sheet
 
 
 def pick(cells: list[Summary], _: str) -> list[Summary]:
-    """Not the Offline scenario: it sends all samples at once, so their latencies are places in a queue."""
+    """Not the Offline scenario: its percentiles are of batches, and its result is the throughput."""
     return [
         cell
         for cell in cells

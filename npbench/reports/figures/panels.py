@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from npbench.records import BASELINE
 from npbench.reports import words
 from npbench.reports.cells import Summary
-from npbench.reports.figures.sheet import LARGE, NORMAL, PAGE, Sheet, Style, fitting, short
+from npbench.reports.figures.sheet import LARGE, NORMAL, PAGE, Sheet, Style, fitting, measure, short
 
 MOST = 60
 # Okabe and Ito's colours, then Paul Tol's: both are made for colour-blind readers.
@@ -69,7 +69,8 @@ def lay_out(
         left, top = 0.12 + step * (number % across) + _LEFT, pitch * (number // across) + _TOP
         name = short(panel.title, int(step * 24))
         size = fitting(name, step - 0.08, LARGE if across < 4 else NORMAL, "bold")
-        sheet.text(left + width, top - 0.08, name, ha="right", size=size, weight="bold")
+        middle = left + width - max(width, measure(name, size, "bold")) / 2
+        sheet.text(middle, top - 0.08, name, ha="center", size=size, weight="bold")
         if not shared:
             sheet.text(left + width / 2, top + height + 0.21, short(panel.x, 24), ha="center", size=5.8)
         axes = sheet.axes(left, top, width, height)

@@ -53,7 +53,7 @@ def draw(sheet: Sheet, cells: list[Summary], against: str) -> list[Summary]:
     ]
     cells = [cell for panel in found for cell in panel.cells]
     styles = dots(panels.legend(cells))
-    caption = f"{FRONT} It ignores noise, and leaves out lib variants. {_CAPTIONS[against]}"
+    caption = f"{FRONT} The front ignores noise, and leaves out lib variants. {_CAPTIONS[against]}"
     title = f"Time against {'memory' if against == 'memory' else 'compile time'}, preset {cells[0]['preset']}"
     for panel, axes, ticks in panels.lay_out(sheet, title, caption, found, "time per call", styles):
         points = [(_cost(cell, against), cell["median_s"], cell) for cell in panel.cells]
@@ -85,6 +85,6 @@ def paint(
     size = 2.6 if ticks == 3 else 4.4
     for x, y, cell in points:
         look = (
-            {"markersize": size, "zorder": 3} if (x, y) in best else {"markersize": 0.8 * size, "alpha": 0.4}
+            {"markersize": size, "zorder": 3} if (x, y) in best else {"markersize": 0.8 * size, "alpha": 0.5}
         )
         axes.plot([x], [y], markeredgewidth=0, **style(cell) | look)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
 Label = Callable[[float], str]
 
@@ -16,9 +16,12 @@ def logarithmic(axes: Axes, name: str, values: Collection[float], label: Label, 
     room = max(spread**0.07, math.sqrt(1.5 / spread))
     low, high = min(values) / room, max(values) * room
     ticks = _round(low, high, most)
-    axes.set(**{f"{name}scale": "log", f"{name}lim": (low, high)})
-    getattr(axes, f"{name}axis").set_ticks(ticks, list(map(label, ticks)))
-    axes.minorticks_off()
+    getattr(axes, f"set_{name}scale")("log")
+    getattr(axes, f"set_{name}lim")(low, high)
+    axis = getattr(axes, f"{name}axis")
+    axis.set_major_locator(FixedLocator(ticks))
+    axis.set_major_formatter(lambda value, _: label(value))
+    axis.set_minor_locator(NullLocator())
 
 
 def seconds(value: float) -> str:
@@ -34,9 +37,13 @@ def times(value: float) -> str:
 
 def number(value: float) -> str:
     for letter, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
-        if value >= 10 * size or value >= size and value % size == 0:
+        if value >= max(size, 1e4):
             return f"{value / size:.4g}{letter}"
     return f"{value:.4g}"
+
+
+def decades(low: float, high: float) -> list[float]:
+    return [10.0**power for power in range(math.ceil(math.log10(low)), math.floor(math.log10(high)) + 1)]
 
 
 def _round(low: float, high: float, most: int) -> list[float]:

@@ -32,6 +32,7 @@ _LONGEST_NAME = 48
 _STYLE = {
     "font.size": NORMAL,
     "text.parse_math": False,
+    "text.hinting": "none",  # It takes time, and makes text wider than it was measured.
     "svg.fonttype": "none",
     "svg.hashsalt": "npbench",
     "pdf.fonttype": 42,  # Publishers refuse Type 3.
@@ -72,7 +73,7 @@ class Sheet:
         entries = list(_flow(legend or {}, width))
         head = _TITLE + (entries[-1][1] + _LEGEND_ROW if entries else 0)
         notes = [f"{note[0].upper()}{note[1:].partition(';')[0]}." for note in self.notes]
-        lines = textwrap.wrap(_printable(" ".join([caption, self.footer, *notes])), int(width / 0.0435))
+        lines = textwrap.wrap(_printable(" ".join([caption, self.footer, *notes])), int(width / 0.0425))
         self._height = head + size[1] + 0.08 + _CAPTION_ROW * len(lines) + _MARGIN
         self._width, self._head = width + 2 * _MARGIN, head
         self.figure.set_size_inches(self._width, self._height)

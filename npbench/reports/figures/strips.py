@@ -60,11 +60,12 @@ def draw(
         sheet.text(x + width / 2, 0.1, name, ha="center", size=size, weight="bold")
         sheet.text(x + width / 2, 0.22, note, ha="center", size=fitting(note, width, SMALL), color="0.3")
         axes = sheet.axes(x, head, width, height)
-        scales.logarithmic(axes, "x", list(filter(None, values)), ruler.label, max(3, int(width / 0.42)))
+        scales.logarithmic(axes, "x", list(filter(None, values)), ruler.label, max(3, int(width / 0.3)))
         axes.set(ylim=(len(rows) - 0.5, -0.5), yticks=[])
         axes.tick_params(labeltop=not few)
         axes.spines["left"].set_visible(False)
-        axes.grid(axis="x", color="0.85")
+        lines = {*axes.get_xticks(), *scales.decades(*axes.get_xlim())}
+        axes.vlines(sorted(lines), *axes.get_ylim(), color="0.84", linewidth=0.4, zorder=1)
         bands = range(0, len(rows), 2)
         axes.hlines(bands, *axes.get_xlim(), color="0.955", linewidth=_ROW * 72, zorder=0)
         if ruler.guide:
