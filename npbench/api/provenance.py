@@ -1,18 +1,18 @@
 """A run's own row: where, with what and how it was measured, and finding it again to resume it."""
 
 import dataclasses
-import importlib.metadata
 import json
 import os
-import platform
 import random
 import time
 from typing import Any
 
-import npbench
 from npbench import machine
+from npbench.api.reproducing import sources
+from npbench.catalog import redaction
 from npbench.errors import UsageError
 from npbench.records import Job, Limits, Protocol
+from npbench.runner import environment
 from npbench.runner.options import Request
 from npbench.runner.plan import Plan
 from npbench.store import rows
@@ -21,33 +21,24 @@ from npbench.store.database import Store
 _SWITCHES = ("validate", "latency", "cold", "cores")
 
 
-def new_record(plan: Plan, label: str | None, machine_name: str | None) -> rows.Row:
-    described, baseline = machine.describe(machine_name), plan.columns[0]
+def new_record(plan: Plan, label: str | None, machine_name: str | None, seed: int | None = None) -> rows.Row:
     folders = [*reversed(plan.request.suites), plan.cases[0].benchmark.kernels, os.getcwd()]
-    environment = {
-        "npbench": npbench.__version__,
-        "host": platform.node(),
-        "python": platform.python_version(),
-        # Names and versions only: where a package came from may hold a password.
-        "packages": {
-            about["Name"]: about["Version"]
-            for found in importlib.metadata.distributions()
-            if (about := found.metadata)
-        },
-        "blas": [pool for pool in baseline.probe.settings.get("pools", ()) if pool["user_api"] == "blas"],
-        "frameworks": {column.framework.name: column.version for column in plan.columns},
+    seed = random.randrange(2**32) if seed is None else seed
+    chosen = {
+        "limits": dataclasses.asdict(plan.template.limits),
+        "seed": seed,
+        "home": plan.template.home,
+        "frameworks": {column.framework.name: column.framework.suite for column in plan.columns},
+        "sources": [dataclasses.asdict(root) for root in sources.record(plan)],
+        "harness": sources.harness_digest(),
     }
-    chosen = {"limits": dataclasses.asdict(plan.template.limits), "seed": random.randrange(2**32)}
     return rows.as_row(
         {
             "id": plan.run,
             "started": time.time(),
             "label": label,
-            "machine": described["name"],
-            "numpy": baseline.version,
+            **environment.describe(plan.columns, machine_name),
             "git_commit": next(filter(None, map(machine.git_commit, folders)), None),
-            "hardware": described,
-            "environment": environment,
             "plan": _asked(plan.request, plan.template) | chosen,
         }
     )
@@ -57,28 +48,38 @@ def find_to_resume(
     store: Store, request: Request, template: Job, label: str | None
 ) -> tuple[rows.Row, Request, Job] | None:
     """The newest run that was asked the same, or with an empty request simply the newest, and what it was asked."""
-    runs = [run for run in reversed(store.runs()) if label in (None, run["label"])]
+    labelled = [run for run in reversed(store.runs()) if label in (None, run["label"])]
+    runs = [(run, plan) for run in labelled if (plan := stored_plan(run))]
     if request != Request():
         asked = _asked(request, template).items()
-        return next(
-            ((run, request, template) for run in runs if asked <= json.loads(run["plan"]).items()), None
-        )
+        return next(((run, request, template) for run, plan in runs if asked <= plan.items()), None)
     if not runs:
         raise UsageError(f"{store.path}: has no run to resume")
-    plan = json.loads(runs[0]["plan"])
+    run, plan = runs[0]
+    return run, *restore(plan, template)
+
+
+def stored_plan(run: rows.Row) -> dict[str, Any]:
+    """A run's plan; empty if NPBench measured it, which keeps none."""
+    plan = json.loads(run["plan"] or "{}")
+    return {"trace": ""} | plan if "request" in plan else {}
+
+
+def restore(plan: dict[str, Any], template: Job) -> tuple[Request, Job]:
+    """What a stored plan asked for."""
     stored: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value for name, value in plan["request"].items()
     }
-    switches = {name: plan[name] for name in _SWITCHES}
+    switches = {name: plan[name] for name in _SWITCHES} | {"cores": tuple(plan["cores"])}
     job = template.but(protocol=Protocol(**plan["protocol"]), limits=Limits(**plan["limits"]), **switches)
-    return runs[0], Request(**stored), job
+    return Request(**stored), job
 
 
 def check_resumable(record: rows.Row, plan: Plan) -> None:
     then, now = json.loads(record["hardware"]), machine.describe()
     for what, before, after in [
         *((name, then[name], now[name]) for name in ("cpu", "cores", "memory_gib", "gpus")),
-        ("NumPy", record["numpy"], plan.columns[0].version),
+        ("NumPy", record["numpy"], environment.numpy_version(plan.columns)),
     ]:
         if before != after:
             raise UsageError(
@@ -89,4 +90,7 @@ def check_resumable(record: rows.Row, plan: Plan) -> None:
 def _asked(request: Request, template: Job) -> dict[str, Any]:
     """As it reads back from JSON."""
     asked = {"request": dataclasses.asdict(request), "protocol": dataclasses.asdict(template.protocol)}
-    return json.loads(json.dumps(asked | {name: getattr(template, name) for name in _SWITCHES}))
+    if request.inference is None:
+        del asked["request"]["inference"]
+    switches = {name: getattr(template, name) for name in (*_SWITCHES, "trace")}
+    return json.loads(redaction.urls(json.dumps(asked | switches)))

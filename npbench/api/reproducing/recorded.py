@@ -1,0 +1,108 @@
+"""A stored run, read back to be measured again or packed."""
+
+import dataclasses
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from npbench.api import provenance
+from npbench.api.reproducing.sources import Root
+from npbench.errors import UsageError
+from npbench.records import BASELINE, Job
+from npbench.reports import cells
+from npbench.runner import options
+from npbench.runner.plan import blank_job
+from npbench.store import rows
+from npbench.store.database import Store
+
+
+@dataclass(frozen=True)
+class Recorded:
+    id: str
+    plan: dict[str, Any]
+    request: options.Request
+    template: Job
+    roots: list[Root]  # none in a row from before they were recorded
+    cells: list[cells.Summary]
+    trials: list[rows.Row]  # in the order in which they finished, each with its cell's columns
+    places: dict[str, rows.Row]  # by host: where its cells were measured, with the JSON columns parsed
+
+    @property
+    def interpreters(self) -> dict[str, dict[str, Any]]:
+        """The Python and the packages of each framework that ran in an environment of its own."""
+        found = (place["environment"].get("interpreters", {}) for place in self.places.values())
+        return {name: software for one in found for name, software in one.items()}
+
+
+def read(store: Store, run: str) -> Recorded:
+    """Raises `UsageError` for a run that cannot be measured again."""
+    wanted = store.resolve_run(run)
+    try:
+        return _read(store, wanted)
+    except (LookupError, TypeError, ValueError) as error:
+        raise UsageError(
+            f"{store.path}: run {wanted} is damaged, or from a newer npbench ({error!r}); name another run"
+        ) from None
+
+
+def _read(store: Store, run: str) -> Recorded:
+    plan = provenance.stored_plan(next(row for row in store.runs() if row["id"] == run))
+    if not plan:
+        raise UsageError(
+            f"run {run} was imported from NPBench, which records no plan, sources or environment; "
+            "measure its benchmarks with `npbench run`"
+        )
+    stored = store.read(run=run)
+    # Its speedups may rest on an earlier run's baselines.
+    summaries = cells.summarise(rows.joined(store.read(framework=BASELINE), stored))
+    found = cells.latest([cell for cell in summaries if cell["run"] == run])
+    if not found:
+        raise UsageError(f"run {run} ended before its first cell; `npbench run --resume` goes on with it")
+    if found[0]["mode"] == "traced":
+        raise UsageError(f"run {run} was traced, and traced times are never compared; name a plain run")
+    by_id = {cell["id"]: cell | {"parameters": json.loads(cell["parameters"])} for cell in stored["cells"]}
+    trials = [by_id[one["cell"]] | one for one in sorted(stored["trials"], key=lambda one: one["finished"])]
+    places = {
+        host: place | {name: json.loads(place[name]) for name in ("hardware", "environment")}
+        for (_, host), place in rows.places(stored).items()
+        if any(cell["host"] == host for cell in found)
+    }
+    request, template = provenance.restore(plan, blank_job(options.limits()))
+    home = plan.get("home", "")
+    template = template.but(home=home) if os.path.isdir(home) else template
+    roots = [Root(**root) for root in plan.get("sources", ())]
+    return Recorded(run, plan, request, template, roots, found, trials, places)
+
+
+def place_in_archive(number: int, root: Root) -> str:
+    """A suite without a name of its own goes by its folder's."""
+    return f"sources/{number}/{root.name.replace('/', '_')}"
+
+
+def moved(recorded: Recorded, archive: Path) -> Recorded:
+    """The run as if it had been measured from the sources in an unpacked archive."""
+    places = {
+        root.folder: archive / place_in_archive(number, root) for number, root in enumerate(recorded.roots)
+    }
+
+    def move(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: move(item) for name, item in value.items()}
+        if isinstance(value, tuple | list):
+            return type(value)(map(move, value))
+        inside = [old for old in places if isinstance(value, str) and Path(value).is_relative_to(old)]
+        if not inside:
+            return value
+        old = max(inside, key=len)
+        return str(places[old] / Path(value).relative_to(old))
+
+    paths = {name: move(getattr(recorded.request, name)) for name in ("script", "benchmarks", "inference")}
+    home = move(recorded.plan["home"])
+    return dataclasses.replace(
+        recorded,
+        request=dataclasses.replace(recorded.request, **paths),
+        template=recorded.template.but(home=home if home != recorded.plan["home"] else os.getcwd()),
+        roots=[Root(str(places[root.folder]), root.suite, False, root.files) for root in recorded.roots],
+    )
