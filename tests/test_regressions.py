@@ -5,7 +5,9 @@ import sys
 import numpy as np
 import pytest
 from harness import call, npbench
+from stored import Stored
 
+from npbench import compare
 from npbench.stats import verdicts
 from npbench.stats.ratios import Ratio, ratio
 
@@ -34,6 +36,43 @@ def test_compare_finds_slower_broken_and_mended_cells(suite):
     assert npbench("compare", "npbench.db", "npbench.db").code == 0
     suite.run("--machine", "elsewhere", framework="numpy")
     assert npbench("compare", "old", "last").code == 3
+
+
+def test_traced_cells_and_cells_without_a_time_are_not_compared(home):
+    with Stored() as db:
+        for label, time in (("old", 1), ("new", 5)):
+            db.run(label=label).cell("numba", time, time * 1.01, mode="traced").cell("jax", 1, samples_ns=[])
+    found = compare("old", "new")
+    assert found.empty and not found.attrs["compared"]
+    assert "2 traced cells" in found.attrs["notes"][-1]
+
+
+def test_a_run_of_one_origin_says_nothing_of_the_other(home):
+    with Stored() as db:
+        db.run(label="old").cell("numba", 1, variant="serial", origin="derived")
+        db.run(label="new").cell("numba", "unsupported", variant="", origin="written")
+    assert compare("old", "new").empty
+
+
+@pytest.mark.parametrize(
+    ("top1", "verdict"), [(74.9, "less accurate"), (75.0, "same"), (76.0, "more accurate")]
+)
+def test_models_are_compared_by_scenario_and_a_drop_in_accuracy_is_a_regression(home, top1, verdict):
+    model = {"benchmark": "net", "mode": "infer", "parameters": {}}
+    with Stored() as db:
+        for label, offline, score in (("old", 1.0, 75.0), ("new", 0.5, top1)):
+            db.run(label=label)
+            for scenario, time in (("Offline", offline), ("Server", 3.0)):
+                db.cell("torch", time, time * 1.01, time * 0.99, preset=scenario, **model)
+            scored = {"parameters": {"accuracy": True}, "metrics": {"accuracy": {"top1": score}}}
+            db.cell("torch", 1 / offline, 1.01 / offline, preset="SingleStream", **model | scored)
+    found = compare("old", "new")
+    assert sorted(zip(found.preset, found.verdict, strict=True)) == [
+        ("Offline", "faster"),
+        ("Server", "same"),
+        ("SingleStream", verdict),
+    ]
+    assert found.attrs["failed"] == (verdict == "less accurate")
 
 
 def test_gate_measures_a_git_revision_against_the_working_tree(suite, home):

@@ -1,6 +1,6 @@
 """What changed between two sets of cells."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 from npbench.records import TIMED
@@ -9,36 +9,44 @@ from npbench.reports.cells import Summary, key
 from npbench.stats.ratios import ratio
 from npbench.stats.verdicts import verdicts
 
+Change = dict[str, Any]
+
 COLUMNS = (
     *("benchmark", "preset", "overrides", "threads", "framework", "variant", "origin"),
-    *("base_s", "new_s", "ratio", "ratio_low", "ratio_high", "trials", "verdict", "note"),
+    *("base_s", "new_s", "ratio", "ratio_low", "ratio_high", "trials", "verdict", "note", "mode", "machine"),
 )
-REGRESSIONS = ("slower", "failed")
+REGRESSIONS = ("slower", "failed", "less accurate")
+HEADINGS = tuple("benchmark,port,threads,base,new,new/base,95% interval,trials,verdict,note".split(","))
+NUMBERS = HEADINGS[2:8]
 # Without the suite: two checkouts of one suite lie in folders of different names.
 _PLACE = ("machine", "benchmark", "parameters", "threads", "mode", "framework")
 
 
 def between(
     base: list[Summary], new: list[Summary], threshold: float, alpha: float, paired: bool
-) -> tuple[list[dict[str, Any]], list[str]]:
+) -> tuple[list[Change], list[str]]:
     """A row for each cell that is `ok` on a side and was tried on the other, and notes on what was left out."""
     places = defaultdict(list)
     for cell in new:
-        places[key(cell, _PLACE)].append(cell)
+        places[_place(cell)].append(cell)
     rows, timed, ratios, lost = [], [], [], []
-    for old in base:
-        offered = sorted(places[key(old, _PLACE)], key=lambda cell: cell["suite"] != old["suite"])
+    for old in (cell for cell in base if cell["mode"] != "traced"):
+        offered = sorted(places[_place(old)], key=lambda cell: cell["suite"] != old["suite"])
         now = next((cell for cell in offered if _stands_for(cell, old)), None)
         if now is None or "unchecked" in (old["status"], now["status"]):
             lost += [old] * (old["status"] in TIMED)
         elif old["status"] == now["status"] == "ok":
-            medians = [dict(enumerate(cell["trial_medians_s"])) for cell in (now, old)]
-            ratios.append(ratio(medians[0], medians[1], paired))
-            timed.append(_row(old, now, "", _differences(old, now)))
+            judged = _accuracy(old, now)
+            if has_times := all(cell["trial_medians_s"] and not scores(cell) for cell in (old, now)):
+                medians = [dict(enumerate(cell["trial_medians_s"])) for cell in (now, old)]
+                ratios.append(ratio(medians[0], medians[1], paired))
+                timed.append(_row(old, now, "", _differences(old, now)))
+            rows += judged
+            lost += [old] * (not judged and not has_times)
         elif old["status"] == "ok":
-            rows.append(_row(old, now, "failed", f"{now['status']}: {now['reason']}"))
+            rows.append(_row(old, now, "failed", [f"{now['status']}: {now['reason']}"]))
         elif now["status"] == "ok":
-            rows.append(_row(old, now, "fixed", f"was {old['status']}"))
+            rows.append(_row(old, now, "fixed", [f"was {old['status']}"]))
     for row, found, verdict in zip(timed, ratios, verdicts(ratios, threshold, alpha), strict=True):
         rows.append(
             row
@@ -51,21 +59,73 @@ def between(
             f"not compared: {words.count(len(lost), 'cell')} of the base, such as {words.case(lost[0])} · "
             f"{words.port(lost[0])}, with no validated counterpart of the same machine, parameters and threads"
         )
+    if traced := sum(cell["mode"] == "traced" for cell in (*base, *new)):
+        notes.append(f"not compared: {words.count(traced, 'traced cell')}, whose times include the tracing")
     if any(found.low is None for found in ratios):
         notes.append("one trial gives no interval, and so no verdict; run both sides with --trials 3 or more")
     rows.sort(key=lambda row: (row["verdict"] not in REGRESSIONS, row["benchmark"], row["framework"]))
     return rows, notes
 
 
+def scores(cell: Summary) -> bool:
+    """Whether it is a model's accuracy pass, whose times say nothing of its speed."""
+    return cell["mode"] == "infer" and bool(cell["parameters"].get("accuracy"))
+
+
+def lines(rows: list[Change]) -> list[tuple[Any, ...]]:
+    """The rows as people read them, under `HEADINGS`. A name says whatever it takes to tell them apart."""
+    varying = [name for name in ("preset", "mode", "machine") if len({row[name] for row in rows}) > 1]
+    origins = defaultdict(set)
+    for row in rows:
+        origins[row["benchmark"], words.port(row)].add(row["origin"])
+    return [
+        (
+            ", ".join([words.case(row), *(row[name] for name in varying)]),
+            words.port(row) + f" ({row['origin']})" * (len(origins[row["benchmark"], words.port(row)]) > 1),
+            row["threads"],
+            *(words.seconds(row["base_s"]), words.seconds(row["new_s"]), words.times(row["ratio"])),
+            words.interval(row["ratio_low"], row["ratio_high"]),
+            *(row["trials"], row["verdict"], row["note"]),
+        )
+        for row in rows
+    ]
+
+
+def tally(rows: list[Change]) -> str:
+    counts = Counter(row["verdict"] for row in rows)
+    return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
+
+
+def _place(cell: Summary) -> tuple[Any, ...]:
+    # A model's preset is its scenario. A benchmark's is only a name for its parameters.
+    return *key(cell, _PLACE), cell["mode"] == "infer" and cell["preset"]
+
+
 def _stands_for(cell: Summary, old: Summary) -> bool:
-    return not cell["variant"] or key(cell, ("variant", "origin")) == key(old, ("variant", "origin"))
+    """Without a variant, a cell speaks for all that its framework has of that origin."""
+    return cell["variant"] in ("", old["variant"]) and cell["origin"] in ("", old["origin"])
 
 
-def _differences(old: Summary, now: Summary) -> str:
+def _accuracy(old: Summary, now: Summary) -> list[Change]:
+    """A row if both sides have a score. The same samples give the same score, so any drop counts."""
+    before, after = ((cell["metrics"] or {}).get("accuracy") or {} for cell in (old, now))
+    if not (shared := [name for name in before if name in after]):
+        return []
+    moves = [after[name] - before[name] for name in shared]
+    verdict = "less accurate" if min(moves) < 0 else "more accurate" if max(moves) > 0 else "same"
+    told = [f"{name} {before[name]:.5g}% → {after[name]:.5g}%" for name in shared]
+    return [_row(old, now, verdict, told + _differences(old, now)) | {"base_s": None, "new_s": None}]
+
+
+def _differences(old: Summary, now: Summary) -> list[str]:
+    work = "the model" if old["mode"] == "infer" else "the reference or its inputs"
     found = [f"version {old['version']} → {now['version']}"] * (old["version"] != now["version"])
-    return "; ".join(found + ["the reference or its inputs changed"] * (old["digest"] != now["digest"]))
+    return found + [f"{work} changed"] * (old["digest"] != now["digest"])
 
 
-def _row(old: Summary, now: Summary, verdict: str, note: str) -> dict[str, Any]:
-    values = old | {"base_s": old["median_s"], "new_s": now["median_s"], "verdict": verdict, "note": note}
-    return {name: values.get(name) for name in COLUMNS} | {"trials": min(old["trials"], now["trials"])}
+def _row(old: Summary, now: Summary, verdict: str, notes: list[str]) -> Change:
+    values = old | {"base_s": old["median_s"], "new_s": now["median_s"], "verdict": verdict}
+    return {name: values.get(name) for name in COLUMNS} | {
+        "trials": min(old["trials"], now["trials"]),
+        "note": "; ".join(notes),
+    }

@@ -1,0 +1,43 @@
+"""How each cell has fared over the stored runs."""
+
+import pandas as pd
+
+from npbench.api.arguments import DATABASE, Names, PathLike, Paths
+from npbench.api.reading import named
+from npbench.errors import UsageError, suggestion
+from npbench.reports import cells, frames
+from npbench.reports.history import COLUMNS, build
+from npbench.runner import options
+from npbench.store import rows
+from npbench.store.database import Store
+
+
+def history(
+    *,
+    benchmarks: Names | None = None,
+    frameworks: Names | None = None,
+    preset: str | None = None,
+    threads: int | None = None,
+    machine: str | None = None,
+    threshold: float = 5.0,
+    db: PathLike = DATABASE,
+    suites: Paths | None = None,
+) -> pd.DataFrame:
+    """A row per series, with lists of its `points`, its `steps` and its open `regressions`.
+
+    `threshold` is the smallest step that counts, in percent. `suites` only gives tags their meaning.
+    """
+    share = options.positive("threshold", threshold) / 100
+    with Store(db) as store:
+        stored = store.read()
+    # Chosen only afterwards, so that a series has one name whatever is shown beside it.
+    found = build(cells.summarise(stored), rows.places(stored), share)
+    for column, value in {"machine": machine, "preset": preset, "threads": threads}.items():
+        if value is not None:
+            known = sorted({str(series[column]) for series in found})
+            if str(value) not in known:
+                hint = suggestion(str(value), known, f"it has {', '.join(known) or 'none'}")
+                raise UsageError(f'{db}: has no series with {column} "{value}"{hint}')
+            found = [series for series in found if str(series[column]) == str(value)]
+    found = named(named(found, "benchmark", benchmarks, suites), "framework", frameworks, suites)
+    return frames.frame(found, COLUMNS)

@@ -1,0 +1,31 @@
+"""Post Markdown on a GitHub pull request, or update the earlier comment. The token is $GITHUB_TOKEN."""
+
+import argparse
+
+from npbench.cli.printing import say
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        nargs="?",
+        default="-",
+        metavar="FILE",
+        help="what --markdown printed (default: standard input)",
+    )
+    parser.add_argument("--repo", metavar="OWNER/NAME", help="(default: $GITHUB_REPOSITORY)")
+    parser.add_argument(
+        "--pr", metavar="NUMBER", help="(default: the one that GitHub Actions or Buildkite is building)"
+    )
+    parser.add_argument("--key", default="default", metavar="NAME", help="each key has a comment of its own")
+    parser.add_argument("--author", metavar="LOGIN", help="whose token it is, if a GitHub App's: NAME[bot]")
+    parser.add_argument("--api-url", metavar="URL", help="(default: $GITHUB_API_URL, or else github.com's)")
+
+
+def execute(parsed: argparse.Namespace) -> int:
+    from npbench.api.commenting import comment
+
+    where = {"repository": parsed.repo, "pull_request": parsed.pr, "api_url": parsed.api_url}
+    whose = {"key": parsed.key, "author": parsed.author}
+    say(comment(parsed.file, **where, **whose, notify=lambda text: say(text, error=True)))
+    return 0
