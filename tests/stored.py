@@ -109,6 +109,7 @@ class Stored:
                 gain = float(row.get(f"{name}_speedup") or truth.lognormvariate(0.3, 1.2))
                 for variant, origin in (text.split(":") for text in variants.split()):
                     port = {"full_name": full_name, "version": version, "variant": variant, "origin": origin}
+                    port |= {"lines": lines, "lines_changed": 0}
                     if origin == "written":
                         port |= {"lines": lines + 3, "lines_changed": truth.randint(2, lines + 3)}
                     if truth.random() < 0.012:

@@ -1,5 +1,6 @@
 """Numbers and names as people read them."""
 
+import math
 from typing import Any
 
 
@@ -16,7 +17,8 @@ def times(value: float | None) -> str:
     if value is None:
         return ""
     if value < 9.95:
-        return f"{value:.2f}×" if value >= 0.095 else f"{value:.2g}×"
+        decimals = 2 if value >= 0.0995 or value <= 0 else 1 - math.floor(math.log10(value))
+        return f"{value:.{decimals}f}×" if decimals < 8 else f"{value:.1e}×"
     return f"{_three_digits(value)}×"
 
 

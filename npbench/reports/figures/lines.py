@@ -11,9 +11,9 @@ from npbench.reports.figures.grid import Box, Grid, Row
 from npbench.reports.figures.sheet import Sheet
 
 _CAPTION = (
-    "Each box has the new or changed lines of the fastest valid variant, out of its code lines, which exclude "
-    "blanks, comments and docstrings. * derived from the NumPy code, so nothing was changed by hand; ? not "
-    "validated. The sum covers the rows that every counted framework has, and leaves out lib variants."
+    "Each box has the new or changed lines of the fastest valid written variant, out of its code lines, which "
+    "exclude blanks, comments and docstrings. * only derived from the NumPy code, so nothing was changed by hand; "
+    "? not validated. The sum covers the rows that every counted framework has, and leaves out lib variants."
 )
 
 
@@ -55,21 +55,23 @@ def draw(sheet: Sheet, cells: list[Summary], _: str) -> list[Summary]:
 
 
 def _counted(square: matrix.Square | None) -> Summary | None:
-    """The heatmap's variant; or, since a count needs no baseline, the fastest that ran."""
-    if square is None:
-        return None
+    """The fastest variant that ran, a validated and a written one first. A count needs no baseline."""
     ran = [
-        cell for cell in square.others if cell["status"] in TIMED and cell["variant"] not in LIBRARY_VARIANTS
+        cell
+        for cell in (square.cells if square else ())
+        if cell["status"] in TIMED and cell["variant"] not in LIBRARY_VARIANTS
+        if cell["lines"] and cell["lines_changed"] is not None
     ]
-    cell = square.best or min(ran, key=lambda c: (c["status"] != "ok", c["median_s"] or 0), default=None)
-    return cell if cell and cell["lines"] and cell["lines_changed"] is not None else None
+    return min(
+        ran, key=lambda c: (c["status"] != "ok", c["origin"] == "derived", c["median_s"] or 0), default=None
+    )
 
 
 def _box(square: matrix.Square | None, cell: Summary | None) -> Box:
     if cell is not None:
         marks = "*" * (cell["origin"] == "derived") + "?" * (cell["status"] != "ok")
         return _share(cell["lines_changed"], cell["lines"], cell["variant"], marks)
-    if square and (square.best or square.library or any(other["status"] in TIMED for other in square.others)):
+    if square and any(other["status"] in TIMED for other in square.cells):
         return Box("not counted")
     return grid.blank(square)
 

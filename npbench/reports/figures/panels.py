@@ -54,9 +54,9 @@ def lay_out(
     across = next(
         count for count, most in ((1, 1), (2, 4), (3, 9), (4, 20), (6, math.inf)) if len(panels) <= most
     )
-    total = 4.4 if across == 1 else PAGE
+    total = 5.1 if across == 1 else PAGE
     step = (total - 0.12) / across
-    width, height = step - _LEFT - 0.06, {1: 2.4, 2: 1.9, 3: 1.35, 4: 1.0, 6: 0.62}[across]
+    width, height = step - _LEFT - 0.06, {1: 2.7, 2: 1.9, 3: 1.35, 4: 1.0, 6: 0.62}[across]
     # An axis that all panels share is named once, below them.
     shared = len({panel.x for panel in panels}) == 1
     pitch = _TOP + height + _BOTTOM - 0.13 * shared

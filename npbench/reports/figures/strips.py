@@ -60,7 +60,9 @@ def draw(
         sheet.text(x + width / 2, 0.1, name, ha="center", size=size, weight="bold")
         sheet.text(x + width / 2, 0.22, note, ha="center", size=fitting(note, width, SMALL), color="0.3")
         axes = sheet.axes(x, head, width, height)
-        scales.logarithmic(axes, "x", list(filter(None, values)), ruler.label, max(3, int(width / 0.3)))
+        scales.logarithmic(
+            axes, "x", list(filter(None, values)), ruler.label, max(3, int(width / (0.45 if few else 0.3)))
+        )
         axes.set(ylim=(len(rows) - 0.5, -0.5), yticks=[])
         axes.tick_params(labeltop=not few)
         axes.spines["left"].set_visible(False)
