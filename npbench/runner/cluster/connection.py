@@ -1,19 +1,19 @@
 """Reaching a Dask scheduler, or saying quickly why not."""
 
+import asyncio
 import contextlib
 import json
 import logging
 import re
-import threading
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from npbench.errors import UsageError, one_line
 
-CONNECT_S = 7
+CONNECT_S = 5
 
 
 @contextlib.contextmanager
@@ -24,30 +24,47 @@ def connected(scheduler: str) -> Iterator[Any]:
         from distributed import Client
     except ImportError:
         raise UsageError("--scheduler needs Dask; pip install '.[cluster]' in npbench's folder") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We say in one line what it would in fifty.
-    warnings.filterwarnings("ignore", module="distributed")
-    opened: Future[Any] = Future()
-
-    def connect() -> None:
+    with _quiet_dask():
         try:
-            opened.set_result(Client(address, timeout=CONNECT_S, set_as_default=False))
+            with ThreadPoolExecutor(1) as thread:  # A notebook's own thread runs an event loop already.
+                thread.submit(asyncio.run, asyncio.wait_for(_greet(address), CONNECT_S + 1)).result()
+            client = Client(address, timeout=CONNECT_S, set_as_default=False)
         except Exception as error:
-            opened.set_exception(error)
+            cause = one_line(error.__cause__ or error, 160)
+            raise UsageError(
+                f"{address}: no Dask scheduler answers ({cause}); check the address, and Dask's TLS settings"
+            ) from None
+        try:
+            yield client
+        finally:
+            with contextlib.suppress(OSError):
+                client.close(timeout=2)
 
-    # Dask's own limit does not cover a port that accepts and then stays silent.
-    threading.Thread(target=connect, daemon=True).start()
-    try:
-        client = opened.result(CONNECT_S + 2)
-    except Exception as error:
-        cause = error.__cause__ or error
-        raise UsageError(
-            f"{address}: no Dask scheduler answers ({one_line(cause, 160)}); check the address, and that it runs"
-        ) from None
-    try:
-        yield client
-    finally:
-        with contextlib.suppress(OSError):
-            client.close(timeout=2)
+
+async def _greet(address: str) -> None:
+    """A `Client` would wait for ever at a port that accepts and stays silent, and is slow to give up otherwise."""
+    from distributed import Security, rpc
+
+    security = Security().get_connection_args("client")
+    async with rpc(address, connection_args=security, timeout=CONNECT_S) as scheduler:
+        if (kind := (await scheduler.identity())["type"]) != "Scheduler":
+            raise ConnectionError(f"a {kind} does")
+
+
+@contextlib.contextmanager
+def _quiet_dask() -> Iterator[None]:
+    """We say in one line what it would in fifty."""
+    loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
+    levels = [logger.level for logger in loggers]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="distributed")
+        for logger in loggers:
+            logger.setLevel(logging.CRITICAL)
+        try:
+            yield
+        finally:
+            for logger, level in zip(loggers, levels, strict=True):
+                logger.setLevel(level)
 
 
 def _read_address(file: str) -> str:
