@@ -1,0 +1,119 @@
+"""The command line that measures one stored cell again, as its run did."""
+
+import dataclasses
+import glob
+import os
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from npbench.catalog.suites import BUILT_IN
+from npbench.records import Limits, Protocol
+from npbench.reports.cells import Summary
+from npbench.reports.page.material import Repeat
+from npbench.runner import options
+from npbench.runner.cases import SCRIPT_SUITE
+
+Flag = tuple[str, Any]  # left out if the value is None or False, and bare if it is True
+
+
+def repeat(cell: Summary, plan: dict[str, Any]) -> Repeat:
+    """`plan` is the run's. Not its --db, --label or --machine: they would file a reader's times as the author's."""
+    if not plan:
+        return Repeat("", "NPBench measured this, and recorded no command.")
+    request = plan["request"]
+    if cell["mode"] == "infer":
+        command, (subject, files), flags = "infer", _model(cell, request), _infer(cell, plan)
+    else:
+        files = [request["script"]] if cell["suite"] == SCRIPT_SUITE else []
+        command, subject, flags = "run", files, _run(cell, plan)
+    suites = request.get("suites", ())
+    every = [*(("--suite", folder) for folder in suites), *flags, *_shared(cell, plan)]
+    line = shlex.join(["npbench", command, *subject, *(word for flag in every for word in _words(*flag))])
+    # A script may end in `:FUNCTION`.
+    gone = [
+        path for path in (*files, *suites) if not any(map(os.path.exists, (path, path.rpartition(":")[0])))
+    ]
+    return Repeat(
+        line, f"It needs {gone[0]}, which was not there when this page was written." if gone else ""
+    )
+
+
+def _run(cell: Summary, plan: dict[str, Any]) -> Iterator[Flag]:
+    request = plan["request"]
+    if cell["suite"] == SCRIPT_SUITE:
+        yield from ((f"--{name}", value) for name, value in request.get("tolerance", {}).items())
+    else:
+        yield "-b", _qualified(cell, request)
+        yield "-p", cell["preset"]
+    suite = plan.get("frameworks", {}).get(cell["framework"], BUILT_IN)
+    picked = f"{suite}:{cell['framework']}" in request.get("frameworks", ())
+    yield "-f", f"{suite}:" * picked + glob.escape(cell["framework"])
+    yield "--variant", glob.escape(cell["variant"]) or None
+    yield "--origin", cell["origin"] or None
+    for name in request.get("overrides", ()):
+        if name in cell["parameters"]:
+            yield "--set", f"{name}={cell['parameters'][name]!r}"
+    yield from _sampling(Protocol(**plan["protocol"]), plan["latency"])
+    yield "--latency", plan["latency"]
+    yield "--cold", plan["cold"]
+    yield "--no-validate", not plan["validate"]
+    if memory := plan["limits"]["memory_bytes"]:
+        yield "--max-memory", f"{memory / 2**30:g}"
+
+
+def _sampling(protocol: Protocol, latency: bool) -> Iterator[Flag]:
+    named = {"default": options.LATENCY} if latency else options.PROTOCOLS
+    name = next(
+        (
+            name
+            for name, known in named.items()
+            if dataclasses.replace(known, trials=protocol.trials) == protocol
+        ),
+        None,
+    )
+    if name is None:
+        yield "-r", protocol.min_samples
+    elif name != "default":
+        yield "--protocol", name
+    if protocol.trials != (named[name].trials if name else 1):
+        yield "--trials", protocol.trials
+
+
+def _model(cell: Summary, request: dict[str, Any]) -> tuple[list[str], list[str]]:
+    """How to name the model, and the files that this takes. A cell does not say which of several it came from."""
+    if cell["suite"] == SCRIPT_SUITE:
+        return request["inference"]["model_path"], request["inference"]["model_path"]
+    return [_qualified(cell, request)], []
+
+
+def _infer(cell: Summary, plan: dict[str, Any]) -> Iterator[Flag]:
+    asked = dict(plan["request"].get("inference", {})) | {"scenario": cell["preset"], "model_path": None}
+    yield "--backend", cell["framework"].removesuffix("_gpu") if asked.get("use_gpu") else cell["framework"]
+    yield from ((f"--{name}", value) for name, value in asked.items())
+    if (trials := plan["protocol"]["trials"]) != 1:
+        yield "--trials", trials
+
+
+def _shared(cell: Summary, plan: dict[str, Any]) -> Iterator[Flag]:
+    limits = Limits(**plan["limits"])
+    yield "--threads", cell["threads"]
+    yield "--pin", ",".join(map(str, plan["cores"])) or None
+    if limits.call_s != options.TIMEOUT_S:
+        yield "-t", f"{limits.call_s:g}"
+    if limits.load_s != options.limits(limits.call_s).load_s:
+        yield "--compile-timeout", f"{limits.load_s:g}"
+    yield "--trace_level", plan["trace"] or None
+
+
+def _qualified(cell: Summary, request: dict[str, Any]) -> str:
+    """With its suite wherever another suite's name could win."""
+    plain = cell["suite"] == BUILT_IN and not request.get("suites")
+    return f"{cell['suite']}:" * (not plain) + glob.escape(cell["benchmark"])
+
+
+def _words(flag: str, value: Any) -> list[str]:
+    if value is None or isinstance(value, bool):
+        return [flag] * bool(value)
+    # Apart from its flag, a value that starts with a dash would be taken for another flag.
+    return [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]

@@ -1,0 +1,21 @@
+"""Write one HTML page with the heatmap, every cell's details and the history."""
+
+import argparse
+
+from npbench.cli import parsing
+from npbench.cli.printing import exit_code, say
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", default="report.html", metavar="FILE", help="the page (default: report.html)"
+    )
+    parsing.add_filters(parser)
+
+
+def execute(parsed: argparse.Namespace) -> int:
+    from npbench.api.reporting import report
+
+    table = report(parsed.output, **parsing.filters(parsed))
+    say(f"wrote {parsed.output}")
+    return exit_code(table.attrs)

@@ -1,0 +1,50 @@
+"""What a page is made from, and how much of it a page holds."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass
+from typing import Any, NamedTuple, Self
+
+from npbench.reports.cells import Summary
+from npbench.reports.history import Series
+from npbench.store.rows import Row
+
+View = dict[str, Any]  # what a template or a script gets
+
+
+class Repeat(NamedTuple):
+    """The command that measures a cell again, and what its reader should know."""
+
+    command: str
+    caveat: str = ""
+
+
+@dataclass(frozen=True)
+class Material:
+    """The functions are asked only about the cells that the page has room for."""
+
+    cells: list[Summary]
+    series: list[Series]
+    places: Mapping[tuple[str, str], Row]  # by run and host
+    tags: Mapping[tuple[str, str], list[str]]  # by suite and benchmark
+    samples: Callable[[Summary], list[list[int]]]  # by trial, in nanoseconds
+    source: Callable[[str], str | None]
+    repeat: Callable[[Summary], Repeat]
+
+    def tags_of(self, cell: Summary) -> list[str]:
+        return self.tags.get((cell["suite"], cell["benchmark"]), [])
+
+
+@dataclass(frozen=True)
+class Room:
+    """The most that a page holds of each thing."""
+
+    cells: int = 4_000
+    samples: int = 100_000
+    source_characters: int = 1_500_000
+    output_characters: int = 4_000  # of one cell
+    series: int = 1_500
+    points: int = 100_000
+    regressions: int = 500
+
+    def halved(self) -> Self:
+        return type(self)(*(limit // 2 for limit in astuple(self)))
