@@ -108,7 +108,7 @@ def test_a_sweep_of_a_script_with_latency_replays(home):
     run = npbench.run(
         frameworks="numpy", file="mine.py:f", parameters={"N": [7, 3]}, latency=True, repeat=50
     ).attrs["run"]
-    cells = npbench.results(npbench.replay(run).attrs["run"])
+    cells = npbench.results(npbench.replay(run).attrs["run"]).sort_values("time")
     assert [(cell.parameters, cell.mode, cell.samples) for cell in cells.itertuples()] == [
         ({"N": 7}, "latency", 50),
         ({"N": 3}, "latency", 50),

@@ -75,10 +75,12 @@ def _suite_of(kernels: Path) -> Path:
 
 
 def _class_files(framework: FrameworkSpec) -> list[Path]:
-    location = framework.info["class"].rpartition(":")[0]
+    location, _, name = framework.info["class"].rpartition(":")
     if location:
         return [Path(os.path.normpath(Path(framework.root, location)))] if location.endswith(".py") else []
-    return sorted(Path(framework.root, "npbench", "infrastructure").glob("[!_]*.py"))
+    # An NPBench checkout keeps its classes here, and they import each other.
+    paths = sorted(Path(framework.root, "npbench", "infrastructure").glob("[!_]*.py"))
+    return paths if any(f"class {name}(".encode() in path.read_bytes() for path in paths) else []
 
 
 def _beside(

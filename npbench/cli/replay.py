@@ -93,7 +93,7 @@ def _lines(found: Sequence[dict[str, Any]]) -> Iterator[str]:
         change = "gone" if one["now"] is None else "new" if one["then"] is None else "changed"
         if one["kind"] == "package" and change in packages:
             packages[change].append(one["name"])
-        elif one["kind"] in ("source", "benchmark", "framework"):
+        elif one["kind"] in ("source", "code", "benchmark", "framework"):
             yield f"  {one['kind']} {one['name']}: {change}"
         else:
             yield f"  {one['kind']} {one['name']}: {_value(one['then'])} → {_value(one['now'])}"

@@ -11,6 +11,7 @@ def whole_run(store: Store, run: str) -> Rows:
         "sources": """SELECT * FROM sources WHERE id IN
             (SELECT digest FROM cells WHERE run = :run UNION SELECT source FROM cells WHERE run = :run)""",
     }
-    rest = {table: list(store.db.query(query, {"run": run})) for table, query in queries.items()}
-    found = joined(store.read(run=run), rest)
+    with store.snapshot():
+        rest = {table: store.query(query, {"run": run}) for table, query in queries.items()}
+        found = joined(store.read(run=run), rest)
     return found | {"runs": [row for row in found["runs"] if row["id"] == run]}

@@ -14,25 +14,22 @@ from npbench.runner.plan import Plan
 Difference = dict[str, Any]  # its `kind` and `name`, and its values `then` and `now`, None where it is absent
 
 HARDWARE = ("cpu", "architecture", "cores", "memory_gib", "gpus")
+_CODE = "of npbench itself"
 
 
 def find(restaging: Restaging, plan: Plan) -> list[Difference]:
     """Between a stored run and the plan that replays it. What the run's row does not hold is passed over."""
     recorded, now = restaging.recorded, environment.describe(plan.columns)
-    found = [_one(*name.split(" ", 1), "there", None) for name in restaging.gone]
+    found = [_one(kind, name, "there", None) for kind, name in restaging.gone]
     if recorded.roots:
         found += _files(recorded.roots, sources.record(plan), restaging)
-        found += _changed("version", {"npbench's code": recorded.plan["harness"]}, _harness())
+        found += _changed("code", {_CODE: recorded.plan["harness"]}, {_CODE: sources.harness_digest()})
     else:
         found += _digests(restaging, plan)
     for place in recorded.places.values():
         found += _software(place["environment"], now["environment"])
         found += _shared("machine", place["hardware"], now["hardware"], (*HARDWARE, "os"))
     return list({repr(one): one for one in found}.values())
-
-
-def _harness() -> dict[str, str]:
-    return {"npbench's code": sources.harness_digest()}
 
 
 def _files(

@@ -55,8 +55,9 @@ def _read(store: Store, run: str) -> Recorded:
             "measure its benchmarks with `npbench run`"
         )
     stored = store.read(run=run)
-    # Its speedups may rest on an earlier run's baselines.
-    summaries = cells.summarise(rows.joined(store.read(framework=BASELINE), stored))
+    # NPBench's scripts time no baseline where an earlier run has one.
+    borrows = len({cell["benchmark"] for cell in stored["cells"]}) > sum(map(cells.is_baseline, stored["cells"]))
+    summaries = cells.summarise(rows.joined(store.read(framework=BASELINE) if borrows else {}, stored))
     found = cells.latest([cell for cell in summaries if cell["run"] == run])
     if not found:
         raise UsageError(f"run {run} ended before its first cell; `npbench run --resume` goes on with it")

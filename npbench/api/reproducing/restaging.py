@@ -33,7 +33,7 @@ class Restaging:
         self.catalog = Catalog(self.folders)
         given = set(map(os.path.realpath, suites))
         self.given = [suite.name for suite in reversed(self.catalog.suites) if str(suite.root) in given]
-        self.gone: dict[str, str] = {}  # why a benchmark or a framework cannot be found
+        self.gone: dict[tuple[str, str], str] = {}  # why a benchmark or a framework cannot be found
         self.suites: dict[tuple[str, str], str] = {}  # where each benchmark is now
         self.request = self._request()
         self.cells = [self._renamed(cell) for cell in recorded.cells]
@@ -79,7 +79,7 @@ class Restaging:
         ]
 
     def _why_missing(self, cell: Summary) -> str:
-        names = (f"benchmark {cell['benchmark']}", f"framework {cell['framework']}")
+        names = [(kind, cell[kind]) for kind in ("benchmark", "framework")]
         otherwise = f"{words.port(cell)} is no longer on offer for these parameters"
         return next((self.gone[name] for name in names if name in self.gone), otherwise)
 
@@ -112,7 +112,7 @@ class Restaging:
         homes = self.recorded.plan.get("frameworks", {})
         names = dict.fromkeys([BASELINE, *(cell["framework"] for cell in stored)])
         frameworks = [self._find("framework", self.catalog.framework, homes.get(one), one) for one in names]
-        left = [cell for cell in stored if f"benchmark {cell['benchmark']}" not in self.gone]
+        left = [cell for cell in stored if ("benchmark", cell["benchmark"]) not in self.gone]
         parameters = {name for cell in left for name in cell["parameters"]}
         return dataclasses.replace(
             request,
@@ -129,7 +129,7 @@ class Restaging:
             return script
         for cell in self.recorded.cells:
             if cell["suite"] == SCRIPT_SUITE:
-                self.gone[f"benchmark {cell['benchmark']}"] = f"{script} is gone; put it back"
+                self.gone["benchmark", cell["benchmark"]] = f"{script} is gone; put it back"
         return None
 
     def _find(
@@ -142,7 +142,7 @@ class Restaging:
                 return load(f"{home}:{name}")
             except UsageError as error:
                 reason = str(error)
-        self.gone[f"{kind} {name}"] = reason
+        self.gone[kind, name] = reason
         return None
 
     def _renamed(self, cell: Summary) -> Summary:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,11 @@ def record(plan: Plan) -> list[Root]:
     benchmarks = {(case.benchmark.suite, case.benchmark.name): case.benchmark for case in plan.cases}
     needed = files.needed(benchmarks.values(), [column.framework for column in plan.columns])
     catalog = Catalog(plan.request.suites)
+    for path in _beside_models(plan):
+        holders = [root for root in (*needed, *(one.root for one in catalog.suites)) if root in path.parents]
+        needed.setdefault(max(holders, key=lambda root: len(root.parts), default=path.parent), []).append(
+            path
+        )
     used = [suite for suite in catalog.suites if suite.root in needed]
     for suite in used:  # It grows.
         used += [other for other in catalog.suites if other not in used and other.is_called(*suite.extends)]
@@ -47,10 +53,21 @@ def record(plan: Plan) -> list[Root]:
     return roots
 
 
+def _beside_models(plan: Plan) -> set[Path]:
+    """LoadGen's settings and the data sets' manifests, which may lie anywhere."""
+    named = [(plan.request.inference or {}).get(name) for name in ("mlperf_conf", "user_conf")]
+    for case in plan.cases if plan.template.infer else ():
+        named += [hook["file"] for hook in case.benchmark.info["manifest"]["hooks"].values()]
+    return {Path(name) for name in named if name}
+
+
 def harness_digest() -> str:
     """Of npbench's own code, whose version stays the same between releases though its derived ports may not."""
-    paths = [path for path in PACKAGE.rglob("*.py") if path.parts[len(PACKAGE.parts)] != "builtin"]
-    return digest_of(b"".join(path.read_bytes() for path in sorted(paths, key=str)), text=True)
+    texts = []
+    for folder, below, names in os.walk(PACKAGE):
+        below[:] = sorted(set(below) - {"builtin", "__pycache__"})
+        texts += [Path(folder, name).read_bytes() for name in sorted(names) if name.endswith(".py")]
+    return digest_of(b"".join(texts), text=False)
 
 
 def digest(path: Path) -> str:
