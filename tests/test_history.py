@@ -8,6 +8,7 @@ from stored import Stored
 
 import npbench
 from npbench.cli import main
+from npbench.store import pending, rows
 
 
 def fill(db, *times, framework="numba", first=0, environment=(), **fields):
@@ -107,6 +108,33 @@ def test_series_are_never_pooled_and_keep_their_names(home):
     assert [len(points) for points in found.points] == [1] * len(found)
     assert list(found[found.median_s == 1].name) == [name]
     assert list(npbench.history(threads=1).name) == ["gemm [S] numba, 1 thread @ m (x86-64)"]
+
+
+def test_the_last_point_is_the_cell_that_results_shows(home):
+    with Stored() as db:
+        db.run().suite(count=3).cell("toy", 1, 2)
+        db.run().suite(count=3, seed=1).cell("toy", 1, "timeout")
+    columns = ["benchmark", "framework", "variant", "status", "median_s"]
+    found = npbench.history()[columns]
+    assert len(found.merge(npbench.results()[columns])) == len(found) > 30
+
+
+def test_a_frameworks_own_interpreter_and_the_variables_are_its_environment(home):
+    with Stored() as db:
+        for number, time in enumerate((1, "error")):
+            own = {"numba": {"python": "3.12", "packages": {"llvmlite": f"0.4{number}"}}}
+            software = {"interpreters": own, "packages": {"scipy": f"1.{number}"}}
+            fill(db, time, environment=software | {"variables": {"NUMBA_OPT": "0"} if number else {}})
+    assert set(only_series()["regressions"][0]["changes"]) == {"llvmlite 0.40 → 0.41", "NUMBA_OPT none → 0"}
+
+
+def test_rows_that_wait_beside_a_locked_file_are_included(home):
+    with Stored() as db:
+        fill(db, 1, 1)
+    late = Stored(start=db.now)
+    fill(late, "crashed", first=2)
+    pending.add(home / "npbench.db.pending", rows.joined(*late.batches))
+    assert kinds() == [("failing", "c1..c2")]
 
 
 def test_unvalidated_times_make_no_step(home):

@@ -58,20 +58,20 @@ def test_a_run_of_one_origin_says_nothing_of_the_other(home):
     ("top1", "verdict"), [(74.9, "less accurate"), (75.0, "same"), (76.0, "more accurate")]
 )
 def test_models_are_compared_by_scenario_and_a_drop_in_accuracy_is_a_regression(home, top1, verdict):
-    model = {"benchmark": "net", "mode": "infer", "parameters": {}}
+    def model(scenario, **flags):
+        parameters = {"scenario": scenario, **flags}
+        return {"benchmark": "net", "mode": "infer", "preset": scenario, "parameters": parameters}
+
     with Stored() as db:
         for label, offline, score in (("old", 1.0, 75.0), ("new", 0.5, top1)):
             db.run(label=label)
             for scenario, time in (("Offline", offline), ("Server", 3.0)):
-                db.cell("torch", time, time * 1.01, time * 0.99, preset=scenario, **model)
-            scored = {"parameters": {"accuracy": True}, "metrics": {"accuracy": {"top1": score}}}
-            db.cell("torch", 1 / offline, 1.01 / offline, preset="SingleStream", **model | scored)
+                db.cell("torch", time, time * 1.01, time * 0.99, **model(scenario))
+            scored = {"samples_ns": [], "metrics": {"accuracy": {"top1": score}}}
+            db.cell("torch", 1, **model("Server", accuracy=True), **scored)
     found = compare("old", "new")
-    assert sorted(zip(found.preset, found.verdict, strict=True)) == [
-        ("Offline", "faster"),
-        ("Server", "same"),
-        ("SingleStream", verdict),
-    ]
+    expected = [("Offline", "faster"), ("Server", "same"), ("Server", verdict)]
+    assert sorted(zip(found.preset, found.verdict, strict=True)) == sorted(expected)
     assert found.attrs["failed"] == (verdict == "less accurate")
 
 

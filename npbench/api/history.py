@@ -5,10 +5,11 @@ import pandas as pd
 from npbench.api.arguments import DATABASE, Names, PathLike, Paths
 from npbench.api.reading import named
 from npbench.errors import UsageError, suggestion
-from npbench.reports import cells, frames
-from npbench.reports.history import COLUMNS, build
+from npbench.reports import frames
+from npbench.reports.history import COLUMNS, Series, build
 from npbench.runner import options
-from npbench.store import rows
+from npbench.stats.steps import THRESHOLD
+from npbench.store import timeline
 from npbench.store.database import Store
 
 
@@ -19,7 +20,7 @@ def history(
     preset: str | None = None,
     threads: int | None = None,
     machine: str | None = None,
-    threshold: float = 5.0,
+    threshold: float = 100 * THRESHOLD,
     db: PathLike = DATABASE,
     suites: Paths | None = None,
 ) -> pd.DataFrame:
@@ -29,9 +30,7 @@ def history(
     """
     share = options.positive("threshold", threshold) / 100
     with Store(db) as store:
-        stored = store.read()
-    # Chosen only afterwards, so that a series has one name whatever is shown beside it.
-    found = build(cells.summarise(stored), rows.places(stored), share)
+        found = read_series(store, share)
     for column, value in {"machine": machine, "preset": preset, "threads": threads}.items():
         if value is not None:
             known = sorted({str(series[column]) for series in found})
@@ -41,3 +40,8 @@ def history(
             found = [series for series in found if str(series[column]) == str(value)]
     found = named(named(found, "benchmark", benchmarks, suites), "framework", frameworks, suites)
     return frames.frame(found, COLUMNS)
+
+
+def read_series(store: Store, threshold: float = THRESHOLD) -> list[Series]:
+    """All of them, so that a series has one name whatever is shown beside it."""
+    return build(timeline.read(store), threshold)

@@ -91,7 +91,7 @@ def _step(step: dict[str, Any]) -> str:
 
 
 def _print_points(series: dict[str, Any]) -> None:
-    from npbench.reports.history import short_commit
+    from npbench.reports.causes import short_commit
 
     points = series["points"]
     notes = {step["index"]: _step(step) for step in series["steps"]}

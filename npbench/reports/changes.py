@@ -28,16 +28,16 @@ def between(
     """A row for each cell that is `ok` on a side and was tried on the other, and notes on what was left out."""
     places = defaultdict(list)
     for cell in new:
-        places[_place(cell)].append(cell)
+        places[key(cell, _PLACE)].append(cell)
     rows, timed, ratios, lost = [], [], [], []
     for old in (cell for cell in base if cell["mode"] != "traced"):
-        offered = sorted(places[_place(old)], key=lambda cell: cell["suite"] != old["suite"])
+        offered = sorted(places[key(old, _PLACE)], key=lambda cell: cell["suite"] != old["suite"])
         now = next((cell for cell in offered if _stands_for(cell, old)), None)
         if now is None or "unchecked" in (old["status"], now["status"]):
             lost += [old] * (old["status"] in TIMED)
         elif old["status"] == now["status"] == "ok":
             judged = _accuracy(old, now)
-            if has_times := all(cell["trial_medians_s"] and not scores(cell) for cell in (old, now)):
+            if has_times := bool(old["median_s"] and now["median_s"]):
                 medians = [dict(enumerate(cell["trial_medians_s"])) for cell in (now, old)]
                 ratios.append(ratio(medians[0], medians[1], paired))
                 timed.append(_row(old, now, "", _differences(old, now)))
@@ -67,11 +67,6 @@ def between(
     return rows, notes
 
 
-def scores(cell: Summary) -> bool:
-    """Whether it is a model's accuracy pass, whose times say nothing of its speed."""
-    return cell["mode"] == "infer" and bool(cell["parameters"].get("accuracy"))
-
-
 def lines(rows: list[Change]) -> list[tuple[Any, ...]]:
     """The rows as people read them, under `HEADINGS`. A name says whatever it takes to tell them apart."""
     varying = [name for name in ("preset", "mode", "machine") if len({row[name] for row in rows}) > 1]
@@ -94,11 +89,6 @@ def lines(rows: list[Change]) -> list[tuple[Any, ...]]:
 def tally(rows: list[Change]) -> str:
     counts = Counter(row["verdict"] for row in rows)
     return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
-
-
-def _place(cell: Summary) -> tuple[Any, ...]:
-    # A model's preset is its scenario. A benchmark's is only a name for its parameters.
-    return *key(cell, _PLACE), cell["mode"] == "infer" and cell["preset"]
 
 
 def _stands_for(cell: Summary, old: Summary) -> bool:

@@ -11,22 +11,19 @@ A cause is base_run and base_commit (the last surely before), run, commit and ti
 `commits` (that range in words) and `changes` (what else differs between the two, as short texts).
 """
 
-import functools
-import json
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from operator import itemgetter
 from typing import Any
 
 from npbench.records import TIMED
-from npbench.reports import words
-from npbench.reports.cells import Summary
-from npbench.reports.changes import scores
+from npbench.reports import causes, words
+from npbench.reports.cells import is_accuracy
 from npbench.stats.steps import THRESHOLD, find_steps
-from npbench.store.rows import Row
+from npbench.store.timeline import Measured
 
 Series = dict[str, Any]
-Places = Mapping[tuple[str, str], Row]
 
 _FAMILY = ("machine", "suite", "benchmark", "preset", "overrides", "threads", "mode", "framework")
 _IDENTITY = (*_FAMILY, "variant", "origin")
@@ -35,16 +32,16 @@ _KINDS = ("failing", "slower", "pending")
 _family = itemgetter(*_FAMILY)
 
 
-def build(cells: Iterable[Summary], places: Places, threshold: float = THRESHOLD) -> list[Series]:
-    """The series that were ever timed, by name. `cells` come from `summarise`, and `places` from `rows.places`."""
-    named: dict[str, list[Summary]] = {}
-    for members in _grouped(cells):
-        first = members[0]
-        architecture = _environment(places[first["run"], first["host"]]).get("architecture", "")
-        # The older series keeps the short name, so that no later run renames it.
-        name = _name(first, architecture)
-        named[f"{name}, {first['origin']} in {first['suite']}" if name in named else name] = members
-    return [_series(name, named[name], places, threshold) for name in sorted(named)]
+def build(batches: Iterable[list[Measured]], threshold: float = THRESHOLD) -> list[Series]:
+    """The series that were ever timed, by name, from what `timeline.read` gives."""
+    found: dict[str, Series] = {}
+    for batch in batches:
+        for members in _grouped(batch):
+            # The older series keeps the short name, so that no later run renames it.
+            if (name := _name(members[0])) in found:
+                name += ", {origin} in {suite}".format_map(members[0].cell)
+            found[name] = _series(name, members, threshold)
+    return [found[name] for name in sorted(found)]
 
 
 def open_regressions(found: Iterable[Series]) -> list[dict[str, Any]]:
@@ -55,81 +52,97 @@ def open_regressions(found: Iterable[Series]) -> list[dict[str, Any]]:
     )
 
 
-def short_commit(commit: str | None) -> str:
-    name, dash, dirty = (commit or "").partition("-")
-    return name[:10] + dash + dirty
-
-
-def _grouped(cells: Iterable[Summary]) -> list[list[Summary]]:
+def _grouped(batch: list[Measured]) -> list[list[Measured]]:
     """Each series' cells from its first timed one on, in the order in which the series began."""
-    families: dict[tuple[Any, ...], dict[tuple[str, str], list[Summary]]] = defaultdict(dict)
+    families: dict[tuple[Any, ...], dict[tuple[str, str], list[Measured]]] = defaultdict(dict)
     groups = []
-    for cell in cells:
+    for measured in batch:
+        cell, place, trials = measured
         if cell["mode"] == "traced":
             continue
-        family = families[_family(cell), scores(cell)]
+        family = families[_family(cell), is_accuracy(cell)]
         if (port := (cell["variant"], cell["origin"])) in family:
             members = family[port]
-            if members[-1]["run"] == cell["run"] and not members[-1]["variant"]:
+            if not members[-1].cell["variant"] and members[-1].place["id"] == place["id"]:
                 members.pop()
-            members.append(cell)
-        elif cell["status"] in TIMED:
-            groups.append(family.setdefault(port, [cell]))
+            members.append(measured)
+        elif _outcome(trials)[0] in TIMED:
+            groups.append(family.setdefault(port, [measured]))
         elif not cell["variant"]:  # It speaks for the variants that could not even be listed.
             for (_, origin), members in family.items():
-                if cell["origin"] in ("", origin) and members[-1]["run"] != cell["run"]:
-                    members.append(cell)
+                if cell["origin"] in ("", origin) and members[-1].place["id"] != place["id"]:
+                    members.append(measured)
     return groups
 
 
-def _name(cell: Summary, architecture: str) -> str:
-    mode = "accuracy" if scores(cell) else "latency" if cell["mode"] == "latency" else ""
+def _outcome(trials: list[tuple[Any, ...]]) -> tuple[str, str, float | None]:
+    """The status, reason and time that `cells.summarise` gives, which does much else at several times the cost."""
+    status, reason, logs = "ok", "", []
+    for _, own_status, own_reason, median in trials:
+        if own_status not in TIMED:
+            return own_status, own_reason, None
+        if status == "ok":
+            status, reason = own_status, own_reason
+        if median:
+            logs.append(math.log(median))
+    return status, reason, math.exp(math.fsum(logs) / len(logs)) if logs else None
+
+
+def _name(measured: Measured) -> str:
+    cell, architecture = measured.cell, causes.environment(measured)["architecture"]
+    mode = "accuracy" if is_accuracy(cell) else "latency" if cell["mode"] == "latency" else ""
     case = ", ".join(filter(None, (cell["preset"], cell["overrides"], mode)))
     threads = f", {words.count(cell['threads'], 'thread')}" if cell["threads"] else ""
     where = f"{cell['machine']} ({architecture.replace('_', '-')})" if architecture else cell["machine"]
     return f"{cell['benchmark']} [{case}] {words.port(cell)}{threads} @ {where}"
 
 
-def _series(name: str, cells: list[Summary], places: Places, threshold: float) -> Series:
-    works: list[tuple[str, dict[str, Any]]] = []
-    points, validated = [], defaultdict(list)
-    for index, cell in enumerate(cells):
-        if (work := (cell["digest"], cell["parameters"])) not in works:
-            works.append(work)
-        points.append(_point(cell, places[cell["run"], ""]["git_commit"], works.index(work)))
-        if cell["status"] == "ok" and cell["median_s"] and not scores(cell):
-            validated[points[-1]["work"]].append(index)
-
+def _series(name: str, members: list[Measured], threshold: float) -> Series:
+    points, validated = _points(members), defaultdict(list)
+    for index, point in enumerate(points):
+        if point["status"] == "ok" and point["median_s"]:
+            validated[point["work"]].append(index)
     steps = [
-        {"index": indices[step.index], "work": number, "pending": step.pending}
+        {"index": indices[step.index], "work": work, "pending": step.pending}
         | {"before_s": step.before, "after_s": step.after, "ratio": step.after / step.before}
-        | _cause(cells[indices[step.earliest - 1]], cells[indices[step.latest]], places)
-        for number, indices in validated.items()
-        for step in find_steps([cells[index]["median_s"] for index in indices], threshold)
+        | causes.between(members[indices[step.earliest - 1]], members[indices[step.latest]])
+        for work, indices in validated.items()
+        for step in find_steps([points[index]["median_s"] for index in indices], threshold)
     ]
     steps.sort(key=itemgetter("index"))
-    current = [step for step in steps if step["work"] == points[-1]["work"]]
-    regressions = [{"series": name} | one for one in _failing(cells, places) + _slower(current, threshold)]
+    last = points[-1]
+    regressions = _failing(points, members) + _slower(
+        [s for s in steps if s["work"] == last["work"]], threshold
+    )
     return (
         {"name": name}
-        | {column: cells[0][column] for column in _IDENTITY}
-        | {"status": cells[-1]["status"], "median_s": cells[-1]["median_s"]}
-        | {"points": points, "steps": steps, "regressions": regressions}
+        | {column: members[0].cell[column] for column in _IDENTITY}
+        | {"status": last["status"], "median_s": last["median_s"], "points": points, "steps": steps}
+        | {"regressions": [{"series": name} | regression for regression in regressions]}
     )
 
 
-def _point(cell: Summary, commit: str | None, work: int) -> dict[str, Any]:
-    return {
-        "run": cell["run"],
-        "label": cell["label"],
-        "time": cell["time"],
-        "commit": commit,
-        "version": cell["version"],
-        "status": cell["status"],
-        "reason": cell["reason"],
-        "median_s": cell["median_s"],
-        "work": work,
-    }
+def _points(members: list[Measured]) -> list[dict[str, Any]]:
+    works: list[tuple[str, dict[str, Any]]] = []
+    points = []
+    for cell, place, trials in members:
+        if (work := (cell["digest"], cell["parameters"])) not in works:
+            works.append(work)
+        status, reason, median = _outcome(trials)
+        points.append(
+            {
+                "run": place["id"],
+                "label": place["label"],
+                "time": causes.moment(place["started"]),
+                "commit": place["git_commit"],
+                "version": cell["version"],
+                "status": status,
+                "reason": reason,
+                "median_s": median,
+                "work": works.index(work),
+            }
+        )
+    return points
 
 
 def _slower(steps: list[dict[str, Any]], threshold: float) -> list[dict[str, Any]]:
@@ -143,58 +156,13 @@ def _slower(steps: list[dict[str, Any]], threshold: float) -> list[dict[str, Any
     return found
 
 
-def _failing(cells: list[Summary], places: Places) -> list[dict[str, Any]]:
-    last = cells[-1]
+def _failing(points: list[dict[str, Any]], members: list[Measured]) -> list[dict[str, Any]]:
+    last = points[-1]
     if last["status"] in TIMED:
         return []
-    good = max(index for index, cell in enumerate(cells) if cell["status"] in TIMED)
+    good = max(index for index, point in enumerate(points) if point["status"] in TIMED)
     return [
         {"kind": "failing", "reason": f"{last['status']}: {last['reason']}", "index": good + 1}
-        | {"before_s": cells[good]["median_s"], "after_s": None, "ratio": None}
-        | _cause(cells[good], cells[good + 1], places)
+        | {"before_s": points[good]["median_s"], "after_s": None, "ratio": None}
+        | causes.between(members[good], members[good + 1])
     ]
-
-
-def _cause(old: Summary, new: Summary, places: Places) -> dict[str, Any]:
-    then, now = (places[cell["run"], cell["host"]] for cell in (old, new))
-    changes = []
-    if old["digest"] != new["digest"] or old["parameters"] != new["parameters"]:
-        changes.append("the reference or its parameters changed")
-    elif new["variant"] and old["source"] != new["source"]:
-        changes.append("the port changed")
-    before, after = (
-        {cell["framework"]: cell["version"]} | _environment(place) | {cell["framework"]: cell["version"]}
-        for cell, place in ((old, then), (new, now))
-    )
-    changes += [
-        f"{name} {before.get(name) or 'none'} → {after.get(name) or 'none'}"
-        for name in before | after
-        if before.get(name) != after.get(name)
-    ]
-    ends = [short_commit(place["git_commit"]) for place in (then, now)]
-    return {
-        "base_run": old["run"],
-        "base_commit": then["git_commit"],
-        "run": new["run"],
-        "commit": now["git_commit"],
-        "time": new["time"],
-        "commits": "..".join(end or "?" for end in ends) if ends[0] != ends[1] else ends[0],
-        "changes": changes,
-    }
-
-
-def _environment(place: Row) -> dict[str, Any]:
-    return _flattened(place["numpy"], place["hardware"], place["environment"])
-
-
-@functools.lru_cache(maxsize=1024)
-def _flattened(numpy: str, hardware_json: str | None, software_json: str | None) -> dict[str, Any]:
-    """What may bear on a time, likeliest first. Not the host's name: CI runners get a new one each time."""
-    hardware, software = (json.loads(text or "{}") for text in (hardware_json, software_json))
-    pools = {f"{pool.get('internal_api')} {pool.get('version')}" for pool in software.get("blas", ())}
-    return (
-        {"numpy": numpy, "python": software.get("python"), "BLAS": ", ".join(sorted(pools))}
-        | {name: hardware.get(name, "") for name in ("cpu", "architecture", "cores", "memory_gib", "os")}
-        | {"gpus": ", ".join(hardware.get("gpus", ())), "npbench": software.get("npbench")}
-        | {name: version for name, version in software.get("packages", {}).items() if name != "numpy"}
-    )

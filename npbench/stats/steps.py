@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 THRESHOLD = 0.05
 # Distances are in standard deviations of the noise, and costs in their squares.
@@ -77,19 +78,19 @@ def _spread(logs: list[float], lag: int) -> float:
     return math.sqrt((sum(kept) + _USUAL_RUNS * _USUAL_NOISE**2) / (len(kept) + _USUAL_RUNS))
 
 
-def _costs(values: Sequence[float], levels: Sequence[float], far: float = _FAR) -> np.ndarray:
+def _costs(values: Sequence[float], levels: ArrayLike, far: float = _FAR) -> np.ndarray:
     return np.minimum(np.subtract.outer(values, levels) ** 2, far**2)
 
 
 def _edges(values: list[float]) -> list[int]:
     """Where the levels of the cheapest fit start, and the last one ends."""
-    if len(values) < 4:
+    levels = np.unique(np.round(np.multiply(values, 4))) / 4
+    if len(values) < 4 or _surely_flat(table := _costs(values, levels)):
         return [0, len(values)]
-    levels = sorted({round(value * 4) / 4 for value in values})
     # For each level, the cheapest fit so far that ends on it, and where that last stretch starts.
     totals, starts = np.zeros(len(levels)), np.zeros(len(levels), int)
     last_start = [0]
-    for seen, costs in enumerate(_costs(values, levels), 1):
+    for seen, costs in enumerate(table, 1):
         totals += costs
         best = totals.argmin()
         last_start.append(int(starts[best]))
@@ -100,6 +101,14 @@ def _edges(values: list[float]) -> list[int]:
     while edges[-1]:
         edges.append(last_start[edges[-1]])
     return edges[::-1]
+
+
+def _surely_flat(costs: np.ndarray) -> bool:
+    """Whether no stretch can save its price by leaving the best level. Most series are spared the search."""
+    saved = np.cumsum(costs[:, [costs.sum(0).argmin()]] - costs, 0)
+    since_lowest = saved - np.minimum(np.minimum.accumulate(saved), 0)
+    # The first and the last stretch share one price.
+    return max(since_lowest.max(), saved.max() + since_lowest[-1].max()) <= _PRICE
 
 
 def _merged(values: list[float], edges: list[int], least: float) -> list[int]:
