@@ -10,6 +10,7 @@ from npbench.profiling import levels
 from npbench.profiling.spans import Event, Recorder
 
 _LEVELS = {"Node": levels.FRAMEWORK, "Api": levels.SYSTEM_LIBRARY, "Kernel": levels.HARDWARE}
+_CAPACITY = 1_000_000  # It ignores later events.
 _ATTRIBUTES = ("provider", "input_type_shape", "output_type_shape")
 
 
@@ -25,15 +26,15 @@ def profiled_session(recorder: Recorder, options: Any, create: Callable[[], Any]
     options.enable_profiling = True
     options.profile_file_prefix = os.path.abspath("onnxruntime")  # A worker's folder is scratch.
     session = create()
-    recorder.profiler = _Profiler(session)
+    recorder.profiler = _Profiler(session, recorder.cut)
     return session
 
 
 class _Profiler:
     """It runs from the session's start, and shows nothing until it is stopped."""
 
-    def __init__(self, session: Any) -> None:
-        self.session = session
+    def __init__(self, session: Any, cut: set[str]) -> None:
+        self.session, self.cut = session, cut
         self.origin = session.get_profiling_start_time_ns()
 
     def watch(self) -> contextlib.nullcontext[None]:
@@ -46,9 +47,13 @@ class _Profiler:
         self.path = self.session.end_profiling()
 
     def events(self) -> Iterator[Event]:
-        # One event a line, and up to a million: too many to parse at once.
+        # One event a line, and too many to parse at once.
         with open(self.path, encoding="utf-8", errors="replace") as file:
-            for line in file:
+            for number, line in enumerate(file):
+                if number == _CAPACITY:
+                    self.cut.add(
+                        f"the first {_CAPACITY:,} events of an ONNX Runtime session, its warm-up's included"
+                    )
                 with contextlib.suppress(json.JSONDecodeError):  # the brackets; names are not escaped either
                     entry = json.loads(line.rstrip().removesuffix(","))
                     if entry["cat"] in _LEVELS:

@@ -66,11 +66,11 @@ class Recorder:
 
     def __init__(self, level: str = "") -> None:
         self.profiler: Profiler | None = None
+        self.cut: set[str] = set()  # Each completes "a trial keeps only ...".
         self._levels = levels.included(level)
         self._spans: list[Span] = []
         self._counts: Counter[str] = Counter()
         self._calls: list[int] = []  # those that the profiler watched
-        self._cut: set[str] = set()
         self._lock = threading.Lock()
         self._open: defaultdict[str, list[int]] = defaultdict(list)  # by thread
         self._stopped = False
@@ -102,7 +102,7 @@ class Recorder:
             if not self._stopped:
                 self.profiler.stop()
             self._adopt(self.profiler.events())
-        self._spans[0]["cut"] = sorted(self._cut)
+        self._spans[0]["cut"] = sorted(self.cut)
         return self._spans
 
     def _begin(self, name: str, level: str, attributes: dict[str, Any]) -> Span:
@@ -122,7 +122,7 @@ class Recorder:
     ) -> Iterator[None]:
         self._counts[name] += 1
         if self._counts[name] > MOST_OF_A_NAME:
-            self._cut.add(f'the first {MOST_OF_A_NAME:,} "{name}" spans')
+            self.cut.add(f'the first {MOST_OF_A_NAME:,} "{name}" spans')
             yield
             return
         span = self._begin(name, level, attributes)
@@ -137,7 +137,7 @@ class Recorder:
     @contextlib.contextmanager
     def _watched(self, profiler: Profiler, name: str, attributes: dict[str, Any]) -> Iterator[None]:
         if profiler.full() or len(self._calls) == MOST_PROFILED_CALLS:
-            self._cut.add(f"the profile of the first {len(self._calls):,} calls")
+            self.cut.add(f"the profile of the first {len(self._calls):,} calls")
             self._stopped = True
             profiler.stop()
         with _NOTHING if self._stopped else profiler.watch():
@@ -155,7 +155,7 @@ class Recorder:
         wanted = (event for event in events if event.level in self._levels and call_of(event) is not None)
         earliest = heapq.nsmallest(MOST_EVENTS + 1, wanted, key=lambda event: (event.start, -event.end))
         if len(earliest) > MOST_EVENTS:
-            self._cut.add(f"the first {MOST_EVENTS:,} events of the profiler")
+            self.cut.add(f"the first {MOST_EVENTS:,} events of the profiler")
         nests: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
         for event in earliest[:MOST_EVENTS]:
             call = call_of(event)

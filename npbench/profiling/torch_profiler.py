@@ -1,6 +1,7 @@
 """Operators, library calls, CUDA calls and device kernels from PyTorch's profiler."""
 
 import contextlib
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -31,6 +32,7 @@ class _Profiler:
     def __init__(self, device: str | None) -> None:
         from torch.autograd.profiler import profile
 
+        os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or two lines a call would bury a failure's output
         self.start = lambda: profile(use_device=device, use_kineto=True, record_shapes=True)
         self.seen: list[Any] = []
         with self.start():  # The first start is slow, and belongs to loading.

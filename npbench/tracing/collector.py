@@ -84,9 +84,10 @@ class _Session(requests.Session):
     last: requests.Response | Exception | None = None
 
     def request(self, *arguments: Any, **options: Any) -> requests.Response:
+        # A redirected POST becomes a GET, which a login page answers with success.
+        options["allow_redirects"] = False
         try:
-            # A redirected POST becomes a GET, which a login page answers with success.
-            self.last = response = super().request(*arguments, **options | {"allow_redirects": False})
+            self.last = response = super().request(*arguments, **options)
         except Exception as error:
             self.last = error
             raise
