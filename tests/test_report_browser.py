@@ -147,7 +147,7 @@ def test_machine_preset_and_framework_filter_every_section(page):
 def test_a_click_shows_every_variant_with_its_samples_and_the_failures_output(page, folder):
     cells = npbench.results(db=folder / "npbench.db", benchmarks="builtin:gemm", frameworks="numba")
     first = cells.loc[cells.speedup.idxmax()]
-    button = square(page, "builtin:gemm", "numba").or_(square(page, "gemm", "numba"))
+    button = square(page, "gemm", "numba")
     expect(button).to_contain_text(f"✗ {words.interval(first.speedup_low, first.speedup_high)}")
     button.click()
     cards = page.locator("#variants > article")
@@ -190,15 +190,16 @@ def test_history_draws_steps_and_lists_what_npbench_history_finds(page, folder):
     for text in ("numba", "slower", "+50%", "1111111111..1212121212", "llvmlite 0.45 → 0.46"):
         expect(rows.first).to_contain_text(text)
     expect(rows.last).to_contain_text("pending")
-    assert dict(charted(page.locator("#series canvas").nth(1)))["pending"] == [{"x": 19, "y": 0.01004}]
+    (jump,) = dict(charted(page.locator("#series canvas").nth(1)))["pending"]
+    assert (jump["x"], jump["y"]) == (19, 0.01004)
 
     rows.first.get_by_role("button").click()
     expect(page.locator("#series article")).to_be_focused()
     datasets = charted(page.locator("#series canvas"))
     assert len(dict(datasets)["median"]) == 20
     assert [[end["x"] for end in line] for label, line in datasets if label == "level"] == [
-        [-0.5, 11.5],
-        [11.5, 19.5],
+        [0, 11],
+        [12, 19],
     ]
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from npbench.records import FAILED
 from npbench.reports import words
 from npbench.reports.cells import Summary, is_accuracy, is_baseline, percentiles
-from npbench.reports.page.material import Material, Room, View
+from npbench.reports.page.material import Material, Room, View, fair_share
 
+TRACED = "Traced: the times include the profiler's cost, so they are never ranked or compared."
 _MOST_SAMPLES = 3_000  # of one cell: more would only overprint each other
 
 
@@ -39,7 +40,7 @@ class Details:
         return [(number, cell) for number, variants in enumerate(self._dialogs) for cell in variants]
 
     def data(self) -> View:
-        share = min(_MOST_SAMPLES, self.room.samples // max(len(self.shown), 1))
+        share = fair_share([cell["samples"] for cell in self.shown], self.room.samples, _MOST_SAMPLES)
         dialogs = [
             {
                 "title": f"{words.case(variants[0])} · {variants[0]['full_name']}",
@@ -74,13 +75,14 @@ class Details:
 
     def _samples(self, cell: Summary, share: int) -> View:
         trials = self.material.samples(cell) if cell["samples"] and not is_accuracy(cell) else []
-        kept = [thinned(samples, share // len(trials)) for samples in trials]
-        stored, drawn = sum(map(len, trials)), sum(len(trial["ns"]) for trial in kept)
+        stored = max(sum(map(len, trials)), 1)
+        kept = [_thinned(samples, share * len(samples) // stored) for samples in trials]
+        drawn = sum(len(trial["ns"]) for trial in kept)
         note = ""
-        if drawn < stored:
+        if trials and drawn < stored:
             self._thinned += 1
             note = f"{drawn:,} of {stored:,} samples, at even ranks from each trial's fastest to its slowest."
-        return {"samples": kept if drawn else [], "samples_note": note}
+        return {"samples": [trial for trial in kept if trial["ns"]], "samples_note": note}
 
     def _code(self, cell: Summary) -> View:
         if cell["mode"] == "infer" or not cell["variant"]:
@@ -109,10 +111,7 @@ class Details:
         return f"{text[:half]}\n[{words.count(excess, 'character')} left out]\n{text[half + excess :]}"
 
 
-TRACED = "Traced: the times include the profiler's cost, so they are never ranked or compared."
-
-
-def thinned(samples: list[int], most: int) -> View:
+def _thinned(samples: list[int], most: int) -> View:
     """At most `most` samples with their places. Even ranks keep the distribution's shape and both extremes."""
     ranks = np.linspace(0, len(samples) - 1, min(most, len(samples)) if most > 1 else 0).round().astype(int)
     calls = np.sort(np.argsort(samples, kind="stable")[ranks]).tolist()

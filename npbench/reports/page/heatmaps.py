@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator
 
 from npbench.records import BASELINE, FAILED
@@ -59,6 +60,8 @@ def _names(table: Matrix) -> dict[str, str]:
 def _totals(table: Matrix, names: dict[str, str]) -> View:
     totals = {name: table.total(name) for name in table.frameworks}
     common = table.common()
+    ports = (cell for line in table.lines for square in line.squares.values() for cell in square.others)
+    failed = Counter(cell["framework"] for cell in ports if cell["status"] in FAILED)
     counted = {line.label for lines in common.values() for line in lines}
     return {
         "any": any(totals.values()),
@@ -71,7 +74,7 @@ def _totals(table: Matrix, names: dict[str, str]) -> View:
                 "title": names[name],
                 "total": words.times(totals[name]),
                 "coverage": table.coverage(name),
-                "failed": sum(line.squares[name].failed for line in table.lines if name in line.squares),
+                "failed": failed[name],
             }
             for name in sorted(totals, key=lambda name: -(totals[name] or 0))
         ],

@@ -1,5 +1,6 @@
 """What a page is made from, and how much of it a page holds."""
 
+import bisect
 from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple, Self
@@ -48,3 +49,8 @@ class Room:
 
     def halved(self) -> Self:
         return type(self)(*(limit // 2 for limit in astuple(self)))
+
+
+def fair_share(sizes: list[int], room: int, most: int) -> int:
+    """The longest, up to `most`, that each may be if all are to fit. What the short ones leave goes to the others."""
+    return bisect.bisect(range(1, most + 1), room, key=lambda cut: sum(min(size, cut) for size in sizes))

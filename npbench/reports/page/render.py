@@ -55,15 +55,14 @@ def _context(material: Material, room: Room) -> View:
     data = details.data() | {"history": trends.data()}
 
     left_out = [*details.left_out(), *trends.left_out()]
-    if details.full and (hidden := len(material.cells) - len(set(map(id, details.shown)))):
-        left_out.insert(
-            0, f"{hidden:,} of {len(material.cells):,} cells, from the panels measured longest ago"
-        )
-    advice = "-b, -f, -p and --machine choose what a page holds."
+    if hidden := details.full and len(material.cells) - len(set(map(id, details.shown))):
+        left_out.insert(0, f"{hidden:,} of {len(material.cells):,} cells (the newest panels are kept)")
+    advice = "A page of fewer cells (--benchmark, --machine) holds more of each."
     described = details.shown + trends.shown
     return {
         "overview": _overview(material.cells),
         "left_out": f"Left out to keep the page small: {'; '.join(left_out)}. {advice}" * bool(left_out),
+        "hidden_cells": hidden,
         "choices": {
             name: sorted({one[name] for one in described}) for name in ("machine", "preset", "threads")
         }

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from npbench.reports import causes, history, words
 from npbench.reports.history import Series
 from npbench.reports.page.details import moment
-from npbench.reports.page.material import Material, Room, View
+from npbench.reports.page.material import Material, Room, View, fair_share
 
 _TONES = {"failing": "bad", "slower": "bad", "pending": "doubt"}
 _FACETS = ("machine", "preset", "threads", "framework")
 _MOST_CHANGES = 12
 _MOST_STEPS = 5
+_MOST_RUNS = 2_000
 
 
 class Trends:
@@ -20,13 +21,14 @@ class Trends:
 
     def __init__(self, material: Material, room: Room) -> None:
         self.material, self.room = material, room
-        named = {series["name"]: series for series in material.series if len(series["points"]) > 1}
+        named = {series["name"]: series for series in material.series if _has_history(series)}
         self.open = history.open_regressions(named.values())
         stepped = (name for name, series in named.items() if series["steps"])
         names = dict.fromkeys([*(regression["series"] for regression in self.open), *stepped, *named])
         self.all = {name: named[name] for name in names}
         self.shown = list(self.all.values())[: room.series]
-        self.length = max(2, room.points // max(len(self.shown), 1))
+        lengths = [len(series["points"]) for series in self.shown]
+        self.length = fair_share(lengths, room.points, _MOST_RUNS)
 
     def regressions(self) -> list[View]:
         return [
@@ -86,6 +88,12 @@ class Trends:
             ],
             "steps": _steps(series),
         }
+
+
+def _has_history(series: Series) -> bool:
+    """A model's accuracy has no time to draw."""
+    points = series["points"]
+    return len(points) > 1 and (bool(series["regressions"]) or any(point["median_s"] for point in points))
 
 
 def _levels(series: Series) -> Iterator[View]:

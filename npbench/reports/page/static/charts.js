@@ -32,9 +32,10 @@ function timeAxis(values) {
 
 /** `trials` holds, for each process, the numbers of its calls and their nanoseconds. */
 function drawSamples(canvas, trials) {
+  const before = (trial) => trials.slice(0, trial).reduce((sum, { calls }) => sum + calls.at(-1), 0);
   const datasets = trials.map(({ calls, ns }, trial) => ({
     label: `trial ${trial + 1}`,
-    data: calls.map((call, index) => ({ x: call, y: ns[index] / 1e9 })),
+    data: calls.map((call, index) => ({ x: before(trial) + call, y: ns[index] / 1e9, call })),
     backgroundColor: TRIAL_COLOURS[trial % TRIAL_COLOURS.length],
     borderWidth: 0,
     pointRadius: calls.length > 100 ? 1.8 : 3.2,
@@ -45,12 +46,12 @@ function drawSamples(canvas, trials) {
     options: {
       interaction: { mode: "nearest", intersect: false },
       scales: {
-        x: { title: { display: true, text: "call" }, ticks: { precision: 0 } },
+        x: { title: { display: true, text: "calls, in order" }, ticks: { precision: 0, maxRotation: 0 } },
         y: timeAxis(datasets.flatMap((set) => set.data.map((point) => point.y))),
       },
       plugins: {
         legend: { display: trials.length > 1 && trials.length <= 10, align: "end", labels: { usePointStyle: true, boxHeight: 6 } },
-        tooltip: { callbacks: { label: ({ dataset, raw }) => `${dataset.label}, call ${raw.x}: ${duration(raw.y)}` } },
+        tooltip: { callbacks: { label: ({ dataset, raw }) => `${dataset.label}, call ${raw.call}: ${duration(raw.y)}` } },
       },
     },
   });
@@ -58,30 +59,32 @@ function drawSamples(canvas, trials) {
 
 function drawSeries(canvas, series) {
   const runs = series.runs.map((index) => data.history.runs[index]);
-  const points = series.seconds.map((y, x) => ({ x, y }));
-  const marks = (label, list, style) => ({ label, data: list, borderWidth: 0, ...style });
+  const points = series.seconds.map((y, x) => ({ x, y, status: series.not_ok[x] }));
+  const marks = (label, list, style) => ({ label, data: list, borderWidth: 0, clip: false, ...style });
   const levels = series.levels.map(({ first, last, seconds, tone }) => ({
     label: "level",
-    data: [first - 0.5, last + 0.5].map((x) => ({ x, y: seconds })),
+    data: [first, last].map((x) => ({ x, y: seconds })),
     showLine: true,
     pointRadius: 0,
     pointHitRadius: 0,
     borderWidth: 2,
     borderColor: { bad: SLOWER, good: FASTER }[tone] ?? Chart.defaults.color,
   }));
-  const timed = points.filter(({ x, y }) => y !== null && !(x in series.not_ok));
-  const failures = Object.entries(series.not_ok).map(([x, status]) => ({ x: Number(x), y: 0, status }));
+  const timed = points.filter((point) => point.y !== null);
+  const failures = points.filter(({ y, status }) => y === null && status).map((point) => ({ ...point, y: 0 }));
   const datasets = [
     marks("pending", series.pending.map((x) => points[x]), { backgroundColor: PENDING, pointStyle: "triangle", pointRadius: 8 }),
-    marks("", failures, { yAxisID: "floor", borderColor: SLOWER, borderWidth: 2, pointStyle: "crossRot", pointRadius: 6 }),
+    marks("failed", failures, { yAxisID: "floor", borderColor: SLOWER, borderWidth: 2, pointStyle: "crossRot", pointRadius: 6 }),
     ...levels,
-    marks("median", timed, { backgroundColor: SERIES, pointRadius: points.length > 60 ? 1.6 : 3 }),
+    marks("median", timed.filter((point) => !point.status), { backgroundColor: SERIES, pointRadius: points.length > 40 ? 1.8 : 3 }),
+    marks("unchecked", timed.filter((point) => point.status), { backgroundColor: "transparent", borderColor: SERIES, borderWidth: 1 }),
   ];
   new Chart(canvas, {
     type: "scatter",
     data: { datasets },
     options: {
       interaction: { mode: "nearest", axis: "x", intersect: false },
+      layout: { padding: { right: 8 } },
       scales: {
         x: {
           min: -0.5,
@@ -98,8 +101,8 @@ function drawSeries(canvas, series) {
         tooltip: {
           displayColors: false,
           callbacks: {
-            title: ([{ raw }]) => runs[raw.x]?.title ?? "",
-            label: ({ dataset, raw }) => raw.status ?? `${dataset.label}: ${duration(raw.y)}`,
+            title: ([{ raw }]) => runs[raw.x].title,
+            label: ({ dataset, raw }) => (dataset.label === "failed" ? raw.status : `${dataset.label}: ${duration(raw.y)}`),
           },
         },
       },

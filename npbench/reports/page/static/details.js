@@ -48,7 +48,10 @@ function showVariant(variant) {
 
 function overviewRow(variant, card) {
   const link = make("button", variant.name);
-  link.addEventListener("click", () => card.focus());
+  link.addEventListener("click", () => {
+    card.focus();
+    card.scrollIntoView();
+  });
   const facts = Object.fromEntries(variant.facts);
   const figures = [...dialog.querySelectorAll("thead .number")].map(({ textContent: name }) =>
     Object.assign(make("td", facts[name] ?? ""), { className: "number" }),

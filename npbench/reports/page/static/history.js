@@ -18,9 +18,9 @@ function showSeries(series) {
 
 function showMoreSeries(count = SERIES_AT_ONCE) {
   const words = search.value.toLowerCase().split(/\s+/);
-  const wanted = data.history.series.filter(
-    (series) => passes(series.facets) && words.every((word) => series.name.toLowerCase().includes(word)),
-  );
+  const exact = data.history.series.some(({ name }) => name === search.value);
+  const matches = (name) => (exact ? name === search.value : words.every((word) => name.toLowerCase().includes(word)));
+  const wanted = data.history.series.filter((series) => matches(series.name) && passes(series.facets));
   const cards = wanted.slice(gallery.childElementCount).slice(0, count).map(showSeries);
   more.hidden = gallery.childElementCount === wanted.length;
   document.getElementById("series-count").textContent = `Showing ${gallery.childElementCount} of ${wanted.length} series.`;

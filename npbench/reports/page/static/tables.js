@@ -15,6 +15,7 @@ function sortBy(heading) {
     return sign * (a.dataset.value - b.dataset.value);
   };
   table.tBodies[0].append(...[...table.tBodies[0].rows].sort(compare));
+  setTabStop(table.tBodies[0]);
 }
 
 function visibleButtons(cells) {
