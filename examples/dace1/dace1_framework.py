@@ -17,7 +17,8 @@ class Dace1Framework(Framework):
         from dace.transformation.auto.auto_optimize import set_fast_implementations
 
         names = bench.info["input_args"]
-        sdfg = bench.function(Path(str(variant.path))).to_sdfg(simplify=True)
+        program: Any = bench.function(Path(str(variant.path)))
+        sdfg = program.to_sdfg(simplify=True)
         set_fast_implementations(sdfg, dace.DeviceType.CPU)
         # Here, and not on every call as `dace.program` would, inside the clock.
         arrays = {name: dace.data.create_datadescriptor(data[name]) for name in bench.info["array_args"]}

@@ -1,6 +1,7 @@
 """Which frameworks work on this machine, and the exact commands that get the others."""
 
 import functools
+import importlib.metadata
 import os
 import platform
 import re
@@ -93,6 +94,8 @@ def _advice(column: Column, interpreter: Interpreter, install: str) -> tuple[str
     commands = short.commands
     if short.needs_own_environment and spec.suite != BUILT_IN:
         commands = [install, *commands[1:]]
+    elif "built without CUDA" in probe.reason and spec.info.get("requires"):
+        commands = [install]  # The CUDA build cannot be installed beside the one that is there.
     if warning and spec.info["arch"] == "cpu" and str(probe.settings.get("blas")).lower() == "none":
         commands += system.remedy(["blas"], os.environ)
     if short.causes:
@@ -100,10 +103,21 @@ def _advice(column: Column, interpreter: Interpreter, install: str) -> tuple[str
         return causes.replace(system.NO_DEVICE, f"{system.NO_DEVICE} ({_NO_DRIVER})"), commands
     reason = (probe.reason or warning).removesuffix(_SEE_DOCTOR)
     if hint := re.search(r"; pip install ([^;(]+)", reason):  # The class does not know which Python it has.
-        packages = [requirements.preferred(one) for one in requirements.needed_packages(spec)]
-        arguments = requirements.quoted(packages) if spec.suite == BUILT_IN else hint[1].strip()
-        return reason[: hint.start()], [interpreter.pip(arguments), *commands]
+        return reason[: hint.start()], [interpreter.pip(_spelt_out(hint[1].strip(), spec)), *commands]
     return reason, commands
+
+
+def _spelt_out(arguments: str, spec: FrameworkSpec) -> str:
+    """One of our extras as its packages: in another interpreter, pip would look for `npbench` on the index."""
+    extra = re.search(r"(?:npbench|\.)\[([\w-]+)\]", arguments)
+    if extra is None:
+        return arguments
+    if spec.suite == BUILT_IN:
+        return requirements.quoted(
+            [requirements.preferred(one) for one in requirements.needed_packages(spec)]
+        )
+    listed = [text.partition(";") for text in importlib.metadata.requires("npbench") or ()]
+    return shlex.join(name.strip() for name, _, marker in listed if f'extra == "{extra[1]}"' in marker)
 
 
 def _machine(columns: list[Column]) -> dict[str, Any]:

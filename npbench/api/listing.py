@@ -21,13 +21,15 @@ _UNSEARCHED = ("presets",)  # Nearly every benchmark has the same.
 def benchmark_records(names: Names | None, catalog: Catalog) -> Listing:
     hidden = catalog.hidden("benchmark")
     selection = catalog.benchmarks(texts(names) or ["*", *hidden])
-    frameworks = [spec for spec in catalog.frameworks().specs if spec.info["postfix"] != BASELINE]
+    files = {
+        spec.name: (spec.info["postfix"], spec.longer_postfixes)
+        for spec in catalog.frameworks().specs
+        if spec.info["postfix"] != BASELINE
+    }
     found = []
     for spec in sorted(selection.specs, key=lambda spec: spec.name):
         bench = Benchmark.from_spec(spec)
-        ports = [
-            one.name for one in frameworks if bench.port_files(one.info["postfix"], one.longer_postfixes)
-        ]
+        written = {ending for ending in set(files.values()) if bench.port_files(*ending)}
         found.append(
             {
                 "name": _typed(spec, hidden),
@@ -35,7 +37,7 @@ def benchmark_records(names: Names | None, catalog: Catalog) -> Listing:
                 "description": spec.info["name"],
                 "tags": spec.info.get("tags", []),
                 "presets": list(spec.info["parameters"]),
-                "ports": ports,
+                "ports": [name for name, ending in files.items() if ending in written],
             }
             | {label: spec.info.get(label) or "" for label in _LABELS}
         )

@@ -89,7 +89,8 @@ def _model(name: str, catalog: Catalog) -> Shown:
     from npbench.inference import reader
 
     suite, path = catalog.find("model", name)
-    manifest = json.loads(json.dumps(reader.read(path), default=str))  # YAML has dates.
+    # A hook is given as its source.
+    manifest = json.loads(json.dumps(reader.read(path), default=lambda one: getattr(one, "source", str(one))))
     return _shown("model", path.stem, suite, manifest, {path: "descriptor"}) | {
         "namesakes": _namesakes("model", path.stem, suite, catalog)
     }

@@ -9,7 +9,6 @@ from typing import Any
 from pydantic_core import SchemaValidator, ValidationError
 from pydantic_core import core_schema as core
 
-from npbench.catalog import requirements
 from npbench.errors import UsageError, nearest, suggestion
 from npbench.records import FAILED
 
@@ -184,8 +183,6 @@ def _benchmark(values: Any) -> dict[str, Any]:
 def _framework(values: Any) -> dict[str, Any]:
     info = _FRAMEWORK.check(values)
     _check_identifier("prefix", f"_{info['prefix']}")
-    if "requires" in info:
-        requirements.parse(info)
     return info
 
 

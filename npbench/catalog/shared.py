@@ -3,16 +3,21 @@
 Finding them runs none of their code, and one that cannot be opened is set aside with the reason.
 """
 
-import importlib.metadata
+import contextlib
 import importlib.util
 import json
 import os
+import sys
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from npbench.catalog.home import data_folder
 from npbench.catalog.layout import Origin, Suite, open_suite
 from npbench.errors import UsageError
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 ENTRY_POINTS = "npbench.suites"
 # What results call the built-in suite, and a user's own file.
@@ -68,7 +73,7 @@ def records() -> dict[str, tuple[float, Origin | None]]:
 def find() -> list[Suite | Broken]:
     """Those that were added, the oldest first, and then those of packages."""
     found = [_added(name, origin) for name, (_, origin) in records().items()]
-    for entry in sorted(importlib.metadata.entry_points(group=ENTRY_POINTS), key=lambda entry: entry.name):
+    for entry in _entry_points():
         suite = _installed(entry)
         if isinstance(suite, Suite):
             twin = next((one for one in found if isinstance(one, Suite) and one.is_same(suite)), None)
@@ -92,7 +97,36 @@ def _added(name: str, origin: Origin | None) -> Suite | Broken:
     return replace(suite, name=name, origin=origin)
 
 
-def _installed(entry: importlib.metadata.EntryPoint) -> Suite | Broken:
+def _entry_points() -> list["EntryPoint"]:
+    """`importlib.metadata.entry_points` parses those of every package, which would slow every command."""
+    registering: dict[str, str] = {}
+    for folder in sys.path:
+        for name in _metadata_names(folder):
+            with (
+                contextlib.suppress(OSError),
+                open(os.path.join(folder, name, "entry_points.txt"), "rb") as file,
+            ):
+                if f"[{ENTRY_POINTS}]".encode() in file.read():
+                    registering.setdefault(
+                        name.partition("-")[0].removesuffix(".egg"), os.path.join(folder, name)
+                    )
+    if not registering:
+        return []
+    from importlib.metadata import Distribution
+
+    packages = map(Distribution.at, registering.values())
+    found = [entry for package in packages for entry in package.entry_points.select(group=ENTRY_POINTS)]
+    return sorted(found, key=lambda entry: entry.name)
+
+
+def _metadata_names(folder: str) -> list[str]:
+    try:
+        return [name for name in os.listdir(folder or ".") if name.endswith((".dist-info", ".egg-info"))]
+    except OSError:
+        return []
+
+
+def _installed(entry: "EntryPoint") -> Suite | Broken:
     origin = Origin("package", f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.value)
     try:
         return replace(open_suite(_package_folder(entry.value), entry.name), origin=origin)

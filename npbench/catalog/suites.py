@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from npbench.catalog import environments, schema, shared
+from npbench.catalog import environments, requirements, schema, shared
 from npbench.catalog.layout import Origin, Suite, open_suite
 from npbench.errors import UsageError, suggestion
 from npbench.records import BenchmarkSpec, FrameworkSpec
@@ -146,6 +146,11 @@ class Catalog:
 
     def _load_framework(self, suite: Suite, path: Path) -> FrameworkSpec:
         info = schema.read(path, "framework")
+        if "requires" in info and suite is not self.built_in:  # Importing the parser would slow `list`.
+            try:
+                requirements.parse(info)
+            except ValueError as error:
+                raise UsageError(f"{path}: {error}") from None
         location = info["class"].rpartition(":")[0]
         if location.endswith(".py") and not (suite.root / location).is_file():
             hint = suggestion(location, [file.name for file in suite.root.glob("*.py")])

@@ -59,7 +59,7 @@ def origin(suite: dict[str, Any]) -> str:
     """Where a suite came from, in words."""
     if suite["kind"] == "git":
         return f"{suite['source']}{'@' * bool(suite['revision'])}{suite['revision']} ({suite['commit'][:12]})"
-    return f"the package {suite['source']}" if suite["kind"] in ("package", "builtin") else suite["source"]
+    return {"package": "the package ", "builtin": "comes with "}.get(suite["kind"], "") + suite["source"]
 
 
 def _list(parsed: argparse.Namespace) -> int:
@@ -77,7 +77,7 @@ def _list(parsed: argparse.Namespace) -> int:
             [*(one[name] for name in columns), origin(one) + " (left out)" * bool(one["problem"])]
             for one in records
         ]
-        print_table((*columns, "from"), rows, right=counts)
+        print_table((*columns, "origin"), rows, right=counts)
     _tell(catalog.notes)
     return 0
 

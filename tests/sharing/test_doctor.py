@@ -70,6 +70,26 @@ def test_a_clash_is_not_mended_in_our_own_environment(cli, suite):
     assert row(cli, suite)["fix"] == f"npbench doctor --install toy --suite {suite.root}"
 
 
+def test_a_classs_advice_becomes_a_command_for_its_interpreter(cli, suite):
+    source = """
+        from npbench import Framework, Unavailable
+
+        class Toy(Framework):
+            def prepare(self):
+                raise Unavailable("it is absent; pip install 'npbench[pythran]'")
+    """
+    write(suite.root / "toy.py", source)
+    suite.framework(**{"class": "toy.py:Toy"})
+    found = row(cli, suite)
+    assert found["reason"] == "it is absent"
+    assert shlex.split(found["fix"])[:5] == [sys.executable, "-m", "pip", "install", "pythran>=0.18"]
+
+
+def test_requirements_that_are_none_are_a_bad_file(cli, suite):
+    suite.framework(requires=["--index-url=x"])
+    assert '"requires": should be like' in cli("doctor", "--install", "toy", "--suite", suite.root).refusal()
+
+
 def test_compilers_blas_and_gpus_are_detected(cli, suite, tmp_path, monkeypatch):
     tools = tmp_path / "tools"
     for name in ("sh", "rm"):
