@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
@@ -14,6 +13,7 @@ from npbench.api import github as client
 from npbench.cli import main
 
 TOKEN = "made-up-token-for-tests"
+NOW = 1_800_000_000
 MARKER = "<!-- npbench: default -->"
 COMMENTS = "/repos/acme/lab/issues/7/comments"
 
@@ -97,7 +97,7 @@ def github(home, monkeypatch):
         monkeypatch.setenv("GITHUB_REF", "refs/pull/7/merge")
         (home / "report.md").write_text("new")
         server.waits = []
-        monkeypatch.setattr(client, "time", SimpleNamespace(time=time.time, sleep=server.waits.append))
+        monkeypatch.setattr(client, "time", SimpleNamespace(time=lambda: NOW, sleep=server.waits.append))
         yield server
         server.shutdown()
 
@@ -152,12 +152,12 @@ def test_a_comment_deleted_meanwhile_is_posted_again(github, comment):
 
 
 def test_rate_limits_are_waited_out_as_github_says(github, comment):
-    exhausted = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(int(time.time()) + 100)}
+    exhausted = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(NOW + 100)}
     secondary = {"message": "You have exceeded a secondary rate limit."}
     github.scripted["GET", "/user"] = [(403, {}, secondary), (429, {}, {}), (403, exhausted, {})]
     github.scripted["POST", COMMENTS] = [(429, {"Retry-After": "7"}, secondary)]
     comment()
-    assert github.waits == [60, 120, pytest.approx(85, abs=17), 7]
+    assert github.waits == [60, 120, 101, 7]
     assert len(github.comments) == 1
 
 
@@ -166,6 +166,11 @@ def test_it_gives_up_on_a_long_wait_or_a_lasting_outage(github, comment):
     assert "try again in 3,000 s" in comment(code=2)
     assert "gave up after 5 tries" in comment(code=2)
     assert github.waits == [1, 2, 4, 8]
+
+
+def test_a_server_that_hangs_up_is_tried_again(github, comment, monkeypatch):
+    monkeypatch.setattr(Handler, "do_GET", lambda request: None)
+    assert "gave up after 5 tries" in comment(code=2)
 
 
 def test_a_post_that_fails_after_taking_effect_is_not_repeated(github, comment):

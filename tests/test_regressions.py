@@ -55,7 +55,7 @@ def test_a_run_of_one_origin_says_nothing_of_the_other(home):
 
 
 @pytest.mark.parametrize(
-    ("top1", "verdict"), [(74.9, "less accurate"), (75.0, "same"), (76.0, "more accurate")]
+    ("top1", "verdict"), [(74.9, "less accurate"), (75 - 1e-9, "same"), (76.0, "more accurate")]
 )
 def test_models_are_compared_by_scenario_and_a_drop_in_accuracy_is_a_regression(home, top1, verdict):
     def model(scenario, **flags):

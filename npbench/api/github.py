@@ -5,7 +5,6 @@ import http.client
 import json
 import re
 import time
-import urllib.error
 import urllib.parse
 import urllib.request
 from collections.abc import Callable, Iterator
@@ -48,13 +47,13 @@ class _Later(Exception):
         self.seconds, self.named = seconds, named
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """urllib's own would take the token to any host, and turn a POST into a GET."""
+class _AnyStatus(urllib.request.HTTPErrorProcessor):
+    """Hands over every answer. urllib's redirects would take the token to any host, and turn a POST into a GET."""
 
-    def http_error_302(self, *arguments: Any) -> None:
-        return None
+    def http_response(self, request: urllib.request.Request, response: Any) -> Any:
+        return response
 
-    http_error_301 = http_error_303 = http_error_307 = http_error_308 = http_error_302
+    https_response = http_response
 
 
 class GitHub:
@@ -69,7 +68,7 @@ class GitHub:
             )
         # A proxy would read the token of a plain request.
         proxies = urllib.request.ProxyHandler(None if scheme == "https" else {})
-        self._opener = urllib.request.build_opener(_NoRedirects, proxies)
+        self._opener = urllib.request.build_opener(_AnyStatus, proxies)
 
     def redacted(self, text: str) -> str:
         return text.replace(self._token, "***")
@@ -119,11 +118,7 @@ class GitHub:
         request = urllib.request.Request(
             url, json.dumps(body).encode() if body else None, headers, method=method
         )
-        try:
-            response = self._opener.open(request, timeout=_TIMEOUT_S)
-        except urllib.error.HTTPError as error:
-            response = error
-        with response:
+        with self._opener.open(request, timeout=_TIMEOUT_S) as response:
             text = response.read(_MAX_ANSWER_BYTES)
         try:
             return response.status, response.headers, json.loads(text)

@@ -98,13 +98,19 @@ def _stands_for(cell: Summary, old: Summary) -> bool:
 
 def _accuracy(old: Summary, now: Summary) -> list[Change]:
     """A row if both sides have a score. The same samples give the same score, so any drop counts."""
-    before, after = ((cell["metrics"] or {}).get("accuracy") or {} for cell in (old, now))
+    before, after = _scores(old), _scores(now)
     if not (shared := [name for name in before if name in after]):
         return []
     moves = [after[name] - before[name] for name in shared]
     verdict = "less accurate" if min(moves) < 0 else "more accurate" if max(moves) > 0 else "same"
-    told = [f"{name} {before[name]:.5g}% → {after[name]:.5g}%" for name in shared]
+    told = [f"{name} {before[name]:g}% → {after[name]:g}%" for name in shared]
     return [_row(old, now, verdict, told + _differences(old, now)) | {"base_s": None, "new_s": None}]
+
+
+def _scores(cell: Summary) -> dict[str, float]:
+    """To five digits, so that the order of a sum makes no regression."""
+    scores = (cell["metrics"] or {}).get("accuracy") or {}
+    return {name: float(f"{percent:.5g}") for name, percent in scores.items()}
 
 
 def _differences(old: Summary, now: Summary) -> list[str]:
