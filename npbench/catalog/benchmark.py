@@ -3,6 +3,7 @@
 import copy
 import functools
 import inspect
+import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any, Self
 from npbench import cache
 from npbench.catalog import imports
 from npbench.catalog.modules import PACKAGE, import_file, mount
-from npbench.errors import UsageError, suggestion
+from npbench.errors import Unavailable, UsageError, suggestion
 from npbench.records import BenchmarkSpec
 
 
@@ -24,9 +25,9 @@ class Benchmark:
     """
 
     def __init__(self, bname: str) -> None:
-        from npbench.catalog.suites import Catalog  # Workers get resolved descriptors and need no pydantic.
+        from npbench.catalog import nearby  # Workers get resolved descriptors and need no pydantic.
 
-        self._adopt(Catalog().benchmark(bname))
+        self._adopt(nearby.catalog().benchmark(bname))
 
     @classmethod
     def from_spec(cls, spec: BenchmarkSpec) -> Self:
@@ -40,6 +41,7 @@ class Benchmark:
         self.info = copy.deepcopy(spec.info)
         # The values that ports are about to be called with, once a worker knows them.
         self.inputs: dict[str, Any] | None = None
+        mount(Path(spec.kernels))  # A Framework subclass may import the kernels by name itself.
 
     @property
     def folder(self) -> Path:
@@ -83,12 +85,19 @@ class Benchmark:
 
     def module(self, path: Path) -> ModuleType:
         """Import one of the benchmark's files under its stable name in `npbench.benchmarks`."""
-        kernels = Path(self.spec.kernels)
+        # NPBench's classes reach the kernels through `..` from their own files.
+        kernels, path = Path(self.spec.kernels), Path(os.path.normpath(path))
         mount(kernels)
         if self.spec.script and str(kernels) not in sys.path:
             sys.path.append(str(kernels))  # It may import its neighbours, as under `python mine.py`.
         inside = path.relative_to(kernels) if path.is_relative_to(kernels) else Path(path.name)
-        return import_file(".".join([PACKAGE, *inside.with_suffix("").parts]), path.resolve())
+        try:
+            return import_file(".".join([PACKAGE, *inside.with_suffix("").parts]), path.resolve())
+        except ModuleNotFoundError as error:
+            # NPBench's descriptors name no requirements, but a port is named after its framework's package.
+            if self.spec.foreign and path.stem == f"{self.info['module_name']}_{error.name}":
+                raise Unavailable(f"{error.name} is not installed; install it to run {path.name}") from error
+            raise
 
     def function(self, path: Path, name: str | None = None) -> Callable[..., Any]:
         """The function `name`, by default the kernel, of one of the benchmark's files."""

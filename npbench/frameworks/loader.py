@@ -1,8 +1,10 @@
 """From a descriptor's `class` to an instance."""
 
+import contextlib
 import importlib
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
@@ -28,22 +30,49 @@ def create(spec: FrameworkSpec) -> Framework:
     """An instance of the descriptor's class; the caller still has to `prepare` it."""
     RESOLVED[spec.name] = spec
     location, _, name = spec.info["class"].rpartition(":")
-    try:
+    with _needing_packages(spec.info["class"]):
         module = _module(Path(spec.root), location, name)
-    except ModuleNotFoundError as error:
-        if error.name == "pkg_resources":
-            raise Unavailable(
-                f"{spec.info['class']} imports pkg_resources, which current setuptools lacks; "
-                "use importlib.metadata there, or pip install 'setuptools<81'"
-            ) from error
-        raise Unavailable(
-            f"{spec.info['class']} needs the module {error.name}; install the package that provides it"
-        ) from error
     found = getattr(module, name, None)
     if not (isinstance(found, type) and issubclass(found, Framework)):
         classes = [key for key, value in vars(module).items() if isinstance(value, type) and key != name]
         raise UsageError(f'{module.__file__}: has no Framework subclass "{name}"{suggestion(name, classes)}')
-    return found(spec.name)
+    with _needing_packages(spec.info["class"]):
+        framework = found(spec.name)
+        if not location and name not in BUILT_IN:
+            # A class written for NPBench has no `prepare`, and first meets its package in one of these.
+            for method in (framework.version, framework.imports, framework.copy_func):
+                method()
+    return framework
+
+
+def checkout_module(folder: Path, name: str) -> ModuleType | None:
+    """The file that defines a class in a checkout's `npbench/infrastructure`, loaded where it lies."""
+    for path in sorted(folder.glob("[!_.]*.py")):
+        if re.search(rb"^class\s+" + re.escape(name.encode()) + rb"\b", path.read_bytes(), re.MULTILINE):
+            package = importlib.import_module("npbench.infrastructure")
+            if str(folder) not in package.__path__:
+                package.__path__.append(str(folder))  # for its siblings; our own modules come first
+            return import_file(f"npbench.infrastructure.{path.stem}", path)
+    return None
+
+
+@contextlib.contextmanager
+def _needing_packages(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:  # importlib.metadata's PackageNotFoundError is one.
+        if error.name == "pkg_resources":
+            raise Unavailable(
+                f"{name} imports pkg_resources, which current setuptools lacks; "
+                "use importlib.metadata there, or pip install 'setuptools<81'"
+            ) from error
+        raise Unavailable(
+            f"{name} needs the module {error.name}; install the package that provides it"
+        ) from error
+    except Exception as error:
+        if type(error).__name__ != "DistributionNotFound":  # pkg_resources's, where that still exists
+            raise
+        raise Unavailable(f"{name}: {error}; install it") from error
 
 
 def _module(root: Path, location: str, name: str) -> ModuleType:
@@ -54,12 +83,7 @@ def _module(root: Path, location: str, name: str) -> ModuleType:
         return import_file(f"npbench_class_{cache.digest(str(path))}", path)
     if location or name in BUILT_IN:
         return importlib.import_module(location or BUILT_IN[name])
-    # An NPBench checkout keeps its classes here. They find files relative to themselves: load in place.
-    folder = root / "npbench" / "infrastructure"
-    for path in sorted(folder.glob("[!_]*.py")):
-        if re.search(rb"^class\s+" + re.escape(name.encode()) + rb"\b", path.read_bytes(), re.MULTILINE):
-            package = importlib.import_module("npbench.infrastructure")
-            package.__path__.append(str(folder))  # for its siblings; our own modules come first
-            return import_file(f"npbench.infrastructure.{path.stem}", path)
+    if module := checkout_module(root / "npbench" / "infrastructure", name):
+        return module
     hint = suggestion(name, BUILT_IN, 'name your own as "file.py:Name" or "package.module:Name"')
     raise UsageError(f'unknown class "{name}"{hint}')

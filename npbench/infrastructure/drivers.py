@@ -1,5 +1,7 @@
 """NPBench's way to drive a measurement from Python, on top of our runner."""
 
+import sys
+import time
 from pathlib import Path
 
 from npbench.catalog import lines
@@ -9,9 +11,9 @@ from npbench.frameworks.base import Framework
 
 
 def generate_framework(fname: str, save_strict: bool = False, load_strict: bool = False) -> Framework:
-    from npbench.catalog.suites import Catalog
+    from npbench.catalog import nearby
 
-    framework = loader.create(Catalog().framework(fname))
+    framework = loader.create(nearby.catalog().framework(fname))
     framework.save_strict, framework.load_strict = save_strict, load_strict
     return framework
 
@@ -38,8 +40,9 @@ class Test:
         ignore_errors: bool = True,
     ) -> None:
         from npbench.api.scripts import run_like_npbench
+        from npbench.catalog import nearby
         from npbench.records import FAILED
-        from npbench.reports import frames, words
+        from npbench.reports import words
 
         framework = self.framework
         if type(loader.create(framework.spec)) is not type(framework):
@@ -47,22 +50,25 @@ class Test:
                 f'workers would measure the "class" of {framework.fname}.json, not {type(framework).__name__}; '
                 "name your class there"
             )
-        table = run_like_npbench(
+        measured = run_like_npbench(
             *(self.bench.bname, framework.fname, preset, validate, repeat, timeout),
             save_strict=framework.save_strict,
             load_strict=framework.load_strict,
+            suites=nearby.folders(),
         )
-        cells = frames.records(table)
+        cells = measured.cells
         for cell in cells:
             timed = f"{words.case(cell)} · {words.port(cell)}: {words.seconds(cell['median_s'])}"
             print(timed if cell["status"] == "ok" else words.failure(cell))
+        for note in measured.attrs["notes"]:
+            print(note, file=sys.stderr)
         failures = [words.failure(cell) for cell in cells if cell["status"] in FAILED]
         if failures and not ignore_errors:
             raise RuntimeError(failures[0])
 
 
 class LineCount:
-    """The code lines of a framework's written ports. Every run stores them too."""
+    """The code lines of a framework's written ports."""
 
     def __init__(
         self, bench: Benchmark, framework: Framework, numpy_framework: Framework | None = None
@@ -70,10 +76,21 @@ class LineCount:
         self.bench, self.framework = bench, framework
 
     def count(self) -> dict[str, tuple[int | None, int | None]]:
-        """For each variant, its code lines and those that differ from the reference's."""
-        files = self.framework.impl_files(self.bench)
-        return {
+        """For each variant, its code lines and those that differ from the reference's. They go into `lcounts`."""
+        from npbench.api.arguments import DATABASE
+        from npbench.store import sql
+        from npbench.store.database import Store
+
+        info, framework = self.bench.info, self.framework
+        counts = {
             name: lines.count(Path(path), self.bench.reference_path)
-            for path, name in files
+            for path, name in framework.impl_files(self.bench)
             if Path(path).is_file()
         }
+        labels = {name: info.get(name) or "" for name in ("kind", "domain", "dwarf")}
+        labels |= {"timestamp": int(time.time()), "benchmark": info["short_name"], "mode": "main"}
+        labels |= {"framework": framework.fname, "version": framework.version()}
+        added = [labels | {"details": name, "count": n, "npdiff": new} for name, (n, new) in counts.items()]
+        with Store(DATABASE, write=True) as store, store.snapshot(write=True):
+            sql.insert(store.connection, "imported_lcounts", added, [*labels, "details", "count", "npdiff"])
+        return counts

@@ -195,12 +195,3 @@ def _connect(path: Path | str) -> sqlite3.Connection:
 
 def _condition(equal: dict[str, Any]) -> str:
     return " AND ".join([f"cells.{column} = :{column}" for column in equal] or ["1"])
-
-
-def _sqlite_utils(store: Store) -> Any:
-    from sqlite_utils import Database
-
-    return Database(store.connection, execute_plugins=False)
-
-
-Store.db, Store.empty, Store.refusing = property(_sqlite_utils), False, Store._refusing  # type: ignore

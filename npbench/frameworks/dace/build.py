@@ -12,7 +12,7 @@ import dace
 from dace.codegen import codegen, compiler
 from dace.codegen.exceptions import CompilationError, CompilerConfigurationError
 
-from npbench import cache
+from npbench.frameworks import intact
 from npbench.frameworks.dace.library import LIBRARY, Interface, Parameter
 from npbench.frameworks.dace.optimise import optimise, ordered_writes
 from npbench.frameworks.dace.toolchain import Toolchain
@@ -21,9 +21,9 @@ from npbench.frameworks.dace.toolchain import Toolchain
 @contextlib.contextmanager
 def workshop(folder: Path, tools: Toolchain, flags: str, guarded: bool) -> Iterator[None]:
     """Configure DaCe and work in a scratch folder, since it drops files into the current one when it fails."""
-    # The precompiled header and the recorded CMake commands, which otherwise go to shared memory.
-    shared = cache.folder("dace-tools", dace.__version__, tools, compiled=False)
+    shared = _shared_folder(tools)
     with contextlib.ExitStack() as stack:
+        stack.callback(_shared_folder, tools)  # to note what this build adds to it
         stack.enter_context(contextlib.chdir(stack.enter_context(tempfile.TemporaryDirectory(dir=folder))))
         stack.enter_context(dace.config.temporary_config())
         stack.enter_context(warnings.catch_warnings(action="ignore"))  # They are about DaCe's own passes.
@@ -45,6 +45,12 @@ def workshop(folder: Path, tools: Toolchain, flags: str, guarded: bool) -> Itera
         for key, value in settings.items():
             dace.Config.set(*key.split("."), value=value)
         yield
+
+
+def _shared_folder(tools: Toolchain) -> Path:
+    """For the precompiled header and the recorded CMake commands, which otherwise go to shared memory."""
+    with intact.folder("dace-tools", dace.__version__, tools, compiled=False) as folder:
+        return folder  # Holding it would make all builds take turns.
 
 
 def simplified(program: Callable[[], Any], kept: Path, save: bool, load: bool) -> dace.SDFG:

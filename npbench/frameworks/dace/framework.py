@@ -16,14 +16,14 @@ from npbench import cache
 from npbench.catalog.benchmark import Benchmark
 from npbench.catalog.modules import import_file
 from npbench.errors import Unavailable, one_line
-from npbench.frameworks import source
+from npbench.frameworks import intact, source
 from npbench.frameworks.base import Framework, Kernel, require
 from npbench.frameworks.dace.derive.translation import translate
 from npbench.frameworks.dace.library import INTERFACE, LIBRARY, Compiled
 from npbench.frameworks.dace.toolchain import EXACT_FLAGS, FAST_FLAGS, Toolchain
 from npbench.records import Variant
 
-INSTALL = "pip install 'npbench[dace]'"
+INSTALL = "pip install '.[dace]' in the clone"
 NPBENCH_VARIANTS = ("fusion", "parallel", "auto_opt")
 
 
@@ -52,7 +52,9 @@ class DaceFramework(Framework):
         return Toolchain.find(self._open_device() if self.asynchronous else None)
 
     def _open_device(self) -> str:
-        self.arrays = require("cupy", "it holds DaCe's arrays on the device: pip install 'npbench[cupy]'")
+        self.arrays = require(
+            "cupy", "it holds DaCe's arrays on the device: pip install '.[cupy]' in the clone"
+        )
         try:
             return str(self.arrays.cuda.Device().compute_capability)
         except RuntimeError as error:
@@ -140,17 +142,17 @@ class DaceFramework(Framework):
         edited = kept.read_bytes() if self.load_strict and kept.is_file() else None
         here = Path(__file__).parent
         recipes = [(here / name).read_bytes() for name in ("build.py", "optimise.py")]
-        folder = cache.folder("dace", key, edited, recipe, recipes, flags, self.version(), self.tools)
-        missing = not (folder / INTERFACE).is_file()
-        if missing or (self.save_strict and not kept.is_file()):
-            require("dace", INSTALL)
-            from npbench.frameworks.dace import build
+        with intact.folder("dace", key, edited, recipe, recipes, flags, self.version(), self.tools) as folder:
+            missing = not all((folder / name).is_file() for name in (INTERFACE, LIBRARY))
+            if missing or (self.save_strict and not kept.is_file()):
+                require("dace", INSTALL)
+                from npbench.frameworks.dace import build
 
-            # NPBench's variants stand for DaCe as it comes.
-            with build.workshop(folder, self.tools, flags, guarded=recipe not in NPBENCH_VARIANTS):
-                sdfg = build.simplified(program, kept, self.save_strict, self.load_strict)
-                if missing:
-                    build.build(sdfg, recipe, folder, self.tools)
+                # NPBench's variants stand for DaCe as it comes.
+                with build.workshop(folder, self.tools, flags, guarded=recipe not in NPBENCH_VARIANTS):
+                    sdfg = build.simplified(program, kept, self.save_strict, self.load_strict)
+                    if missing:
+                        build.build(sdfg, recipe, folder, self.tools)
         return folder
 
     def _open(self, folder: Path, names: list[str], values: dict[str, Any], flags: str) -> Compiled:

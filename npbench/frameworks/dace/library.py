@@ -24,6 +24,7 @@ _FUNCTIONS = {
     "ceiling": math.ceil,
     "Min": min,
     "Max": max,
+    "Mod": lambda a, b: a % b,
     "ipow": pow,
     "int_floor": lambda a, b: a // b,
     "int_ceil": lambda a, b: -(-a // b),
@@ -58,16 +59,21 @@ class Interface:
         return cls(**fields | {"parameters": [Parameter(**entry) for entry in fields["parameters"]]})
 
     def sizes(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Every symbol's value: given by name, or else solved from the shapes of the arrays."""
-        known = {name: values[name] for name in self.symbols if name in values}
+        """Every symbol's value: given by name, or else solved from the shapes of the arrays.
+
+        Besides `symbols`, which the code takes, there are those that only a declared shape mentions.
+        """
+        shapes = (size for parameter in self.parameters for size in parameter.shape or ())
+        names = {*self.symbols, *(name for size in shapes for name in _symbols(size))}
+        known = {name: values[name] for name in names if name in values}
         equations = [
-            (compile(size, "<size>", "eval"), actual)
+            (size, actual)
             for parameter in self.parameters
             if parameter.shape and parameter.name in values
             for size, actual in zip(parameter.shape, np.shape(values[parameter.name]), strict=False)
         ]
-        for size, actual in equations * len(self.symbols):
-            unknown = set(size.co_names) - known.keys() - _FUNCTIONS.keys()
+        for size, actual in equations * len(names):
+            unknown = _symbols(size) - known.keys()
             if len(unknown) == 1:
                 name = unknown.pop()
                 at_0, at_1 = (_evaluate(size, known | {name: value}) for value in (0, 1))
@@ -91,7 +97,8 @@ class Compiled:
         self.library = ctypes.CDLL(str(folder / LIBRARY))
         self.names = tuple(names)
         self.arrays = arrays
-        self.sizes = interface.sizes(values)
+        self.known = interface.sizes(values)
+        self.sizes = {name: self.known[name] for name in interface.symbols}
         self.results: dict[str, Any] = dict.fromkeys(interface.results)
         self.inputs: list[tuple[int, str, tuple[int, ...], np.dtype]] = []
         self.scalars: list[tuple[int, str, Any]] = []
@@ -123,15 +130,18 @@ class Compiled:
             if name in self.names and name not in self.sizes:
                 self.scalars.append((slot, name, convert))
             return
-        shape = tuple(_evaluate(size, self.sizes) for size in parameter.shape)
         if name in self.results:
-            strides = tuple(_evaluate(step, self.sizes) * dtype.itemsize for step in parameter.strides or ())
+            shape = tuple(_evaluate(size, self.known) for size in parameter.shape)
+            strides = tuple(_evaluate(step, self.known) * dtype.itemsize for step in parameter.strides or ())
             reach = sum((size - 1) * step for size, step in zip(shape, strides, strict=True))
             if reach >= math.prod(shape) * dtype.itemsize > 0:
                 raise TypeError("the program returns an array with gaps; return a copy of it")
             self.results[name] = (shape, dtype, strides, parameter.shape == ["1"])
             return
         given = values[name]
+        shape = given.shape  # Any will do, if the code never sees a symbol of the declared one.
+        if all(_symbols(size) <= self.sizes.keys() for size in parameter.shape):
+            shape = tuple(_evaluate(size, self.sizes) for size in parameter.shape)
         # Only the size need agree: DaCe would read the same bytes under any shape.
         if given.dtype != dtype or given.size != math.prod(shape):
             raise TypeError(
@@ -166,7 +176,11 @@ class Compiled:
         return tuple(results) if len(results) > 1 else results[0] if results else None
 
 
-def _evaluate(size: Any, symbols: Mapping[str, Any]) -> int:
+def _symbols(size: str) -> set[str]:
+    return set(compile(size, "<size>", "eval").co_names) - _FUNCTIONS.keys()
+
+
+def _evaluate(size: str, symbols: Mapping[str, Any]) -> int:
     return int(eval(size, _FUNCTIONS | dict(symbols)))
 
 

@@ -1,16 +1,17 @@
 """JAX on the one device that the descriptor's `arch` names."""
 
+import contextlib
+import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from npbench import cache
 from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable, one_line
-from npbench.frameworks import source
+from npbench.frameworks import intact, source
 from npbench.frameworks.base import Framework, Kernel, require
 from npbench.records import Variant
 
@@ -23,8 +24,12 @@ class JaxFramework(Framework):
     distribution = "jax"
 
     def prepare(self) -> None:
+        _ = self._jax
+
+    @functools.cached_property
+    def _jax(self) -> Any:
         gpu = self.info["arch"] == "gpu"
-        install = f"pip install 'npbench[{'jax-gpu' if gpu else 'jax'}]'"
+        install = f"pip install '.[{'jax-gpu' if gpu else 'jax'}]' in the clone"
         os.environ["PJRT_NPROC"] = str(self.threads)  # XLA sizes its thread pools by this alone.
         # It would take three quarters of a GPU's memory, and `npbench check` runs several workers at once.
         os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -41,10 +46,10 @@ class JaxFramework(Framework):
             raise Unavailable(f"JAX finds no {device} ({one_line(error, 120)}); {install}") from error
         if (platform == "gpu") != gpu:
             raise Unavailable(f"JAX already runs on the {platform.upper()} in this process; start a new one")
+        return jax
 
     def settings(self) -> dict[str, Any]:
-        import jax
-
+        jax = self._jax
         settings = {
             "device": jax.devices()[0].device_kind,
             "x64": jax.config.jax_enable_x64,
@@ -56,7 +61,7 @@ class JaxFramework(Framework):
         return settings
 
     def copy_func(self) -> Callable[[Any], Any]:
-        import jax
+        jax = self._jax
 
         def copy(array: Any) -> Any:
             if not isinstance(array, np.ndarray):  # a sparse matrix, in some suites
@@ -67,9 +72,7 @@ class JaxFramework(Framework):
         return copy
 
     def copy_back_func(self) -> Callable[[Any], Any]:
-        import jax
-
-        return lambda value: np.array(value) if isinstance(value, jax.Array) else value
+        return lambda value: np.array(value) if isinstance(value, self._jax.Array) else value
 
     def synchronize(self, *values: Any) -> None:
         for value in values:
@@ -88,17 +91,15 @@ class JaxFramework(Framework):
         return [(path, names.get(name, name)) for path, name in super().impl_files(bench)]
 
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
-        import jax
-
-        self._use_cache(bench, variant, data)
-        kernel = super().load(bench, variant, data)
-        names = bench.info["input_args"]
-        if isinstance(kernel, jax.stages.Wrapped):
-            # `jit` finds this executable again, so that the first call does not include compiling.
-            kernel.lower(*(data[name] for name in names)).compile()
-        elif variant.origin == "written":  # Only a call compiles what a plain function uses.
-            copy, arrays = self.copy_func(), bench.info["array_args"]
-            self.synchronize(kernel(*(copy(data[name]) if name in arrays else data[name] for name in names)))
+        jax, names = self._jax, bench.info["input_args"]
+        with self._own_cache(bench, variant, data):
+            kernel = super().load(bench, variant, data)
+            if isinstance(kernel, jax.stages.Wrapped):
+                # `jit` finds this executable again, so that the first call does not include compiling.
+                kernel.lower(*(data[name] for name in names)).compile()
+            elif variant.origin == "written":  # Only a call compiles what a plain function uses.
+                copy, arrays = self.copy_func(), bench.info["array_args"]
+                self.synchronize(kernel(*(copy(data[n]) if n in arrays else data[n] for n in names)))
         return kernel
 
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
@@ -107,13 +108,15 @@ class JaxFramework(Framework):
         arguments = {argument: data[argument] for argument in bench.info["input_args"]}
         return derive(source.read(bench.reference()), arguments, bench.info["output_args"])
 
-    def _use_cache(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> None:
+    @contextlib.contextmanager
+    def _own_cache(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Iterator[None]:
         """Give each cell a folder of its own, so that the cache's state says whether this cell was compiled."""
         from jax.experimental.compilation_cache import compilation_cache
 
         code = Path(variant.path or bench.reference_path).read_bytes()
         values = [data[name] for name in bench.info["input_args"]]
         sizes = [(v.shape, v.dtype.str) if hasattr(v, "shape") else repr(v) for v in values]
-        folder = cache.folder("jax", self.version(), self.info["arch"], self.threads, code, sizes)
-        compilation_cache.reset_cache()
-        compilation_cache.set_cache_dir(str(folder))
+        with intact.folder("jax", self.version(), self.info["arch"], self.threads, code, sizes) as folder:
+            compilation_cache.reset_cache()
+            compilation_cache.set_cache_dir(str(folder))
+            yield

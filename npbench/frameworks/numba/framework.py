@@ -1,8 +1,11 @@
 """Numba, compiled before the clock starts and cached away from the sources."""
 
+import contextlib
+import functools
 import importlib.util
 import sys
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +14,11 @@ import numpy as np
 from npbench import cache
 from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable
+from npbench.frameworks import intact
 from npbench.frameworks.base import Framework, Kernel, require
 from npbench.records import Variant
 
-INSTALL = "pip install 'npbench[numba]'"
+INSTALL = "pip install '.[numba]' in the clone"
 
 # What NPBench calls the variant in `<module>_numba_<suffix>.py`.
 NPBENCH_VARIANTS = {
@@ -38,12 +42,17 @@ class NumbaFramework(Framework):
         self._functions: list[Any] = []  # the dispatchers of the variant loaded last
 
     def prepare(self) -> None:
-        self._numba = require("numba", INSTALL)
+        _ = self._numba
+
+    @functools.cached_property
+    def _numba(self) -> Any:
+        numba = require("numba", INSTALL)
         if importlib.util.find_spec("scipy") is None:
             raise Unavailable(f"Numba takes its BLAS from scipy, which is not installed; {INSTALL}")
         # A file that says `cache=True` would otherwise get a __pycache__ beside it.
-        self._numba.config.CACHE_DIR = str(cache.folder("numba", self.version(), compiled=False))
-        warnings.simplefilter("ignore", self._numba.NumbaPerformanceWarning)
+        numba.config.CACHE_DIR = str(cache.folder("numba", self.version(), compiled=False))
+        warnings.simplefilter("ignore", numba.NumbaPerformanceWarning)
+        return numba
 
     def settings(self) -> dict[str, Any]:
         options = [function.targetoptions for function in self._functions]
@@ -61,8 +70,13 @@ class NumbaFramework(Framework):
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         if variant.path is None:
             return self.derive(bench, variant.name, data)
-        kernel = bench.function(Path(variant.path))
-        self._compile(kernel, bench.module(Path(variant.path)), _arguments(bench, data))
+        # For the functions that say `cache=True` themselves.
+        with (
+            intact.folder("numba", self.version(), variant.path, compiled=False) as own,
+            self._caching_in(own),
+        ):
+            kernel = bench.function(Path(variant.path))
+            self._compile(kernel, bench.module(Path(variant.path)), _arguments(bench, data))
         return kernel
 
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
@@ -85,27 +99,29 @@ class NumbaFramework(Framework):
         # One signature to a folder: two processes that add to one index can mix up their files.
         signature = tuple(self._type_of(value) for value in arguments.values())
         key = (self.version(), module.__file__, texts, str(signature), self._numba.config.NUMBA_NUM_THREADS)
-        shared = self._numba.config.CACHE_DIR
-        self._numba.config.CACHE_DIR = str(cache.folder("numba", *key))
-        try:
+        if any(function.targetoptions.get("parallel") for function in self._functions):
+            self._numba.set_num_threads(min(self.threads, self._numba.config.NUMBA_NUM_THREADS))
+        with intact.folder("numba", *key) as folder, self._caching_in(folder):
             # The entry's machine code includes that of all that it calls.
             for function in [kernel] if self._is_jitted(kernel) else self._functions:
                 function.enable_caching()
+            if (
+                self._is_jitted(kernel)
+                and None not in signature
+                and len(signature) == kernel.__code__.co_argcount
+            ):
+                if not kernel.signatures:
+                    kernel.compile(signature)
+            else:  # Only a call tells which types reach the compiled functions.
+                kernel(*(np.copy(v) if isinstance(v, np.ndarray) else v for v in arguments.values()))
+
+    @contextlib.contextmanager
+    def _caching_in(self, folder: Path) -> Iterator[None]:
+        before, self._numba.config.CACHE_DIR = self._numba.config.CACHE_DIR, str(folder)
+        try:
+            yield
         finally:
-            self._numba.config.CACHE_DIR = shared
-        if any(function.targetoptions.get("parallel") for function in self._functions):
-            self._numba.set_num_threads(min(self.threads, self._numba.config.NUMBA_NUM_THREADS))
-        if (
-            self._is_jitted(kernel)
-            and None not in signature
-            and len(signature) == kernel.__code__.co_argcount
-        ):
-            if not kernel.signatures:
-                kernel.compile(signature)
-        else:  # Only a call tells which types reach the compiled functions.
-            kernel(
-                *(np.copy(value) if isinstance(value, np.ndarray) else value for value in arguments.values())
-            )
+            self._numba.config.CACHE_DIR = before
 
     def _type_of(self, value: Any) -> Any:
         """The type of what a port is given, or None. The copy of an array is dense and writable."""

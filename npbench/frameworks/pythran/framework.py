@@ -46,7 +46,7 @@ class PythranFramework(Framework):
         if variant.path is None:
             return self.derive(bench, variant.name, data)
         path = Path(variant.path)
-        text = path.read_text(encoding="utf-8")
+        text = path.read_text(encoding="utf-8-sig")
         self._openmp = re.search(r"^\s*(#\s*|['\"])omp ", text, re.MULTILINE) is not None
         try:
             module = self.toolchain.build_written(text, path.parent, self._openmp)

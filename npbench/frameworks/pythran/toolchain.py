@@ -1,6 +1,5 @@
 """From Pythran source to an imported extension module, through the cache."""
 
-import fcntl
 import functools
 import importlib.machinery
 import importlib.util
@@ -22,9 +21,10 @@ import numpy as np
 
 from npbench import cache
 from npbench.errors import Unavailable, one_line
+from npbench.frameworks import intact
 from npbench.frameworks.base import require
 
-INSTALL = "pip install 'npbench[pythran]'"
+INSTALL = "pip install '.[pythran]' in the clone"
 _INSTALL_BLAS = "on Debian: apt install libopenblas-dev"
 
 _OPTIMISATION = ("-O2", "-ftree-vectorize", "-march=native", "-fno-math-errno", "-DUSE_XSIMD", "-DNDEBUG")
@@ -92,29 +92,31 @@ class Toolchain:
 
     def _build(self, text: str, key: object, flags: Callable[[], list[str]], **options: Any) -> ModuleType:
         name = f"npbench_pythran_{cache.digest(self.key, text, key)}"
-        library = cache.folder("pythran", name) / f"{name}{importlib.machinery.EXTENSION_SUFFIXES[0]}"
-        if not library.is_file():
-            code = _generate(name, text, options)
-            if self.blas is None and re.search(r"numpy/(dot|inner|convolve|correlate)\.|/matmul\.", code):
-                raise Unavailable(f"Pythran needs a BLAS with cblas.h for this kernel; {_INSTALL_BLAS}")
-            with tempfile.TemporaryDirectory(dir=library.parent.parent) as scratch:
-                source, draft = Path(scratch, "module.cpp"), Path(scratch, library.name)
-                source.write_text(code, encoding="utf-8")
-                link = [f"-l{self.blas}"] if self.blas else []
-                link += ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-s"]
-                self._compile(code, *flags(), "-shared", str(source), "-o", str(draft), *link)
+        with intact.folder("pythran", name) as folder:
+            library = folder / f"{name}{importlib.machinery.EXTENSION_SUFFIXES[0]}"
+            if not library.is_file():
+                self._link(_generate(name, text, options), flags, library)
                 library.with_name("source.py").write_text(text, encoding="utf-8")
-                draft.replace(library)
         spec = importlib.util.spec_from_file_location(name, library)
         assert spec is not None
         return importlib.util.module_from_spec(spec)
 
+    def _link(self, code: str, flags: Callable[[], list[str]], library: Path) -> None:
+        if self.blas is None and re.search(r"numpy/(dot|inner|convolve|correlate)\.|/matmul\.", code):
+            raise Unavailable(f"Pythran needs a BLAS with cblas.h for this kernel; {_INSTALL_BLAS}")
+        with tempfile.TemporaryDirectory(dir=library.parent.parent) as scratch:
+            source, draft = Path(scratch, "module.cpp"), Path(scratch, library.name)
+            source.write_text(code, encoding="utf-8")
+            link = [f"-l{self.blas}"] if self.blas else []
+            link += ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-s"]
+            self._compile(code, *flags(), "-shared", str(source), "-o", str(draft), *link)
+            draft.replace(library)
+
     def _precompiled(self) -> list[str]:
         """Flags that spare each build the parsing of Pythran's core headers."""
-        header = cache.folder("pythran", self.key, _COMMON_HEADERS, compiled=False) / "common.hpp"
-        compiled = header.with_suffix(".hpp.pch" if "clang" in self.identity else ".hpp.gch")
-        with open(header.with_name("lock"), "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with intact.folder("pythran", self.key, _COMMON_HEADERS, compiled=False) as folder:
+            header = folder / "common.hpp"
+            compiled = header.with_suffix(".hpp.pch" if "clang" in self.identity else ".hpp.gch")
             if not compiled.is_file():
                 names = ["core", "python/core", "types/bool", "types/int"]
                 names += [f"include/{name}" for name in _COMMON_HEADERS] + _COMMON_HEADERS
