@@ -10,6 +10,7 @@ from onnx import TensorProto, helper
 
 import npbench
 from npbench.cli import main
+from npbench.inference.settings import SCENARIOS
 from npbench.reports.frames import records
 
 SLOW = "import time\ndef postprocess(ctx, outputs):\n    time.sleep({})\n    return ['1'] * len(outputs[0])\n"
@@ -47,8 +48,9 @@ def line_of(path, text):
 def test_every_scenario_is_valid_and_keeps_its_logs(home, capsys):
     write(home / "audit.config", "*.*.max_query_count = 1\n")  # LoadGen would obey it.
     found = cells(doubler(home), scenario="all", max_batchsize=4, max_latency=5, log_dir="logs")
+    found.sort(key=lambda cell: SCENARIOS.index(cell["preset"]))
     assert [(cell["preset"], cell["status"], cell["reason"]) for cell in found] == [
-        (scenario, "ok", "") for scenario in ("SingleStream", "MultiStream", "Server", "Offline")
+        (scenario, "ok", "") for scenario in SCENARIOS
     ]
     for cell in found:
         tail = cell["latency"]["percentiles_s"]
@@ -148,6 +150,7 @@ def test_an_invalid_verdict_is_explained(home):
     assert cell["status"] == "invalid" and "took over 0.0001 ms" in cell["reason"]
 
 
+@pytest.mark.services
 def test_an_overloaded_server_gives_up(home):
     (cell,) = cells(
         doubler(home, postprocess=SLOW.format(0.05)), scenario="Server", qps=100_000, max_latency=0.1
@@ -155,6 +158,7 @@ def test_an_overloaded_server_gives_up(home):
     assert cell["status"] == "invalid" and "dropped from a growing backlog" in cell["reason"]
 
 
+@pytest.mark.services
 def test_the_peak_is_the_highest_valid_rate(home):
     path = doubler(home, postprocess=SLOW.format(0.0005))
     (cell,) = cells(path, find_peak_performance=True, max_latency=0.15, time=0.3)
@@ -164,6 +168,7 @@ def test_the_peak_is_the_highest_valid_rate(home):
     assert any(peak < attempt["rate"] <= 1.05 * peak for attempt in attempts)
 
 
+@pytest.mark.services
 def test_pauses_and_growth_of_memory_are_seen(home):
     hook = LATE.format("import gc; gc.collect(); sys.kept = b'x' * 2**28")
     write(home / "user.conf", "*.*.min_query_count = 2000\n")

@@ -23,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(parsed: argparse.Namespace) -> int:
     from npbench.api.comparing import gate
 
+    compare.check_formats(parsed)
     with progress_bar() as progress:
         options = parsing.work(parsed) | parsing.sampling(parsed)
         options |= {"models": parsed.model, "backends": parsed.backend, "scenario": parsed.scenario}

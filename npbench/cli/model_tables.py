@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from npbench.cli.printing import print_table, say
+from npbench.inference.settings import SCENARIOS
 from npbench.reports import remarks, words
 from npbench.reports.cells import Summary, key
 from npbench.stats.tails import PERCENTILES
@@ -16,7 +17,7 @@ def print_models(cells: Sequence[Summary]) -> None:
     from npbench.cli.cell_tables import print_reasons  # Late: that module hands models' cells to this one.
 
     groups = defaultdict(list)
-    for cell in cells:
+    for cell in sorted(cells, key=lambda cell: (cell["benchmark"], SCENARIOS.index(cell["preset"]))):
         groups[*key(cell, ("machine", "threads", "mode")), "accuracy" in cell["parameters"]].append(cell)
     for (machine, threads, mode, accuracy), group in groups.items():
         traced = ", traced: slowed by the tracing and not ranked" * (mode == "traced")

@@ -32,8 +32,8 @@ def disagreement(ours: Outputs, theirs: Outputs) -> str | None:
     return None
 
 
-def has_nan(outputs: Outputs) -> bool:
-    arrays = (array for sample in outputs for array in sample if isinstance(array, np.ndarray))
+def has_nan(outputs: Sequence[Any]) -> bool:
+    arrays = (array for array in outputs if isinstance(array, np.ndarray))
     return any(array.dtype.kind == "f" and np.isnan(array).any() for array in arrays)
 
 

@@ -15,6 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from npbench import cache
+from npbench.catalog import redaction
 from npbench.errors import one_line
 from npbench.inference.hooks import Failure, Hooks
 from npbench.inference.manifest import Manifest, Weights, local_path
@@ -83,7 +84,7 @@ class Fetcher:
 
         def check(folder: Path) -> None:
             for address, expected in remote.items():
-                _verify(folder / _file_name(address), expected, _shown(address))
+                _verify(folder / _file_name(address), expected, redaction.urls(address))
 
         if remote:
             folder = cached(sorted(remote.items()), download, check)
@@ -97,12 +98,16 @@ class Fetcher:
         def unpack(folder: Path) -> None:
             if local is None:
                 self._download(address, folder / "archive")
-            _extract(local or folder / "archive", folder / "content", _shown(address))
+            _extract(local or folder / "archive", folder / "content", redaction.urls(address))
 
         def check(folder: Path) -> None:
             for name, expected in sums.items():
                 whole = expected and _matching(local or folder / "archive", expected) == expected
-                _verify(folder / "content" / name, "" if whole else expected, f"{name} in {_shown(address)}")
+                _verify(
+                    folder / "content" / name,
+                    "" if whole else expected,
+                    f"{name} in {redaction.urls(address)}",
+                )
 
         return (
             cached((checksum(local) if local else address, sorted(sums.items())), unpack, check) / "content"
@@ -136,7 +141,7 @@ class Fetcher:
                 urllib.request.urlretrieve(address.replace(" ", "%20"), target, lambda *progress: self.beat())
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise Failure(
-                f"{_shown(address)}: the download failed and was discarded: {one_line(error)}"
+                f"{redaction.urls(address)}: the download failed and was discarded: {one_line(error)}"
             ) from error
 
 
@@ -180,8 +185,3 @@ def _matching(path: Path, expected: str) -> str:
 
 def _file_name(address: str) -> str:
     return Path(urllib.parse.unquote(urllib.parse.urlsplit(address).path)).name or "file"
-
-
-def _shown(address: str) -> str:
-    """Without the query, which may hold a token."""
-    return address.partition("?")[0]

@@ -66,7 +66,10 @@ class _Trial:
             self.warnings.append(
                 "the inputs are synthetic; set DATA_DIR to the dataset's folder for real ones"
             )
-        self.metrics["synthetic"] = samples.synthetic
+        self.metrics |= {
+            "dataset": self.manifest.dataset or job.benchmarks[0].name,
+            "synthetic": samples.synthetic,
+        }
         pipeline = Pipeline(samples, backend, self.settings.max_batchsize or self.manifest.max_batchsize)
         memory.forget_peak()
         with self.recorder.span("warm-up"):
@@ -92,11 +95,12 @@ class _Trial:
         start = time.perf_counter()
         first = pipeline.predict(samples.batch([0]))
         first_call_s = time.perf_counter() - start
-        has_nan = accuracy.has_nan([first])
+        if accuracy.has_nan(first):
+            return first_call_s, "the outputs for sample 0 hold NaN"
         pipeline.decode(0, pipeline.postprocess(first, [0])[0])
         self.channel.begin("checking the outputs", self.job.limits.load_s)
         samples.unload([])
-        return first_call_s, "the outputs for sample 0 hold NaN" if has_nan else self._cross_check(pipeline)
+        return first_call_s, self._cross_check(pipeline)
 
     def _cross_check(self, pipeline: Pipeline) -> str | None:
         others = {name: found for name, found in self.prepared.outputs.items() if name != self._name}
