@@ -19,7 +19,7 @@ TARGET_S, TARGET_GB, TARGET_PAGE_MB = 5, 1, 10
 SHAPES = {
     "single": (1, 10, False),  # as NPBench's scripts measure: the most cells
     "intervals": (3, 10, False),
-    "machines": (3, 100, True),  # no cell hides another
+    "machines": (3, 10, True),  # no cell hides another
 }
 COMMANDS = {
     "results": ["results"],

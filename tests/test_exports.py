@@ -70,9 +70,7 @@ def test_the_matrix_has_the_best_variants_and_their_mean(results):
 def test_latex_escapes_what_it_would_obey(results):
     with Stored() as db:
         db.run().cell("numpy", 4e-6, benchmark="[a_b] \\x{5%}&#$~^<--積")
-    escaped = (
-        r"{[}a\_b{]} \textbackslash{}x\{5\%\}\&\#\$\textasciitilde{}\textasciicircum{}\textless{}-{}-(U+7A4D)"
-    )
+    escaped = r"{[}a\_b{]} \textbackslash{}x\{5\%\}\&\#$\$$\textasciitilde{}\textasciicircum{}\textless{}-{}-(U+7A4D)"
     assert rf"{escaped} & numpy & default & written & ok & 4.00 $\mu$s & 1.00$\times$ \\" in results(
         "--latex"
     )

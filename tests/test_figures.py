@@ -207,6 +207,18 @@ def test_a_figure_shows_one_machine_and_keeps_users_text(kind):
     assert set(table.machine) == {NASTY} and table.attrs["notes"][-1].endswith("--machine old")
 
 
+def test_an_older_machine_is_drawn_if_the_last_has_nothing_to_show():
+    with Stored() as db:
+        db.run(machine="old").cell("numpy", 4).cell("x", 1).cell("numpy", 4, threads=1).cell(
+            "x", 2, threads=1
+        )
+        db.run(machine="new").cell("numpy", 8).cell("y", 1)
+    _, table = drawn(frameworks="x")
+    assert table.speedup.max() == pytest.approx(2)
+    assert table.attrs["notes"] == ["not shown: -p S --threads 2 --machine old"]
+    assert "it has new, old" in refusal(machine="third")
+
+
 def test_each_format_is_written_alike_every_time(home, capsys):
     with Stored() as db:
         db.run().cell("numpy", 2, benchmark="積").cell("x", 1, benchmark="積")

@@ -1,7 +1,10 @@
 """Figures of what a database holds."""
 
+import contextlib
+import shlex
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
@@ -11,6 +14,9 @@ from npbench.errors import UsageError, suggestion
 from npbench.records import BASELINE
 from npbench.reports import cells, frames, matrix, words
 from npbench.reports.cells import Summary
+from npbench.store import newest
+from npbench.store.database import Store
+from npbench.store.rows import Row
 
 if TYPE_CHECKING:
     from npbench.reports.figures.kinds import Kind
@@ -19,6 +25,13 @@ _FORMATS = (".png", ".pdf", ".svg")
 _PARETO_AXES = ("memory", "compile", "accuracy")
 _FLAGS = {"preset": "-p", "threads": "--threads", "machine": "--machine"}
 _MOST_NOTES = 5
+
+
+class _Choice(NamedTuple):
+    kind: "Kind"
+    group: list[Summary]
+    places: dict[tuple[str, str], Row]
+    others: list[str]  # the flags that would show another group
 
 
 def plot(
@@ -48,34 +61,56 @@ def plot(
         raise UsageError(f'unknown kind "{kind}"{_choices(kind, list(kinds.KINDS))}')
     _check_options(kind, baseline, against)
     path = _checked(Path(f"{kind}.png" if output is None else output).expanduser())
-    found, places = read(db, run, benchmarks, None, preset, threads, machine, suites)
-    if not found:
-        raise UsageError(f"{db}: holds no cells to plot; `npbench run` measures some")
-    if baseline != BASELINE and not any(matrix.is_named(cell, baseline) for cell in found):
-        known = sorted({name for cell in found for name in (cell["framework"], words.port(cell))})
-        raise UsageError(f'{db}: has no cells of the baseline "{baseline}"{_choices(baseline, known)}')
+    option = baseline if kind == "heatmap" else against or ""
 
-    asked = {id(cell) for cell in named(found, "framework", frameworks, suites)}
-    kept = [cell for cell in found if id(cell) in asked or matrix.is_named(cell, baseline)]
-    wanted, option = kinds.KINDS[kind], baseline if kind == "heatmap" else against or ""
-    last = max(kept or found, key=lambda cell: cell["time"])
-    if kind == "pareto" and (against == "accuracy" or not against and last["mode"] == "infer"):
-        wanted = kinds.ACCURACY
-    usable = [
-        (group, picked)
-        for group in matrix.groups([cell for cell in kept if cell["mode"] in wanted.modes], wanted.apart)
-        if any(id(cell) in asked for cell in group) and (picked := wanted.pick(matrix.current(group), option))
-    ]
-    if not usable:
-        raise UsageError(f"{db}: holds no {wanted.needs}")
+    def choose(machine: str | None) -> _Choice:
+        found, places = read(db, run, benchmarks, None, preset, threads, machine, suites)
+        if not found:
+            raise UsageError(f"{db}: holds no cells to plot; `npbench run` measures some")
+        if baseline != BASELINE and not any(matrix.is_named(cell, baseline) for cell in found):
+            known = sorted({name for cell in found for name in (cell["framework"], words.port(cell))})
+            raise UsageError(f'{db}: has no cells of the baseline "{baseline}"{_choices(baseline, known)}')
+        asked = {id(cell) for cell in named(found, "framework", frameworks, suites)}
+        kept = [cell for cell in found if id(cell) in asked or matrix.is_named(cell, baseline)]
+        wanted = kinds.suited(kind, option, kept)
+        usable = [
+            group
+            for group in matrix.groups([cell for cell in kept if cell["mode"] in wanted.modes], wanted.apart)
+            if any(id(cell) in asked for cell in group) and wanted.pick(matrix.current(group), option)
+        ]
+        if not usable:
+            raise UsageError(f"{db}: holds no {wanted.needs}")
+        others = [_flags(group[0], wanted.apart) for group in reversed(usable[:-1])]
+        return _Choice(wanted, usable[-1], places, others)
 
-    group, picked = usable[-1]
-    with sheet.written(path, kinds.footer(picked, places)) as page:
-        page.notes += _left_out(group, failures=kind not in ("heatmap", "lines"))
-        drawn = wanted.draw(page, picked, option)
+    chosen = choose(machine) if machine is not None or run is not None else _on_last_machine(choose, db)
+    picked = chosen.kind.pick(matrix.current(chosen.group), option)
+    with sheet.written(path, kinds.footer(picked, chosen.places)) as page:
+        page.notes += _left_out(chosen.group, failures=kind not in ("heatmap", "lines"))
+        drawn = chosen.kind.draw(page, picked, option)
+    others, more = chosen.others[:_MOST_NOTES], len(chosen.others) - _MOST_NOTES
     table = frames.frame(drawn, cells.COLUMNS)
-    table.attrs = {"notes": page.notes + _other_groups([group for group, _ in usable[:-1]], wanted)}
+    notes = [f"not shown: {flags}" for flags in others + [f"{more} more like those"] * (more > 0)]
+    table.attrs = {"notes": page.notes + notes}
     return table
+
+
+def _on_last_machine(choose: Callable[[str | None], _Choice], db: PathLike) -> _Choice:
+    """The other machines' cells are summarised only if the last one's give no figure."""
+    with Store(db) as store:
+        machines = newest.machines(store)
+    if len(machines) > 1:
+        with contextlib.suppress(UsageError):
+            chosen = choose(machines[0])
+            chosen.others.extend(f"--machine {shlex.quote(name)}" for name in machines[1:])
+            return chosen
+    return choose(None)
+
+
+def _flags(cell: Summary, apart: Sequence[str]) -> str:
+    return " ".join(
+        f"{flag} {shlex.quote(str(cell[name]))}" for name, flag in _FLAGS.items() if name in apart
+    )
 
 
 def _check_options(kind: str, baseline: str, against: str | None) -> None:
@@ -89,7 +124,7 @@ def _check_options(kind: str, baseline: str, against: str | None) -> None:
         )
 
 
-def _choices(name: str, known: "list[str] | tuple[str, ...]") -> str:
+def _choices(name: str, known: Sequence[str]) -> str:
     return suggestion(name, known, f"choose from {', '.join(known)}")
 
 
@@ -112,13 +147,3 @@ def _left_out(group: list[Summary], failures: bool) -> list[str]:
             f"not shown: {words.count(count, 'cell')} without a valid result; `npbench results` says why"
         )
     return notes
-
-
-def _other_groups(groups: list[list[Summary]], kind: "Kind") -> list[str]:
-    notes = [
-        "not shown: "
-        + " ".join(f"{flag} {first[name]}" for name, flag in _FLAGS.items() if name in kind.apart)
-        for first, *_ in reversed(groups)
-    ]
-    more = [f"not shown: {len(notes) - _MOST_NOTES} more like those"] * (len(notes) > _MOST_NOTES)
-    return notes[:_MOST_NOTES] + more

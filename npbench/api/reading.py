@@ -4,19 +4,20 @@ import json
 from collections import Counter
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
-from typing import NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, NamedTuple
 
 from npbench.api.arguments import DATABASE, Names, PathLike, Paths, texts
 from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError, suggestion
 from npbench.records import FAILED
-from npbench.reports import cells, frames
+from npbench.reports import cells
 from npbench.reports.cells import Summary
 from npbench.store import newest
 from npbench.store.database import Store
 from npbench.store.rows import Row, places
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 RUN_COLUMNS = ("run", "label", "started", "machine", "cells", "ok", "failed", "git_commit")
 
@@ -36,14 +37,18 @@ def results(
     machine: str | None = None,
     db: PathLike = DATABASE,
     suites: Paths | None = None,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """The latest cells, or those of one run: an id, a label or `last`. `suites` only gives tags their meaning."""
+    from npbench.reports import frames  # Late: the command line does without pandas.
+
     found = read(db, run, benchmarks, frameworks, preset, threads, machine, suites)
     return frames.frame(found.cells, cells.COLUMNS)
 
 
-def list_runs(db: PathLike = DATABASE) -> pd.DataFrame:
+def list_runs(db: PathLike = DATABASE) -> "pd.DataFrame":
     """The stored runs, oldest first, each with its hardware, environment and plan."""
+    from npbench.reports import frames
+
     with Store(db) as store:
         runs, found = store.runs(), cells.summarise(store.read())
     tally = Counter((cell["run"], "failed" if cell["status"] in FAILED else cell["status"]) for cell in found)
@@ -81,7 +86,8 @@ def select(
 ) -> Selection:
     """The latest cells that pass these filters."""
     wanted = None if run is None else store.resolve_run(run)
-    stored = newest.read(store, wanted)
+    # For a machine that is not there, the message needs the others.
+    stored = newest.read(store, wanted, machine if machine in newest.machines(store) else None)
     found = [cell for cell in cells.summarise(stored) if wanted in (None, cell["run"])]
     for column, value in {"machine": machine, "preset": preset, "threads": threads}.items():
         if value is not None:

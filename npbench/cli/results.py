@@ -28,12 +28,14 @@ def execute(parsed: argparse.Namespace) -> int:
 
     from npbench.api.reading import read
     from npbench.cli.cell_tables import print_cells, print_titled, tally
-    from npbench.reports import cells, frames, gbench, markup, matrix, tables
+    from npbench.reports import cells, gbench, markup, matrix, tables
 
     found, places = read(**parsing.filters(parsed))
     if parsed.json:
         print_json(found)
     elif parsed.csv:
+        from npbench.reports import frames  # Late: pandas is slow to import.
+
         print(frames.to_csv(frames.frame(found, cells.COLUMNS)), end="")
     elif parsed.gbench:
         document, notes = gbench.document(found, places)

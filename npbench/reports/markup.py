@@ -11,7 +11,7 @@ _ROWS_PER_PAGE = 57
 # With these, a table is wider than a page.
 _DETAILS = ("load", "pays back", "memory", "CPU time", "allocates", "calls paused")
 _LATEX = {
-    **{sign: f"\\{sign}" for sign in "#$%&_{}"},
+    **{sign: f"\\{sign}" for sign in "#%&_{}"},
     # After the `\\` that ends a row, these would be its options.
     **{sign: f"{{{sign}}}" for sign in "[]*"},
     "\\": r"\textbackslash{}",
@@ -20,8 +20,10 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-    "'": r"\textquotesingle{}",
+    # These three have commands too, which need a font that a plain installation has only as a bitmap.
+    "$": r"$\$$",
+    "`": r"\`{}",
+    "'": "'{}",
     '"': r"\texttt{\char34}",
     "-": "-{}",
     "–": "--",
@@ -30,6 +32,7 @@ _LATEX = {
 }
 # All but the characters that pdfLaTeX prints as themselves without a package, and a hyphen that is no dash.
 _SPECIAL = re.compile(r"[^A-Za-z0-9 !()+,./:;=?@À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ-]|-(?=[-–])")
+_INTERVAL = re.compile(r"(?<=\\times\$) \(([\d.,]+--[\d.,]+)\)$")
 
 
 def as_markdown(table: Table) -> str:
@@ -44,8 +47,8 @@ def as_latex(table: Table) -> str:
     lines = []
     for start in range(0, len(table.rows), _ROWS_PER_PAGE):
         lines += [
-            r"\begin{center}\scriptsize\setlength{\tabcolsep}{3pt}",
-            escape_latex(table.title + " (continued)" * (start > 0)) + r"\\*[3pt]",
+            r"\begin{center}\begin{minipage}{\linewidth}\centering\scriptsize\setlength{\tabcolsep}{3pt}",
+            escape_latex(table.title + " (continued)" * (start > 0)) + r"\\[3pt]",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\hline",
             _latex_row(table.headings),
@@ -53,7 +56,7 @@ def as_latex(table: Table) -> str:
             *map(_latex_row, table.rows[start : start + _ROWS_PER_PAGE]),
             r"\hline",
             r"\end{tabular}",
-            r"\end{center}",
+            r"\end{minipage}\end{center}",
             "",
         ]
     return "\n".join(lines)
@@ -65,7 +68,7 @@ def escape_latex(text: str) -> str:
 
 
 def _latex_row(values: Iterable[str]) -> str:
-    return " & ".join(map(escape_latex, values)) + r" \\"
+    return " & ".join(_INTERVAL.sub(r" {\\tiny\1}", escape_latex(value)) for value in values) + r" \\"
 
 
 def _without(table: Table, unwanted: tuple[str, ...]) -> Table:

@@ -1,5 +1,6 @@
 """Benchmarks by frameworks: each framework's best variant, and totals that compare like with like."""
 
+import functools
 import statistics
 from collections import Counter
 from collections.abc import Callable
@@ -20,7 +21,7 @@ class Square:
     ranked: list[Summary]  # the fastest first
     others: list[Summary]  # those without a speedup, the worst first
 
-    @property
+    @functools.cached_property
     def best(self) -> Summary | None:
         """Of the variants that count towards totals."""
         return next((cell for cell in self.ranked if cell["variant"] not in LIBRARY_VARIANTS), None)
@@ -67,7 +68,7 @@ class Matrix:
 
     def common(self) -> dict[str, list[Line]]:
         """By benchmark, the lines on which every framework that has any number has one."""
-        ranked = [name for name in self.frameworks if self.coverage(name)]
+        ranked = [name for name in self.frameworks if any(_counts(line, name) for line in self.lines)]
         found: dict[str, list[Line]] = {}
         for line in self.lines:
             if all(_counts(line, name) for name in ranked):

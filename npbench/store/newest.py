@@ -16,7 +16,8 @@ _WANTED = """
             coalesce(hosts.numpy, dated.numpy) AS numpy
         FROM cells JOIN dated ON dated.id = cells.run
             LEFT JOIN hosts ON cells.host != '' AND hosts.run = cells.run AND hosts.host = cells.host
-        WHERE EXISTS (SELECT 1 FROM trials WHERE cell = cells.id)
+        WHERE (:machine IS NULL OR coalesce(hosts.machine, dated.machine) = :machine)
+            AND EXISTS (SELECT 1 FROM trials WHERE cell = cells.id)
     ),
     newest AS (
         SELECT max(age) % (1 << 36) AS number FROM placed WHERE :run IS NULL
@@ -34,8 +35,17 @@ _WANTED = """
 """
 
 
-def read(store: Store, run: str | None = None) -> Rows:
-    """The newest cell of each variant, or the cells of one run, and every baseline that they may divide by."""
+def machines(store: Store) -> list[str]:
+    """Those that have cells, the one whose run started last first."""
+    statement = """
+        SELECT coalesce(hosts.machine, runs.machine) AS name FROM runs LEFT JOIN hosts ON hosts.run = runs.id
+        WHERE EXISTS (SELECT 1 FROM cells WHERE run = runs.id) GROUP BY name ORDER BY max(started) DESC
+    """
+    return [row["name"] for row in store.query(statement)]
+
+
+def read(store: Store, run: str | None = None, machine: str | None = None) -> Rows:
+    """At least the newest cell of each variant, or those of one run, and the baselines that they may divide by."""
     if store.waiting():  # No query sees the rows that wait beside the file.
         return store.read()
     chosen = "FROM cells WHERE rowid IN (SELECT value FROM json_each(:numbers))"
@@ -46,6 +56,6 @@ def read(store: Store, run: str | None = None) -> Rows:
         "trials": f"SELECT {store.trial_columns} FROM trials WHERE cell IN (SELECT id {chosen})",
     }
     with store.snapshot():
-        numbers = [row["number"] for row in store.query(_WANTED, {"run": run, "baseline": BASELINE})]
-        values = {"numbers": json.dumps(numbers)}
+        wanted = store.query(_WANTED, {"run": run, "machine": machine, "baseline": BASELINE})
+        values = {"numbers": json.dumps([row["number"] for row in wanted])}
         return {"sources": []} | {table: store.query(query, values) for table, query in queries.items()}

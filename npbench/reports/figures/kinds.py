@@ -54,13 +54,21 @@ KINDS = {
     ),
 }
 # What `pareto` is for models.
-ACCURACY = Kind(
+_ACCURACY = Kind(
     accuracy.pick,
     accuracy.draw,
     "model with both a latency and an accuracy; run `npbench infer` once with --accuracy and once without",
     modes=("infer",),
     apart=("machine",),
 )
+
+
+def suited(name: str, against: str, cells: list[Summary]) -> Kind:
+    """Without an axis, a Pareto front is of whichever was measured last: functions or models."""
+    models = bool(cells) and max(cells, key=lambda cell: cell["time"])["mode"] == "infer"
+    return (
+        _ACCURACY if name == "pareto" and (against == "accuracy" or models and not against) else KINDS[name]
+    )
 
 
 def footer(cells: list[Summary], places: Mapping[tuple[str, str], Row]) -> str:
