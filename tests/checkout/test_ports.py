@@ -90,22 +90,40 @@ def test_dace(checkout, verify):
     imports = "import dace as dc\nM, N = (dc.symbol(s, dtype=dc.int64) for s in ('M', 'N'))"
     arguments = "TSTEPS: dc.int64, alpha: dc.float64, A: dc.float64[M + 1, N], x: dc.float64[N]"
     checkout.file("relax_dace", relax(imports, "@dc.program", arguments=arguments))
-    sized_by_a_symbol = """
+    assert verify("dace_cpu", ["relax", "fusion"]) == {"relax": {"fusion", "parallel", "auto_opt"}}
+
+
+def test_a_dace_program_may_call_others_and_have_symbols_that_its_code_never_sees(checkout):
+    pytest.importorskip("dace")
+    checkout.describe(
+        "pick",
+        parameters={"S": {"N": 4, "room": 20}},
+        init={"func_name": "initialize", "input_args": ["room"], "output_args": ["pool"]},
+        input_args=["N", "pool"],
+        array_args=["pool"],
+        output_args=[],
+    )
+    checkout.file(
+        "pick", "import numpy as np\ndef initialize(room):\n    return np.random.rand(room - 3) - 0.5"
+    )
+    checkout.file("pick_numpy", "def kernel(N, pool):\n    return 2 * pool[:N].clip(0), pool[N]")
+    source = """
         import numpy as np
         import dace as dc
 
-        N = dc.symbol("N", dtype=dc.int64)
+        N, P, room = (dc.symbol(s, dtype=dc.int64) for s in ("N", "P", "room"))
 
         @dc.program
-        def kernel(top: dc.float64):
-            values = np.ndarray((N,), dtype=np.float64)
-            for i in dc.map[0:N]:
-                values[i] = i * top
-            return values
+        def relu(x: dc.float64[P]):
+            return np.maximum(x, 0)
+
+        @dc.program
+        def kernel(pool: dc.float64[room]):
+            return 2 * relu(pool[:N]), pool[N]
     """
-    checkout.file("ramp_dace", sized_by_a_symbol)
-    names = {"fusion", "parallel", "auto_opt"}
-    assert verify("dace_cpu", ["ramp", "fusion"]) == {"relax": names, "ramp": names}
+    checkout.file("pick_dace", source)
+    table = npbench.run("pick", "dace_cpu", variants="auto_opt", suites=checkout.root, repeat=1)
+    assert list(table.status) == ["ok", "ok"], list(table.reason)
 
 
 def test_pythran(checkout, verify):

@@ -61,6 +61,11 @@ def simplified(program: Callable[[], Any], kept: Path, save: bool, load: bool) -
     if not isinstance(parsed, dace.SDFG | dace.frontend.python.parser.DaceProgram):
         raise TypeError(f"{getattr(parsed, '__name__', parsed)} is not a DaCe program; add @dace.program")
     sdfg = parsed if isinstance(parsed, dace.SDFG) else parsed.to_sdfg(simplify=True)
+    # Inlining a program that it calls can leave that one's result behind, which DaCe then takes for a result.
+    for name in [
+        name for name, data in sdfg.arrays.items() if data.transient and name.startswith("__return")
+    ]:
+        sdfg.replace(name, f"inlined{name}")
     if save:
         sdfg.save("strict.sdfg")
         os.replace("strict.sdfg", kept)
