@@ -88,9 +88,19 @@ class Recorder:
 
     def call(self, name: str, **attributes: Any) -> AbstractContextManager[None]:
         """A span around a call of the model or kernel, which the profiler watches."""
-        if self.profiler is None or self._stopped:
+        if self.profiler is None or self._stopped or not self._levels:
             return self.span(name, levels.MODEL, **attributes)
         return self._watched(self.profiler, name, attributes)
+
+    @contextlib.contextmanager
+    def opaque(self, name: str) -> Iterator[None]:
+        """A span within which tracing is off, so that a rehearsal does not use up the bounds."""
+        with self.span(name):
+            wanted, self._levels = self._levels, ()
+            try:
+                yield
+            finally:
+                self._levels = wanted
 
     def finish(self) -> list[Span]:
         if not self._levels:

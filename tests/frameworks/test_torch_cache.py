@@ -9,8 +9,8 @@ import npbench
 from npbench.frameworks.torch.compiled import vouch_for
 
 
-def halve(path):
-    os.truncate(path, path.stat().st_size // 2)
+def truncate(path):
+    os.truncate(path, path.stat().st_size // 10)  # A library loads without its second half.
 
 
 @pytest.mark.parametrize("victim", ["ab/kernel.so", "sizes.json"])
@@ -21,7 +21,7 @@ def test_the_cache_is_kept_while_it_grows_and_emptied_once_a_file_shrinks(tmp_pa
         library = write(tmp_path / "ab" / "kernel.so", text)
         vouch_for(tmp_path)
         assert library.exists()
-    halve(tmp_path / victim)
+    truncate(tmp_path / victim)
     vouch_for(tmp_path)
     assert not library.exists()
 
@@ -39,5 +39,5 @@ def test_a_truncated_cache_is_rebuilt(suite, home, monkeypatch):
 
     assert compiled() == ("ok", "cold")
     for library in home.glob("cache/torch/**/*.main.so"):
-        halve(library)
+        truncate(library)
     assert compiled() == ("ok", "cold")

@@ -104,10 +104,11 @@ class Device:
 def test_events_nest_by_thread_within_their_call(level, expected):
     recorder = Recorder(level)
     recorder.profiler = device = Device()
-    device.operate()  # a warm-up
+    with recorder.opaque("pilot"), recorder.call("predict"):
+        device.operate()
     with recorder.call("predict"):
         device.operate()
-    assert paths(recorder.finish())[2:] == [f"trial/predict/{path}" for path in expected]
+    assert paths(recorder.finish())[3:] == [f"trial/predict/{path}" for path in expected]
 
 
 def test_a_profile_ends_at_its_bounds_and_calls_go_on(monkeypatch):
