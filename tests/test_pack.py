@@ -117,6 +117,35 @@ def test_a_script_is_packed_with_what_it_imports_and_opens_and_nothing_else(
     assert "runs its code" in done.err and "  source " not in done.err
 
 
+@pytest.mark.services
+def test_an_added_suite_and_an_npbench_checkout_are_packed(suite, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("NPBENCH_HOME", str(tmp_path / "data"))
+    assert command(capsys, "suite", "add", suite.root).code == 0
+    suite.port()
+    checkout = Suite(tmp_path / "checkout", kernels="npbench/benchmarks")
+    checkout.benchmark("theirs")
+    checkout.framework("own", **{"class": "Own"})
+    checkout.port(benchmark="theirs", postfix="own")
+    source = "from npbench.infrastructure import Framework\n\nclass Own(Framework):\n    pass\n"
+    write(checkout.root / "npbench" / "infrastructure" / "own.py", source)
+    run = npbench.run(["axpy", "theirs"], ["toy", "own"], suites=checkout.root, repeat=2).attrs["run"]
+    order, archive = turns(run), npbench.pack()["archive"]
+
+    move_to_a_new_folder(tmp_path, monkeypatch, suite.root, checkout.root, tmp_path / "data")
+    table = npbench.replay(archive)
+    assert turns(table.attrs["run"]) == order and len(table) == 4 and not table.attrs["failed"]
+
+
+@pytest.mark.services
+def test_a_run_of_a_model_replays_with_its_settings_file(home, tmp_path, monkeypatch):
+    conf = write(home / "conf" / "user.conf", "*.*.min_duration = 100\n")
+    npbench.infer("digits", "onnxruntime", user_conf=conf)
+    archive = npbench.pack(output=tmp_path / "model.zip")["archive"]
+    move_to_a_new_folder(tmp_path, monkeypatch, home)
+    (row,) = npbench.replay(archive).itertuples()
+    assert (row.benchmark, row.mode) == ("digits", "infer") and row.ratio > 0
+
+
 def test_a_changed_file_comes_from_the_database_or_stops_the_packing(suite, home, capsys):
     port = suite.port()
     then = port.read_bytes()
@@ -132,6 +161,7 @@ def test_a_changed_file_comes_from_the_database_or_stops_the_packing(suite, home
     assert "does not exist" in command(capsys, "pack", "last", "-o", "no/a.zip").refusal()
 
 
+@pytest.mark.services
 def test_another_interpreter_is_recorded_pinned_and_can_be_replaced(suite, tmp_path, capsys):
     environment = tmp_path / "other"
     assert call(sys.executable, "-m", "venv", "--without-pip", environment).code == 0

@@ -141,6 +141,12 @@ def test_a_run_from_before_sources_were_recorded_resumes_and_replays(suite, caps
     assert verdicts(table)["axpy", "toy", "default"] == "failed"
 
 
+def test_a_damaged_row_is_refused(suite, capsys):
+    measure(suite, frameworks="numpy")
+    edit_run("environment", without("packages"))
+    assert "is damaged" in command(capsys, "replay", "last").refusal()
+
+
 def test_a_run_that_npbench_measured_is_refused(home, capsys):
     with sqlite3.connect("npbench.db") as db:
         db.execute("""

@@ -12,8 +12,10 @@ import pandas as pd
 import npbench.machine
 from npbench.api.arguments import DATABASE, PathLike, Paths, Progress, absolute, texts
 from npbench.api.execution import carry_out
+from npbench.api.models import require_extra
 from npbench.api.reproducing import archives, differences, elsewhere, recorded
-from npbench.api.reproducing.differences import HARDWARE, Difference
+from npbench.api.reproducing.differences import Difference
+from npbench.api.reproducing.recorded import HARDWARE
 from npbench.api.reproducing.restaging import Restaging, counterparts
 from npbench.errors import UsageError, suggestion
 from npbench.records import Job
@@ -52,6 +54,8 @@ def replay(
     """
     share = options.positive("threshold", threshold) / 100
     then = _open(os.fspath(run), db)
+    if then.request.inference is not None:
+        require_extra()
     restaging = Restaging(then, [absolute(folder) for folder in texts(suites)])
     name, comparable = _machine(then, machine)
     restaging.adds_baselines = any(cell["machine"] not in comparable for cell in then.cells)
@@ -75,7 +79,7 @@ def replay(
             db=db,
             label=label or f"replay-of-{then.id}",
             machine=name,
-            seed=then.plan["seed"],
+            seed=then.seed,
             progress=progress,
             planned=planned,
         )

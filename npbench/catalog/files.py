@@ -52,7 +52,7 @@ def needed(
             reached |= _reached(_beside(spec, folder, frameworks, own_classes), suite, folders)
         for suite in roots:  # A port in one suite may import a helper of the suite that it extends.
             found[suite] |= reached | {suite / "suite.json"}
-    kept = {root: sorted(path for path in paths if _shareable(path, root)) for root, paths in found.items()}
+    kept = {root: sorted(path for path in paths if shareable(path, root)) for root, paths in found.items()}
     return {root: paths for root, paths in kept.items() if paths}
 
 
@@ -164,7 +164,8 @@ def _mentioned(nodes: Iterable[ast.AST], folders: Sequence[Path]) -> Iterator[Pa
     return (Path(os.path.normpath(folder / name)) for folder in {*folders, *below} for name in names)
 
 
-def _shareable(path: Path, root: Path) -> bool:
+def shareable(path: Path, root: Path) -> bool:
+    """Whether it is a file under `root` that is no cache, database or secret."""
     if not (path.is_relative_to(root) and os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     if any(map(_private_folder, path.relative_to(root).parts[:-1])):

@@ -6,6 +6,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from npbench.api.reproducing import sources
+from npbench.api.reproducing.recorded import HARDWARE
 from npbench.api.reproducing.restaging import Restaging, cell_key
 from npbench.reports import words
 from npbench.runner import environment
@@ -13,7 +14,6 @@ from npbench.runner.plan import Plan
 
 Difference = dict[str, Any]  # its `kind` and `name`, and its values `then` and `now`, None where it is absent
 
-HARDWARE = ("cpu", "architecture", "cores", "memory_gib", "gpus")
 _CODE = "of npbench itself"
 
 

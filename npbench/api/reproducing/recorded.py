@@ -17,11 +17,19 @@ from npbench.runner.plan import blank_job
 from npbench.store import rows
 from npbench.store.database import Store
 
+HARDWARE = ("cpu", "architecture", "cores", "memory_gib", "gpus")
+# What every row has held of a place. Later ones hold more.
+_ALWAYS = {
+    "hardware": {*HARDWARE, "name", "os"},
+    "environment": {"host", "python", "packages", "blas", "frameworks"},
+}
+
 
 @dataclass(frozen=True)
 class Recorded:
     id: str
     plan: dict[str, Any]
+    seed: int
     request: options.Request
     template: Job
     roots: list[Root]  # none in a row from before they were recorded
@@ -56,7 +64,9 @@ def _read(store: Store, run: str) -> Recorded:
         )
     stored = store.read(run=run)
     # NPBench's scripts time no baseline where an earlier run has one.
-    borrows = len({cell["benchmark"] for cell in stored["cells"]}) > sum(map(cells.is_baseline, stored["cells"]))
+    borrows = len({cell["benchmark"] for cell in stored["cells"]}) > sum(
+        map(cells.is_baseline, stored["cells"])
+    )
     summaries = cells.summarise(rows.joined(store.read(framework=BASELINE) if borrows else {}, stored))
     found = cells.latest([cell for cell in summaries if cell["run"] == run])
     if not found:
@@ -66,7 +76,7 @@ def _read(store: Store, run: str) -> Recorded:
     by_id = {cell["id"]: cell | {"parameters": json.loads(cell["parameters"])} for cell in stored["cells"]}
     trials = [by_id[one["cell"]] | one for one in sorted(stored["trials"], key=lambda one: one["finished"])]
     places = {
-        host: place | {name: json.loads(place[name]) for name in ("hardware", "environment")}
+        host: place | {name: _parsed(place, name) for name in _ALWAYS}
         for (_, host), place in rows.places(stored).items()
         if any(cell["host"] == host for cell in found)
     }
@@ -74,7 +84,14 @@ def _read(store: Store, run: str) -> Recorded:
     home = plan.get("home", "")
     template = template.but(home=home) if os.path.isdir(home) else template
     roots = [Root(**root) for root in plan.get("sources", ())]
-    return Recorded(run, plan, request, template, roots, found, trials, places)
+    return Recorded(run, plan, plan["seed"], request, template, roots, found, trials, places)
+
+
+def _parsed(place: rows.Row, column: str) -> dict[str, Any]:
+    values = json.loads(place[column])
+    if lacking := _ALWAYS[column] - set(values):
+        raise KeyError(f"{column}.{min(lacking)}")
+    return values
 
 
 def place_in_archive(number: int, root: Root) -> str:
@@ -100,10 +117,10 @@ def moved(recorded: Recorded, archive: Path) -> Recorded:
         return str(places[old] / Path(value).relative_to(old))
 
     paths = {name: move(getattr(recorded.request, name)) for name in ("script", "benchmarks", "inference")}
-    home = move(recorded.plan["home"])
+    home = recorded.plan.get("home")
     return dataclasses.replace(
         recorded,
         request=dataclasses.replace(recorded.request, **paths),
-        template=recorded.template.but(home=home if home != recorded.plan["home"] else os.getcwd()),
+        template=recorded.template.but(home=move(home) if move(home) != home else os.getcwd()),
         roots=[Root(str(places[root.folder]), root.suite, False, root.files) for root in recorded.roots],
     )

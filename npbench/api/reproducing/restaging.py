@@ -11,7 +11,7 @@ from npbench.api.reproducing.recorded import Recorded
 from npbench.catalog import redaction
 from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError
-from npbench.records import BASELINE, BenchmarkSpec, FrameworkSpec
+from npbench.records import BASELINE
 from npbench.reports import cells, words
 from npbench.reports.cells import Summary
 from npbench.runner.cases import SCRIPT_SUITE, Case
@@ -98,17 +98,19 @@ class Restaging:
         """By name, since a pattern or an empty selection would take in what has been added."""
         then, stored = self.recorded.request, self.recorded.cells
         threads = tuple(dict.fromkeys(cell["threads"] for cell in stored))
-        request = dataclasses.replace(then, suites=self.folders, threads=threads, variants=())
+        script = self._script()
+        load = self.catalog.benchmark if then.inference is None else self._model
+        for suite, name in dict.fromkeys((cell["suite"], cell["benchmark"]) for cell in stored):
+            if suite != SCRIPT_SUITE and (spec := self._find("benchmark", load, suite, name)):
+                self.suites[suite, name] = spec.suite
+        if not (self.suites or script or (then.inference or {}).get("model_path")):
+            raise UsageError(f"run {self.recorded.id} cannot be replayed: {next(iter(self.gone.values()))}")
+        benchmarks = tuple(f"{suite}:{name}" for (_, name), suite in self.suites.items())
+        request = dataclasses.replace(
+            then, suites=self.folders, benchmarks=benchmarks, threads=threads, variants=()
+        )
         if then.inference is not None:
             return request
-        script = self._script()
-        for suite, name in dict.fromkeys((cell["suite"], cell["benchmark"]) for cell in stored):
-            if suite != SCRIPT_SUITE and (
-                spec := self._find("benchmark", self.catalog.benchmark, suite, name)
-            ):
-                self.suites[suite, name] = spec.suite
-        if not self.suites and script is None:
-            raise UsageError(f"run {self.recorded.id} cannot be replayed: {next(iter(self.gone.values()))}")
         homes = self.recorded.plan.get("frameworks", {})
         names = dict.fromkeys([BASELINE, *(cell["framework"] for cell in stored)])
         frameworks = [self._find("framework", self.catalog.framework, homes.get(one), one) for one in names]
@@ -118,10 +120,17 @@ class Restaging:
             request,
             script=script,
             tolerance=then.tolerance if script else {},
-            benchmarks=tuple(f"{suite}:{name}" for (_, name), suite in self.suites.items()),
             frameworks=tuple(f"{spec.suite}:{spec.name}" for spec in frameworks if spec),
             overrides={name: values for name, values in then.overrides.items() if name in parameters},
         )
+
+    def _model(self, name: str) -> Any:
+        from npbench.inference.finding import find_models  # Late: it needs the `infer` extra.
+
+        models, problems = find_models(self.catalog, [name])
+        if not models:
+            raise UsageError(next(iter(problems), f"{name} is no longer a model"))
+        return models[0]
 
     def _script(self) -> str | None:
         script = self.recorded.request.script
@@ -132,9 +141,7 @@ class Restaging:
                 self.gone["benchmark", cell["benchmark"]] = f"{script} is gone; put it back"
         return None
 
-    def _find(
-        self, kind: str, load: Callable[[str], BenchmarkSpec | FrameworkSpec], suite: str | None, name: str
-    ) -> BenchmarkSpec | FrameworkSpec | None:
+    def _find(self, kind: str, load: Callable[[str], Any], suite: str | None, name: str) -> Any:
         moved = suite is not None and suite not in {one.name for one in self.catalog.suites}
         reason = f'the suite "{suite}" is gone; if it has moved, name its folder with --suite'
         for home in self.given if moved else [suite or ""]:

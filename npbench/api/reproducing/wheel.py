@@ -11,6 +11,7 @@ from packaging.requirements import Requirement
 
 import npbench
 from npbench.api.reproducing.sources import PACKAGE, harness_digest
+from npbench.catalog import files
 from npbench.catalog.suites import Catalog
 
 _BUILT_IN = ("bench_info", "benchmarks", "framework_info", "model_info")
@@ -40,8 +41,8 @@ def write(folder: Path) -> None:
     contents = {
         f"{place}/{path.relative_to(top).as_posix()}": path.read_bytes()
         for place, top in places.items()
-        for path in sorted(top.rglob("[!.]*"))
-        if path.is_file() and (path.suffix in _SUFFIXES or path.name.startswith("LICENSE"))
+        for path in sorted(top.rglob("*"))
+        if (path.suffix in _SUFFIXES or path.name.startswith("LICENSE")) and files.shareable(path, top)
     }
     stem = f"npbench-{version()}"
     about = _about() | {"licenses/LICENSE": _licence()}
