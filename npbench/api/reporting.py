@@ -98,9 +98,10 @@ def _tags(
     catalog = functools.cache(Catalog)
     catalog(texts(suites))  # A wrong --suite is the user's to mend, and a stored one that has moved is not.
     tags = {}
-    for (suite, name), run in {(cell["suite"], cell["benchmark"]): cell["run"] for cell in found}.items():
-        for folders in (texts(suites), tuple(plan(run).get("request", {}).get("suites", ()))):
+    for (suite, name), cell in {(cell["suite"], cell["benchmark"]): cell for cell in found}.items():
+        qualified = name if cell["origin"] == "imported" else f"{suite}:{name}"
+        for folders in (texts(suites), tuple(plan(cell["run"]).get("request", {}).get("suites", ()))):
             with contextlib.suppress(UsageError):
-                tags[suite, name] = list(catalog(folders).benchmark(f"{suite}:{name}").info.get("tags", ()))
+                tags[suite, name] = list(catalog(folders).benchmark(qualified).info.get("tags", ()))
                 break
     return tags

@@ -112,8 +112,10 @@ class Details:
 
 
 def _thinned(samples: list[int], most: int) -> View:
-    """At most `most` samples with their places. Even ranks keep the distribution's shape and both extremes."""
-    ranks = np.linspace(0, len(samples) - 1, min(most, len(samples)) if most > 1 else 0).round().astype(int)
+    """`most` samples with their places. Even ranks keep the distribution's shape and both extremes."""
+    if len(samples) <= max(most, 2):
+        return {"calls": list(range(1, len(samples) + 1)), "ns": samples}
+    ranks = np.linspace(0, len(samples) - 1, max(most, 2)).round().astype(int)
     calls = np.sort(np.argsort(samples, kind="stable")[ranks]).tolist()
     return {"calls": [call + 1 for call in calls], "ns": [samples[call] for call in calls]}
 
@@ -144,7 +146,7 @@ def accuracy(cell: Summary) -> str:
 def _name(cell: Summary) -> str:
     if cell["mode"] == "infer":
         return "accuracy" if is_accuracy(cell) else "performance"
-    return f"{cell['variant']} ({cell['origin']})" if cell["variant"] else f"any {cell['origin']} variant"
+    return (cell["variant"] or "every variant") + f" ({cell['origin']})" * bool(cell["origin"])
 
 
 def _facts(cell: Summary) -> Iterator[tuple[str, str | None]]:

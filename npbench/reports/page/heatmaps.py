@@ -91,6 +91,7 @@ def _line(line: Line, table: Matrix, tags: list[str], details: Details) -> View:
             "value": line.baseline_s,
             "text": words.seconds(line.baseline_s) or (base["status"] if base else "not run"),
             "failed": base is not None and base["status"] in FAILED,
+            "doubtful": base is not None and bool(base["warnings"]),
         },
         "squares": [
             _square(line.squares[name], details) if name in line.squares else None
@@ -122,16 +123,16 @@ def _notices(table: Matrix, outdated: int, drawn: int) -> Iterator[str]:
     if missing := sum(line.baseline_s is None for line in table.lines):
         yield (
             f"No valid NumPy baseline for {missing:,} of {words.count(len(table.lines), 'row')}, so they have "
-            f"no speedup; `npbench run -f {BASELINE}` measures one."
+            f"no speedup; a run with -f {BASELINE} measures one."
         )
     if not table.frameworks:
-        yield "Only NumPy is here; `npbench run -f FRAMEWORK` adds a column."
+        yield "Only NumPy is here; a run of another framework adds a column."
     if outdated:
         yield f"Not shown: {words.count(outdated, 'cell')} of an older framework version; --run shows them."
     if drawn < len(table.lines):
         yield f"The page has room for {drawn:,} of these {len(table.lines):,} rows; totals cover them all."
     if any(cell["speedup"] and cell["trials"] == 1 for cell in table.cells):
-        yield "One trial gives no interval; `npbench run --trials 3` does."
+        yield "Cells of one trial have no interval; a run with --trials 3 gives one."
 
 
 def _cells(line: Line) -> list[Summary]:

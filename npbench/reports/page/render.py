@@ -57,7 +57,7 @@ def _context(material: Material, room: Room) -> View:
     left_out = [*details.left_out(), *trends.left_out()]
     if hidden := details.full and len(material.cells) - len(set(map(id, details.shown))):
         left_out.insert(0, f"{hidden:,} of {len(material.cells):,} cells (the newest panels are kept)")
-    advice = "A page of fewer cells (--benchmark, --machine) holds more of each."
+    advice = "The database holds it all, and --benchmark and --machine choose what a page covers."
     described = details.shown + trends.shown
     return {
         "overview": _overview(material.cells),
