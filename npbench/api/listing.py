@@ -21,15 +21,11 @@ _UNSEARCHED = ("presets",)  # Nearly every benchmark has the same.
 def benchmark_records(names: Names | None, catalog: Catalog) -> Listing:
     hidden = catalog.hidden("benchmark")
     selection = catalog.benchmarks(texts(names) or ["*", *hidden])
-    files = {
-        spec.name: (spec.info["postfix"], spec.longer_postfixes)
-        for spec in catalog.frameworks().specs
-        if spec.info["postfix"] != BASELINE
-    }
+    endings = {one: catalog.longer_postfixes(one) for one in catalog.postfixes.values() if one != BASELINE}
     found = []
     for spec in sorted(selection.specs, key=lambda spec: spec.name):
         bench = Benchmark.from_spec(spec)
-        written = {ending for ending in set(files.values()) if bench.port_files(*ending)}
+        written = {postfix for postfix, longer in endings.items() if bench.port_files(postfix, longer)}
         found.append(
             {
                 "name": _typed(spec, hidden),
@@ -37,7 +33,7 @@ def benchmark_records(names: Names | None, catalog: Catalog) -> Listing:
                 "description": spec.info["name"],
                 "tags": spec.info.get("tags", []),
                 "presets": list(spec.info["parameters"]),
-                "ports": [name for name, ending in files.items() if ending in written],
+                "ports": [name for name, postfix in catalog.postfixes.items() if postfix in written],
             }
             | {label: spec.info.get(label) or "" for label in _LABELS}
         )

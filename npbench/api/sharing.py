@@ -27,6 +27,8 @@ _NAME = re.compile(r"(?![.-])[^/\\:,@\x00-\x1f]{1,60}")
 
 def add(source: str, name: str | None = None) -> tuple[Suite, list[str]]:
     """Add a folder where it lies, or a clone of `URL[@REV]`. Returns the suite, and what its user should know."""
+    if not source.strip():  # An unset variable must not add the current folder.
+        raise UsageError("suite add: the source is empty; give a folder or a git URL")
     remote = Remote.parse(source)
     with _exclusively():
         if remote is None:

@@ -1,5 +1,6 @@
 """Suites, and finding benchmarks and frameworks in them by name, glob or tag."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -54,7 +55,6 @@ class Catalog:
                 if not suite.shared:
                     raise UsageError(line)
                 self.notes.append(line)
-        self._postfixes: set[str] | None = None
 
     def suite(self, name: str) -> Suite:
         """By its name or its id."""
@@ -106,6 +106,15 @@ class Catalog:
             raise UsageError(f'unknown {kind} "{text}"{hint}{left_out}')
         return entries[name]
 
+    @functools.cached_property
+    def postfixes(self) -> dict[str, str]:
+        """What the port files of each framework with a readable descriptor end in."""
+        infos = {name: _readable(path, "framework") for name, (_, path) in self.entries("framework").items()}
+        return {name: info["postfix"] for name, info in infos.items() if info}
+
+    def longer_postfixes(self, postfix: str) -> tuple[str, ...]:
+        return tuple(sorted({other for other in self.postfixes.values() if other.startswith(f"{postfix}_")}))
+
     def _has(self, name: str) -> bool:
         return any(suite.is_called(name) for suite in self.suites)
 
@@ -155,12 +164,10 @@ class Catalog:
         if location.endswith(".py") and not (suite.root / location).is_file():
             hint = suggestion(location, [file.name for file in suite.root.glob("*.py")])
             raise UsageError(f'{path}: "class": the suite has no file {location}{hint}')
-        if self._postfixes is None:
-            entries = self.entries("framework").values()
-            self._postfixes = {_readable(other, "framework").get("postfix", "") for _, other in entries}
-        longer = sorted(other for other in self._postfixes if other.startswith(f"{info['postfix']}_"))
         info = environments.resolved(path.stem, info)
-        return FrameworkSpec(path.stem, suite.name, str(suite.root), info, tuple(longer))
+        return FrameworkSpec(
+            path.stem, suite.name, str(suite.root), info, self.longer_postfixes(info["postfix"])
+        )
 
 
 def _overlap(suite: Suite, other: Suite, info: dict) -> bool:
