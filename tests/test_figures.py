@@ -126,7 +126,9 @@ def test_lines_are_those_of_the_fastest_valid_written_variant(home):
         db.cell("x", "invalid", variant="c", lines=9, lines_changed=9)
         for name in "xy":
             db.cell(name, 1, origin="derived", lines=10, lines_changed=0)
+        db.cell("x", 1, variant="b", lines=12, lines_changed=7, parameters={"N": 1}, overrides="N=1")
     texts, _ = drawn("lines")
+    assert texts[texts.index("Sum of 1") + 1] == "7"
     at = texts.index("gemm")
     assert texts[at + 1 : at + 7] == ["7", "of 12", "b", "0", "of 10", "default*"]
     assert call(sys.executable, ROOT / "plot_lines.py").out == "wrote lines.pdf\n"
@@ -237,6 +239,8 @@ def test_a_figure_without_its_data_says_how_to_measure_it(home):
     with Stored() as db:
         db.run().cell("numpy", 1, mode="traced").cell("x", 1, mode="traced")
     assert "`npbench run`" in refusal()
+    with Stored("alone.db") as db:
+        db.run().cell("numpy", 1)
     with Stored() as db:
         db.run().cell("x", 1)
     for kind, step in {"derived": "--origin all", "latency": "--latency", "lines": "counted"}.items():
@@ -245,5 +249,6 @@ def test_a_figure_without_its_data_says_how_to_measure_it(home):
     assert 'did you mean "memory"' in refusal("pareto", against="memmory")
     assert "--baseline is for the heatmap" in refusal("lines", baseline="x")
     assert not (home / "figure.svg").exists()
+    assert "1.00 s" in drawn(db="alone.db")[0]
     texts, table = drawn()
     assert "no baseline" in texts and "measure numpy" in table.attrs["notes"][0]

@@ -28,7 +28,7 @@ def execute(parsed: argparse.Namespace) -> int:
 
     from npbench.api.reading import read
     from npbench.cli.cell_tables import print_cells, print_titled, tally
-    from npbench.reports import cells, gbench, markup, matrix, tables
+    from npbench.reports import cells, gbench, markup, matrix, remarks, tables
 
     found, places = read(**parsing.filters(parsed))
     if parsed.json:
@@ -40,7 +40,7 @@ def execute(parsed: argparse.Namespace) -> int:
     elif parsed.gbench:
         document, notes = gbench.document(found, places)
         print_json(document)
-        for note in notes:
+        for note in (*notes, *remarks.warnings(found)):
             say(note, error=True)
     elif parsed.markdown or parsed.latex or parsed.matrix:
         for table in map(tables.of_best if parsed.matrix else tables.of_cells, matrix.groups(found)):
@@ -48,6 +48,8 @@ def execute(parsed: argparse.Namespace) -> int:
                 say((markup.as_markdown if parsed.markdown else markup.as_latex)(table))
             else:
                 print_titled(table)
+        for warning in remarks.warnings(found):
+            say(warning, error=True)
     else:
         print_cells(found)
         if found:

@@ -31,14 +31,15 @@ def document(cells: list[Summary], places: Mapping[tuple[str, str], Row]) -> tup
     ]
     notes = []
     if left := len(cells) - len(timed):
-        notes.append(f"left out: {words.count(left, 'cell')} that are not ok, are traced, or are of models")
+        notes.append(f"left out: {words.count(left, 'cell')} (not ok, traced, or of a model)")
     return {"context": _context(cells, places), "benchmarks": entries}, notes
 
 
 def _name(benchmark: str, cell: Summary) -> str:
     """The port comes last, so that `compare.py filters FILE numpy/default numba/prange` pairs the cases."""
     changed = [part.replace("=", ":", 1) for part in cell["overrides"].split(", ")]
-    case = [cell["preset"], *changed, f"threads:{cell['threads']}", "latency" * (cell["mode"] == "latency")]
+    threads = f"threads:{cell['threads']}" if cell["threads"] else ""
+    case = [cell["preset"], *changed, threads, "latency" * (cell["mode"] == "latency")]
     port = [cell["framework"], cell["variant"] + ":derived" * (cell["origin"] == "derived")]
     return "/".join(filter(None, [benchmark, *case, *port]))
 

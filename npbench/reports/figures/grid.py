@@ -69,7 +69,7 @@ def draw(sheet: Sheet, title: str, caption: str, grid: Grid) -> None:
     leads = max(measure(grid.lead[0], LARGE, "bold"), measure(grid.lead[1], SMALL), 0.5)
     left = max(labels + leads + 0.16, measure(grid.total.label, weight="bold") + 0.08)
     boxes = [box for row in rows for box in row.boxes]
-    tags = {box.variant: short(box.variant, 24) for box in boxes if box.variant}
+    tags = {box.variant: short(box.variant, 30) for box in boxes if box.variant}
     text_end, column = _widths(boxes, grid, tags)
     if left + column * len(grid.columns) > PAGE and tags:
         tags = _initials(tags)
@@ -105,12 +105,13 @@ def draw(sheet: Sheet, title: str, caption: str, grid: Grid) -> None:
             sheet.text(x + text_end + _PAD, y, box.detail, size=SMALL, color=ink)
             tag = tags.get(box.variant, "") + box.marks
             sheet.text(x + column - _PAD, y, tag, ha="right", size=SMALL, color=ink, style="italic")
-    edges = {"edgecolors": "white", "linewidths": 0.6}
-    sheet.figure.add_artist(PolyCollection(corners, facecolors=faces, transform=sheet.inches, **edges))
+    sheet.figure.add_artist(
+        PolyCollection(corners, facecolors=faces, edgecolors="white", linewidths=0.6, transform=sheet.inches)
+    )
 
     length = min(2.8, max(width, 3.3) - 0.5)
-    place = sheet.axes((max(width, 3.3) - length) / 2, bottom + 0.12, length, 0.07)
-    bar = sheet.figure.colorbar(grid.colours, cax=place, orientation="horizontal")
+    strip = sheet.axes((max(width, 3.3) - length) / 2, bottom + 0.12, length, 0.07)
+    bar = sheet.figure.colorbar(grid.colours, cax=strip, orientation="horizontal")
     bar.set_ticks(list(grid.ticks), labels=list(grid.ticks.values()))
     bar.minorticks_off()
 

@@ -6,7 +6,7 @@ from npbench.reports import matrix, words
 from npbench.reports.cells import Summary, by_case, is_accuracy, percentiles
 from npbench.reports.figures import panels, scales
 from npbench.reports.figures.panels import Panel
-from npbench.reports.figures.sheet import Sheet
+from npbench.reports.figures.sheet import Sheet, Style
 
 
 def pick(cells: list[Summary], _: str) -> list[Summary]:
@@ -35,12 +35,14 @@ def draw(sheet: Sheet, cells: list[Summary], _: str) -> list[Summary]:
         names = sorted({name for cell in panel.cells for name in percentiles(cell)}, key=_nines)
         places = [_nines(name) for name in names if name != "max"]
         at = dict(zip(names, [*places, max(places, default=0) + 1], strict=False))
-        times = []
+        times: list[float] = []
         for cell in panel.cells:
-            points = sorted((at[name], time) for name, time in percentiles(cell).items())
-            style = styles[words.variant(cell)] | {"markersize": 2 if ticks == 3 else 3.2}
-            axes.plot(*zip(*points, strict=True), **style)
-            times += [time for _, time in points]
+            own = percentiles(cell)
+            # A gap where one is missing: a line through its place would be read as its value.
+            line = [own.get(name, math.nan) for name in names]
+            style: Style = styles[words.variant(cell)] | {"markersize": 2 if ticks == 3 else 3.2}
+            axes.plot([at[name] for name in names], line, **style)
+            times += own.values()
         # Percentiles such as p95 and p97 get a mark but no label, which would not fit.
         labelled = [name for name in names if name in ("p50", "max") or set(name) <= set("p9.0")]
         labels = [name if ticks > 4 else name.removeprefix("p") for name in labelled]

@@ -23,20 +23,23 @@ def pick(cells: list[Summary], _: str) -> list[Summary]:
 
 def draw(sheet: Sheet, cells: list[Summary], _: str) -> list[Summary]:
     table = matrix.build(cells)
+    label = matrix.labeller(cells)
     rows, counts = [], []
-    for line in table.lines:
+    for line in {line.benchmark: line for line in table.lines}.values():  # One size of a sweep is enough.
         squares = [line.squares.get(name) for name in table.frameworks]
         counts.append([_counted(square) for square in squares])
         reference = line.baseline and line.baseline["lines"]
-        rows.append(Row(line.label, str(reference or ""), list(map(_box, squares, counts[-1]))))
+        any_cell = line.baseline or next(iter(line.squares.values())).cells[0]
+        rows.append(
+            Row(
+                label(any_cell | {"overrides": ""}),
+                str(reference or ""),
+                list(map(_box, squares, counts[-1])),
+            )
+        )
     counted = [any(column) for column in zip(*counts, strict=True)]
     common = [ports for ports in counts if list(map(bool, ports)) == counted]
-    totals = [
-        _share(*(sum(ports[place][name] for ports in common) for name in ("lines_changed", "lines")))
-        if has and common
-        else Box("none")
-        for place, has in enumerate(counted)
-    ]
+    totals = [_sum([cell for ports in common if (cell := ports[place])]) for place in range(len(counted))]
     ticks = {0: "none", 0.5: "half\nof a port's lines are new or changed", 1: "all"}
     grid.draw(
         sheet,
@@ -74,6 +77,12 @@ def _box(square: matrix.Square | None, cell: Summary | None) -> Box:
     if square and any(other["status"] in TIMED for other in square.cells):
         return Box("not counted")
     return grid.blank(square)
+
+
+def _sum(ports: list[Summary]) -> Box:
+    if not ports:
+        return Box("none")
+    return _share(sum(cell["lines_changed"] for cell in ports), sum(cell["lines"] for cell in ports))
 
 
 def _share(changed: int, lines: int, variant: str = "", marks: str = "") -> Box:

@@ -84,7 +84,7 @@ def paint(
         axes.plot(*zip(*best, strict=True), color="0.6", drawstyle="steps-post", zorder=1)
     size = 2.6 if ticks == 3 else 4.4
     for x, y, cell in points:
-        look = (
+        look: Style = (
             {"markersize": size, "zorder": 3} if (x, y) in best else {"markersize": 0.8 * size, "alpha": 0.5}
         )
-        axes.plot([x], [y], markeredgewidth=0, **style(cell) | look)
+        axes.plot([x], [y], markeredgewidth=0, **{**style(cell), **look})

@@ -26,7 +26,7 @@ def pick(cells: list[Summary], against: str) -> list[Summary]:
 def draw(sheet: Sheet, cells: list[Summary], against: str) -> list[Summary]:
     whole = sheet.first(panels.MOST, list(_panels(cells, against)), "panels")
     found = list(map(_thinned, whole))
-    caption = "Time per call of valid variants; bars are 95% intervals, which need two trials."
+    caption = "Time per call of valid variants; bars are 95% intervals, which need two trials and may run off a panel."
     if found != whole:
         caption += (
             f" Where there are over {_MOST_LINES} variants, each framework has the one with the most points that is "
@@ -101,7 +101,7 @@ def _paint(axes: Axes, panel: Panel, styles: dict[str, Style], ticks: int) -> No
         return presets.index(cell["preset"]) if panel.x == _PRESET else position(cell, panel.x)
 
     for line in _lines(panel):
-        style = styles[words.variant(line[0])] | {"markersize": 2 if ticks == 3 else 3.2}
+        style: Style = styles[words.variant(line[0])] | {"markersize": 2 if ticks == 3 else 3.2}
         axes.plot(list(map(place, line)), [cell["median_s"] for cell in line], **style)
         # One line with gaps, which is drawn far sooner than Matplotlib's error bars.
         bars = [
@@ -114,6 +114,13 @@ def _paint(axes: Axes, panel: Panel, styles: dict[str, Style], ticks: int) -> No
             axes.plot(*zip(*bars, strict=True), color=style["color"], linewidth=0.6)
 
     times = [cell["median_s"] for cell in along]
+    slowest = max(times)
+    # The interval of two or three trials can be so wide that it would flatten the lines.
+    times += [
+        min(max(end, cell["median_s"] / 2), cell["median_s"] * 2)
+        for cell in along
+        for end in interval(cell["trial_medians_s"]) or ()
+    ]
     places = sorted(set(map(place, along)))
     if panel.x == _PRESET:
         axes.set_xticks(places, [short(name, 8) for name in presets])
@@ -122,7 +129,7 @@ def _paint(axes: Axes, panel: Panel, styles: dict[str, Style], ticks: int) -> No
         if len(places) <= ticks or panel.x == "threads" and len(places) <= 2 * ticks:
             axes.set_xticks(places, list(map(scales.number, places)))
         if panel.x == "threads":
-            ideal = [max(times), max(times) * places[0] / places[-1]]
+            ideal = [slowest, slowest * places[0] / places[-1]]
             axes.plot([places[0], places[-1]], ideal, color="0.8", linewidth=1.6, zorder=1)
             times += ideal
     scales.logarithmic(axes, "y", times, scales.seconds, min(ticks + 1, 6))

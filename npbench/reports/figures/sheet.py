@@ -5,7 +5,6 @@ import functools
 import io
 import math
 import re
-import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -27,6 +26,7 @@ Style = dict[str, Any]  # of a Line2D
 PAGE = 7.2  # the width of two columns of text
 SMALL, NORMAL, LARGE = 5.2, 6.5, 7.5  # points
 _MARGIN, _TITLE, _LEGEND_ROW, _CAPTION_ROW = 0.12, 0.32, 0.15, 0.108
+_CAPTION = 5.8  # points
 _DPI = 200
 _LONGEST_NAME = 48
 _STYLE = {
@@ -73,12 +73,12 @@ class Sheet:
         entries = list(_flow(legend or {}, width))
         head = _TITLE + (entries[-1][1] + _LEGEND_ROW if entries else 0)
         notes = [f"{note[0].upper()}{note[1:].partition(';')[0]}." for note in self.notes]
-        lines = textwrap.wrap(_printable(" ".join([caption, self.footer, *notes])), int(width / 0.0425))
+        lines = _wrapped(" ".join([caption, self.footer, *notes]), width)
         self._height = head + size[1] + 0.08 + _CAPTION_ROW * len(lines) + _MARGIN
         self._width, self._head = width + 2 * _MARGIN, head
         self.figure.set_size_inches(self._width, self._height)
-        self.inches = Affine2D().scale(1, -1).translate(_MARGIN, self._height - head)
-        self.inches += self.figure.dpi_scale_trans
+        downwards = Affine2D().scale(1, -1).translate(_MARGIN, self._height - head)
+        self.inches = downwards + self.figure.dpi_scale_trans
         self.text(0, 0.17 - head, title, size=9, weight="bold")
         for x, y, label, style in entries:
             y += _TITLE + 0.04 - head
@@ -86,7 +86,7 @@ class Sheet:
             self.figure.add_artist(Line2D(ends, [y] * 3, markevery=[1], transform=self.inches, **style))
             self.text(x + 0.25, y, label)
         for number, line in enumerate(lines):
-            self.text(0, size[1] + 0.13 + _CAPTION_ROW * number, line, size=5.8, color="0.25")
+            self.text(0, size[1] + 0.13 + _CAPTION_ROW * number, line, size=_CAPTION, color="0.25")
 
     def text(self, x: float, y: float, text: str, **style: Any) -> None:
         if text:
@@ -133,6 +133,18 @@ def fitting(text: str, width: float, size: float = NORMAL, weight: str = "normal
 def short(name: str, limit: int = _LONGEST_NAME) -> str:
     """Cut in the middle, since names in a sweep differ at their ends."""
     return name if len(name) <= limit else f"{name[: limit // 2 - 1]}…{name[-(limit // 2) :]}"
+
+
+def _wrapped(text: str, width: float) -> list[str]:
+    lines: list[str] = []
+    room = 0.0
+    for word in map(short, _printable(text).split()):
+        needed = measure(word, _CAPTION) + 0.032  # with a space
+        if needed > room:
+            lines, room = [*lines, ""], width
+        lines[-1] = f"{lines[-1]} {word}".lstrip()
+        room -= needed
+    return lines
 
 
 def _flow(legend: Mapping[str, Style], width: float) -> Iterator[tuple[float, float, str, Style]]:

@@ -44,7 +44,9 @@ def draw(
     width = min(3.4, max((PAGE - left - notes) / len(columns) - _GAP, 2 if few else 0.85))
     head, height = 0.05 if few else _HEAD, _ROW * len(rows)
     used = {name for strip in strips for name in strip.marks}
-    legend = {name: style | {"linestyle": ""} for name, style in ruler.legend.items() if name in used}
+    legend: dict[str, Style] = {
+        name: style | {"linestyle": ""} for name, style in ruler.legend.items() if name in used
+    }
     right = left + (width + _GAP) * len(columns) - _GAP
     sheet.begin(title, (right + notes, head + height + _FOOT), caption, legend)
 
@@ -73,8 +75,8 @@ def draw(
         if ruler.guide:
             axes.axvline(ruler.guide, color="0.4", linewidth=0.6)
         own = [strip for strip in strips if strip.column == column]
-        spans = [[end(strip.marks.values()) for strip in own] for end in (min, max)]
-        axes.hlines([rows[strip.row] for strip in own], *spans, color="0.55", linewidth=0.7)
+        starts, ends = ([end(strip.marks.values()) for strip in own] for end in (min, max))
+        axes.hlines([rows[strip.row] for strip in own], starts, ends, color="0.55", linewidth=0.7)
         marks = defaultdict(list)
         for strip in own:
             for mark, value in strip.marks.items():
