@@ -46,9 +46,6 @@ class Collector:
     def export(self, spans: list[Span]) -> str:
         """In batches of our own: the SDK's batch processor drops what it cannot queue."""
         trace = _Trace(spans)
-        log = logging.getLogger("opentelemetry")  # Its lines repeat the URL, once for each retry.
-        level = log.level
-        log.setLevel(logging.CRITICAL + 1)
         try:
             for sent in range(0, len(spans), _BATCH):
                 self._send([trace.span(place) for place in range(sent, min(sent + _BATCH, len(spans)))])
@@ -58,24 +55,29 @@ class Collector:
                 f"{self.protocol}: {cause}; the results are stored; check --trace_to and --trace_protocol"
             )
         finally:
-            log.setLevel(level)
             self.exporter.shutdown()
         return (
             f"trace: {len(spans):,} spans sent to {self.shown} by {self.protocol}, as trace {trace.id:032x}"
         )
 
     def _send(self, batch: list[ReadableSpan]) -> None:
-        def attempt() -> None:
-            with contextlib.suppress(Exception):  # The session has seen why.
-                self.exporter.export(batch)
-
         # A socket's timeout bounds neither a name lookup nor an answer that trickles in.
         self.session.last = None
-        sender = threading.Thread(target=attempt, daemon=True)
+        sender = threading.Thread(target=self._attempt, args=(batch,), name="trace export", daemon=True)
         sender.start()
         sender.join(PATIENCE_S)
         if cause := _failure(self.session.last):
             raise _Refused(cause)
+
+    def _attempt(self, batch: list[ReadableSpan]) -> None:
+        # Their lines repeat the URL, once for each retry.
+        levels = {log: log.level for log in map(logging.getLogger, ("opentelemetry", "urllib3"))}
+        for log in levels:
+            log.setLevel(logging.CRITICAL + 1)
+        with contextlib.suppress(Exception):  # The session has seen why.
+            self.exporter.export(batch)
+        for log, level in levels.items():
+            log.setLevel(level)
 
 
 class _Session(requests.Session):

@@ -3,6 +3,7 @@
 import base64
 import json
 import sys
+import threading
 import time
 
 import pytest
@@ -109,7 +110,7 @@ def test_zipkin_is_chosen_by_its_path_or_by_name(receiver, path, protocol):
 
 def trickle(handler):
     handler.wfile.write(b"HTTP/1.1 200 OK\r\n")
-    for _ in range(100):
+    for _ in range(20):
         handler.wfile.write(b"x")
         time.sleep(0.1)
 
@@ -119,7 +120,7 @@ def trickle(handler):
     ("answer", "cause"),
     [
         (None, "no HTTP connection"),
-        (lambda handler: time.sleep(10), "no answer within"),
+        (lambda handler: time.sleep(3), "no answer within"),
         (trickle, "no answer within"),
         (lambda handler: handler.reply(401, handler.path.encode()), "HTTP 401"),
         (lambda handler: handler.reply(503), "HTTP 503"),
@@ -139,6 +140,9 @@ def test_a_bad_collector_costs_one_warning_without_credentials(
     assert note.startswith(
         f"warning: 1,203 of 1,203 spans may not have reached http://{address} by {protocol}"
     )
+    for thread in threading.enumerate():
+        if thread.name == "trace export":  # An abandoned request must stay silent too.
+            thread.join()
     assert cause in note and "secret" not in note and not caplog.records
     assert len({post.body for post in receiver.posts}) <= 1
 

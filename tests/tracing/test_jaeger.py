@@ -8,6 +8,7 @@ import urllib.request
 from collections import Counter
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from harness import wait_until
 from traces import export, free_port, queries, trial
@@ -39,6 +40,7 @@ def jaeger():
     with subprocess.Popen(["jaeger-all-in-one", "--log-level=error", *flags], env=environment) as server:
         try:
             wait_until(lambda: fetch(f"http://{at['admin.http.host-port']}/"), 60)
+            assert {one.laddr.ip for one in psutil.Process(server.pid).net_connections()} == {"127.0.0.1"}
             yield SimpleNamespace(
                 zipkin=f"http://{at['collector.zipkin.host-port']}/api/v2/spans",
                 viewer=f"http://{at['query.http-server.host-port']}",
