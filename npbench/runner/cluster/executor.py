@@ -51,7 +51,9 @@ class Distributed:
                 "no Dask worker can be used: "
                 + next(_refusals(pool), f"none has joined in {PATIENCE_S} s; start one")
             )
-        return settle(work, _best_columns(pool.living()))
+        found = zip(_best_columns(pool.living()), work.frameworks, strict=True)
+        # The run records the frameworks' files where they lie here.
+        return settle(work, [dataclasses.replace(column, framework=spec) for column, spec in found])
 
     def hosts(self) -> dict[str, dict[str, Any]]:
         assert self.pool is not None
