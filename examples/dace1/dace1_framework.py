@@ -1,4 +1,4 @@
-"""DaCe 1 on the written DaCe ports. The built-in class uses parts of DaCe 2 that it lacks."""
+"""DaCe 1 on the plain written DaCe ports. The built-in class uses parts of DaCe 2 that it lacks."""
 
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,10 @@ from npbench.records import Variant
 
 class Dace1Framework(Framework):
     distribution = "dace"
+
+    def impl_files(self, bench: Benchmark) -> list[tuple[Path, str]]:
+        # The `cpu` variants put loops inside maps, from which DaCe 1 builds code that gives wrong answers.
+        return [(path, name) for path, name in super().impl_files(bench) if name == "default"]
 
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         import dace
