@@ -99,6 +99,11 @@ def test_the_command_repeats_a_users_own_function(home, tmp_path):
         ),
         ({"trace": "FULL_TRACE", "validate": False}, {}, {"trace_level": "FULL_TRACE", "no_validate": True}),
         (
+            {"request": {"inference": {}}, "trace": "MODEL_TRACE"},
+            {"mode": "traced", "preset": "Offline", "parameters": {"scenario": "Offline"}},
+            {"command": "infer", "scenario": ["Offline"], "trace_level": "MODEL_TRACE"},
+        ),
+        (
             {"request": {"inference": {"scenario": ["all"], "qps": 50.0, "use_gpu": True}}},
             {"mode": "infer", "preset": "Server"},
             {"models": ["lab:gemm"], "scenario": ["Server"], "backend": ["x"], "qps": 50, "use_gpu": 1},

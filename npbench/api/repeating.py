@@ -9,7 +9,7 @@ from typing import Any
 
 from npbench.catalog.suites import BUILT_IN
 from npbench.records import Limits, Protocol
-from npbench.reports.cells import Summary
+from npbench.reports.cells import Summary, is_model
 from npbench.reports.page.material import Repeat
 from npbench.runner import options
 from npbench.runner.cases import SCRIPT_SUITE
@@ -22,7 +22,7 @@ def repeat(cell: Summary, plan: dict[str, Any]) -> Repeat:
     if not plan:
         return Repeat("", "NPBench measured this, and recorded no command.")
     request = plan["request"]
-    if cell["mode"] == "infer":
+    if is_model(cell):
         command, (subject, files), flags = "infer", _model(cell, request), _infer(cell, plan)
     else:
         files = [request["script"]] if cell["suite"] == SCRIPT_SUITE else []

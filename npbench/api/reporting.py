@@ -61,7 +61,7 @@ def report(
                 places,
                 _tags(found, suites, plan),
                 evidence.samples,
-                evidence.source,
+                functools.cache(evidence.source),
                 lambda cell: repeat(cell, plan(cell["run"])),
             )
         )

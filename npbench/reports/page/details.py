@@ -7,7 +7,7 @@ import numpy as np
 
 from npbench.records import FAILED
 from npbench.reports import words
-from npbench.reports.cells import Summary, is_accuracy, is_baseline, percentiles
+from npbench.reports.cells import Summary, is_accuracy, is_baseline, is_model, percentiles
 from npbench.reports.page.material import Material, Room, View, fair_share
 
 TRACED = "Traced: the times include the profiler's cost, so they are never ranked or compared."
@@ -37,7 +37,9 @@ class Details:
         return len(self._dialogs) - 1
 
     def numbered(self) -> list[tuple[int, Summary]]:
-        return [(number, cell) for number, variants in enumerate(self._dialogs) for cell in variants]
+        """Each cell once, with the number of a dialog that has it."""
+        pairs = ((number, cell) for number, variants in enumerate(self._dialogs) for cell in variants)
+        return list({id(cell): (number, cell) for number, cell in pairs}.values())
 
     def data(self) -> View:
         share = fair_share([cell["samples"] for cell in self.shown], self.room.samples, _MOST_SAMPLES)
@@ -63,10 +65,10 @@ class Details:
             "name": _name(cell),
             "status": cell["status"],
             "tone": tone(cell["status"]),
-            "reason": cell["reason"],
+            "reason": self._cut(cell["reason"]),
             "warnings": cell["warnings"] + [TRACED] * (cell["mode"] == "traced"),
             "facts": [(name, text) for name, text in _facts(cell) if text],
-            "output": self._output(cell["output"] or ""),
+            "output": self._cut(cell["output"] or ""),
             "settings": _assignments(cell["settings"]),
             **self._samples(cell, share),
             **self._code(cell),
@@ -85,7 +87,7 @@ class Details:
         return {"samples": [trial for trial in kept if trial["ns"]], "samples_note": note}
 
     def _code(self, cell: Summary) -> View:
-        if cell["mode"] == "infer" or not cell["variant"]:
+        if is_model(cell) or not cell["variant"]:
             return {}
         reference = {"reference": self._source(cell["digest"])}
         if cell["origin"] == "derived":
@@ -103,7 +105,7 @@ class Details:
             self._sources[digest] = text
         return {"id": digest}
 
-    def _output(self, text: str) -> str:
+    def _cut(self, text: str) -> str:
         """Both ends: a crash names its cause first, and a traceback last."""
         if (excess := len(text) - self.room.output_characters) <= 0:
             return text
@@ -113,9 +115,9 @@ class Details:
 
 def _thinned(samples: list[int], most: int) -> View:
     """`most` samples with their places. Even ranks keep the distribution's shape and both extremes."""
-    if len(samples) <= max(most, 2):
+    if len(samples) <= (most := max(most, 2)):
         return {"calls": list(range(1, len(samples) + 1)), "ns": samples}
-    ranks = np.linspace(0, len(samples) - 1, max(most, 2)).round().astype(int)
+    ranks = np.arange(most) * (len(samples) - 1) // (most - 1)
     calls = np.sort(np.argsort(samples, kind="stable")[ranks]).tolist()
     return {"calls": [call + 1 for call in calls], "ns": [samples[call] for call in calls]}
 
@@ -125,7 +127,7 @@ def tone(status: str) -> str:
 
 
 def place(cell: Summary) -> str:
-    preset = f"{'Scenario' if cell['mode'] == 'infer' else 'Preset'} {cell['preset']}"
+    preset = f"{'Scenario' if is_model(cell) else 'Preset'} {cell['preset']}"
     threads = words.count(cell["threads"], "thread") if cell["threads"] else ""
     return " · ".join(filter(None, (preset, threads, cell["machine"])))
 
@@ -144,7 +146,7 @@ def accuracy(cell: Summary) -> str:
 
 
 def _name(cell: Summary) -> str:
-    if cell["mode"] == "infer":
+    if is_model(cell):
         return "accuracy" if is_accuracy(cell) else "performance"
     return (cell["variant"] or "every variant") + f" ({cell['origin']})" * bool(cell["origin"])
 

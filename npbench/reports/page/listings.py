@@ -35,7 +35,8 @@ def latency(group: list[Summary], details: Details) -> View:
 
 def models(group: list[Summary], details: Details) -> View:
     """A row for each performance cell, with the newest accuracy of the same model, weights and backend."""
-    by_age = sorted(filter(is_accuracy, details.material.cells), key=lambda cell: cell["time"])
+    scored = (cell for cell in details.material.cells if cell["mode"] == "infer" and is_accuracy(cell))
+    by_age = sorted(scored, key=lambda cell: cell["time"])
     newest = {key(cell, _MODEL): cell for cell in by_age}
     partners = {id(cell): newest.get(key(cell, _MODEL)) for cell in group if not is_accuracy(cell)}
     paired = set(map(id, partners.values()))

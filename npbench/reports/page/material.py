@@ -40,7 +40,7 @@ class Room:
     """The most that a page holds of each thing."""
 
     cells: int = 4_000
-    samples: int = 100_000
+    samples: int = 150_000
     source_characters: int = 1_500_000
     output_characters: int = 4_000  # of one cell
     series: int = 1_500

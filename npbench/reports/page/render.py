@@ -55,7 +55,7 @@ def _context(material: Material, room: Room) -> View:
     data = details.data() | {"history": trends.data()}
 
     left_out = [*details.left_out(), *trends.left_out()]
-    if hidden := details.full and len(material.cells) - len(set(map(id, details.shown))):
+    if hidden := details.full and len(material.cells) - len(details.numbered()):
         left_out.insert(0, f"{hidden:,} of {len(material.cells):,} cells (the newest panels are kept)")
     advice = "The database holds it all, and --benchmark and --machine choose what a page covers."
     described = details.shown + trends.shown

@@ -45,7 +45,7 @@ class Trends:
 
     def data(self) -> View:
         runs: dict[tuple[str, str], int] = {}
-        described = []
+        described: list[View] = []
         for series in self.shown:
             for point in series["points"][-self.length :]:
                 if (point["run"], point["version"]) not in runs:
