@@ -43,9 +43,11 @@ def test_the_benchmark_page_is_current():
 def test_every_command_flag_and_public_name_is_documented():
     manual = (DOCS / "command-line.md").read_text(encoding="utf-8")
     for name, command in build_parser()._subparsers._group_actions[0].choices.items():
-        assert f"npbench {name}" in manual
-        for flag in set(re.findall(r"--[a-z-]+", command.format_help())) - {"--help"}:
-            assert flag in manual, f"{name} {flag}"
+        row = re.search(rf"^\| .*`npbench {name}\b.*", manual, re.MULTILINE)[0]
+        linked = [(DOCS / page).read_text(encoding="utf-8") for page in re.findall(r"\(([\w-]+\.md)", row)]
+        pages = "".join([manual, *linked]).replace("_", "-")  # MLHarness's flags are spelt both ways.
+        for flag in set(re.findall(r"--[a-z-]+", command.format_help().replace("_", "-"))) - {"--help"}:
+            assert flag in pages, f"{name} {flag}"
     api = (DOCS / "python-api.md").read_text(encoding="utf-8")
     assert not [name for name in npbench.__all__ if f"`{name}" not in api]
 
