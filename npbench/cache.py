@@ -38,10 +38,16 @@ def folder(kind: str, *key: object, compiled: bool = True) -> Path:
     """
     import numpy
 
-    path = root() / kind / digest(key, cpu_identity(), platform.system(), sys.version, numpy.__version__)
-    path.mkdir(parents=True, exist_ok=True)
+    path = entry(kind, key, sys.version, numpy.__version__)
     if compiled:
-        _found.setdefault(path, any(entry.name != _MARKER for entry in path.iterdir()))
+        _found.setdefault(path, any(file.name != _MARKER for file in path.iterdir()))
+    return path
+
+
+def entry(kind: str, *key: object) -> Path:
+    """The folder for what `key` alone determines on this CPU, created if need be and marked as in use."""
+    path = root() / kind / digest(key, cpu_identity(), platform.system())
+    path.mkdir(parents=True, exist_ok=True)
     (path / _MARKER).touch()
     return path
 

@@ -13,6 +13,7 @@ from npbench.catalog import redaction
 from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError
 from npbench.reports import words
+from npbench.runner.harness import harness_digest
 from npbench.store import extract, rows
 from npbench.store.database import Store
 
@@ -42,7 +43,7 @@ def pack(
                 results.save(_redacted(stored, copier.secrets))
             notes += _write_requirements(then, folder)
             wheel.write(folder)
-            if then.plan["harness"] != sources.harness_digest():
+            if then.plan["harness"] != harness_digest():
                 notes.append("npbench's own code has changed since the run; the archive holds today's")
             (folder / "README.md").write_text(readme.text(then, notes), encoding="utf-8")
             sizes = [path.stat().st_size for path in folder.rglob("*") if path.is_file()]

@@ -13,6 +13,7 @@ from npbench.catalog import redaction
 from npbench.errors import UsageError
 from npbench.records import Job, Limits, Protocol
 from npbench.runner import environment
+from npbench.runner.harness import harness_digest
 from npbench.runner.options import Request
 from npbench.runner.plan import Plan
 from npbench.store import rows
@@ -30,7 +31,7 @@ def new_record(plan: Plan, label: str | None, machine_name: str | None, seed: in
         "home": plan.template.home,
         "frameworks": {column.framework.name: column.framework.suite for column in plan.columns},
         "sources": [dataclasses.asdict(root) for root in sources.record(plan)],
-        "harness": sources.harness_digest(),
+        "harness": harness_digest(),
     }
     return rows.as_row(
         {

@@ -2,14 +2,11 @@
 
 import functools
 import importlib
-import importlib.metadata
 import os
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable, Unsupported, one_line
@@ -53,9 +50,9 @@ class Framework:
     def __init__(self, fname: str) -> None:
         if fname not in RESOLVED:
             # Imported late: workers get resolved descriptors and need no pydantic.
-            from npbench.catalog.suites import Catalog
+            from npbench.catalog import nearby
 
-            RESOLVED[fname] = Catalog().framework(fname)
+            RESOLVED[fname] = nearby.catalog().framework(fname)
         self.fname = fname
         self.spec = RESOLVED[fname]
         self.info = dict(self.spec.info)
@@ -70,6 +67,8 @@ class Framework:
         _ = self.array_module
 
     def version(self) -> str:
+        import importlib.metadata  # Late: a trial never asks.
+
         module = self.info.get("array_module", "").partition(".")[0]
         for name in filter(None, (self.distribution, self.fname, module)):
             try:
@@ -102,6 +101,8 @@ class Framework:
 
     def copy_func(self) -> Callable[[Any], Any]:
         """Host array to a fresh framework array."""
+        import numpy as np  # Late: the parent lists a class's ports, and need not pay for it.
+
         return self.array_module.copy if self.array_module else np.copy
 
     def copy_back_func(self) -> Callable[[Any], Any]:
@@ -115,6 +116,8 @@ class Framework:
 
     def immutable(self) -> bool:
         """Whether ports must return the arrays that they update, because they cannot write to them."""
+        import numpy as np
+
         probe = self.copy_func()(np.zeros(2))
         try:
             probe[0] = 1.0

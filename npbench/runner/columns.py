@@ -8,10 +8,10 @@ from typing import Any
 
 from npbench import cache, machine
 from npbench.frameworks import loader
+from npbench.frameworks.offers import offers
 from npbench.records import BenchmarkSpec, FrameworkSpec, Job, Outcome, Variant
 from npbench.runner import remembered, requirements
 from npbench.runner.launch import Launcher, interpreter
-from npbench.worker.probe import offers as list_offers
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ def probe_all(
         listed = outcome.details.get("variants")
         if listed is None:
             return Column(framework, outcome, None)
-        offers = {
+        offered = {
             (spec.suite, spec.name): offer if isinstance(offer, str) else [Variant(**one) for one in offer]
             for spec, offer in zip(benchmarks, listed, strict=True)
         }
-        return Column(framework, outcome, offers)
+        return Column(framework, outcome, offered)
 
     return in_parallel(launcher, probe, frameworks, machine.usable_cores())
 
@@ -78,9 +78,12 @@ def _is_predictable(job: Job) -> bool:
 def _recall(launcher: Launcher, job: Job) -> Outcome:
     assert job.framework is not None
     key = (job.framework, interpreter(job), job.threads, remembered.variables())
-    manifest = cache.folder("frameworks", *key, compiled=False) / "manifest"
+    manifest = cache.entry("frameworks", *key) / "manifest"
     if known := remembered.recall(manifest):
-        details = {"version": known["version"], "variants": list_offers(loader.create(job.framework), job)}
+        details = {
+            "version": known["version"],
+            "variants": offers(loader.create(job.framework), job.benchmarks),
+        }
         return Outcome("ok", settings=known["settings"], details=details)
     outcome = _ask(launcher, job)
     if outcome.status == "ok":

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,8 +23,14 @@ def prepared(job: Job, launcher: Launcher, reuse: bool) -> Iterator[tuple[Outcom
     spec = job.benchmarks[0]
     entry = None
     if reuse and not spec.script:
-        entry = cache.folder(
-            "reference", spec, job.parameters, job.threads, job.validate, remembered.variables()
+        entry = cache.entry(
+            "reference",
+            sys.executable,
+            spec,
+            job.parameters,
+            job.threads,
+            job.validate,
+            remembered.variables(),
         )
         for manifest in entry.glob("*/manifest"):
             if remembered.recall(manifest) is not None:

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def watch() -> Callable[[], list[str]]:
-    """A function that lists the imported modules, and every file that Python has opened from now on."""
+    """A function that lists the imported modules, their folders, and every file that Python has opened from now on."""
     opened: set[str] = set()
 
     def note(event: str, arguments: tuple[Any, ...]) -> None:
@@ -16,7 +16,8 @@ def watch() -> Callable[[], list[str]]:
 
     def read() -> list[str]:
         modules = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
-        return [file for file in opened | modules if isinstance(file, str)]
+        # The folders too: a package installed into an earlier one would hide the one that was loaded.
+        return [file for file in {*opened, *modules, *sys.path} if isinstance(file, str)]
 
     sys.addaudithook(note)
     return read

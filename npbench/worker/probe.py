@@ -1,14 +1,13 @@
 """Jobs about a framework: whether it works here, and which variants it offers."""
 
 import dataclasses
-import sys
 from collections import Counter
 from typing import Any
 
 from npbench.catalog.benchmark import Benchmark
-from npbench.errors import one_line
 from npbench.frameworks import loader
 from npbench.frameworks.base import Framework, Kernel
+from npbench.frameworks.offers import offers
 from npbench.records import Job, Outcome, Variant
 from npbench.worker import files, packages
 from npbench.worker.channel import Channel
@@ -56,16 +55,11 @@ def probe(job: Job, channel: Channel) -> Outcome:
     framework = open_framework(job, channel)
     details: dict[str, Any] = {"version": str(framework.version()), "variants": None}
     if not lists_own_ports(framework):
-        details["variants"] = offers(framework, job)
+        details["variants"] = offers(framework, job.benchmarks)
     if "python" in framework.info:
         details["interpreter"] = packages.describe()
     found = settings(framework)
-    # The folders too: a package installed into an earlier one would hide the one that was loaded.
-    return Outcome("ok", settings=found, details=details | {"files": [*read(), *sys.path]})
-
-
-def offers(framework: Framework, job: Job) -> list[list[dict[str, Any]] | str]:
-    return [_offer(framework, Benchmark.from_spec(spec)) for spec in job.benchmarks]
+    return Outcome("ok", settings=found, details=details | {"files": read()})
 
 
 def discover(job: Job, channel: Channel) -> Outcome:
@@ -75,11 +69,3 @@ def discover(job: Job, channel: Channel) -> Outcome:
     known = {variant.name: variant for variant in reversed(framework.variants(bench))}
     variants = [known.get(name, Variant(name, "written")) for name in implementations(framework, bench)]
     return Outcome("ok", details={"variants": [dataclasses.asdict(variant) for variant in variants]})
-
-
-def _offer(framework: Framework, bench: Benchmark) -> list[dict[str, Any]] | str:
-    """A benchmark's variants, or why they cannot be listed: that is no reason to give up on the others."""
-    try:
-        return [dataclasses.asdict(variant) for variant in framework.variants(bench)]
-    except Exception as error:
-        return f"listing the ports failed: {one_line(error)}"

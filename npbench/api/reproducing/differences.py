@@ -10,6 +10,7 @@ from npbench.api.reproducing.recorded import HARDWARE
 from npbench.api.reproducing.restaging import Restaging, cell_key
 from npbench.reports import words
 from npbench.runner import environment
+from npbench.runner.harness import harness_digest
 from npbench.runner.plan import Plan
 
 Difference = dict[str, Any]  # its `kind` and `name`, and its values `then` and `now`, None where it is absent
@@ -23,7 +24,7 @@ def find(restaging: Restaging, plan: Plan) -> list[Difference]:
     found = [_one(kind, name, "there", None) for kind, name in restaging.gone]
     if recorded.roots:
         found += _files(recorded.roots, sources.record(plan), restaging)
-        found += _changed("code", {_CODE: recorded.plan["harness"]}, {_CODE: sources.harness_digest()})
+        found += _changed("code", {_CODE: recorded.plan["harness"]}, {_CODE: harness_digest()})
     else:
         found += _digests(restaging, plan)
     for place in recorded.places.values():

@@ -2,16 +2,13 @@
 
 import hashlib
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import npbench
 from npbench.catalog import files, redaction
 from npbench.catalog.suites import Catalog
 from npbench.runner.plan import Plan
 
-PACKAGE = Path(npbench.__file__).resolve().parent
 # Reading a larger one would hold up every run, so its size stands for it.
 _DIGESTED_BYTES = 2**28
 _TEXTS = (".py", ".yml", ".yaml")
@@ -59,15 +56,6 @@ def _beside_models(plan: Plan) -> set[Path]:
     for case in plan.cases if plan.template.infer else ():
         named += [hook["file"] for hook in case.benchmark.info["manifest"]["hooks"].values()]
     return {Path(name) for name in named if name}
-
-
-def harness_digest() -> str:
-    """Of npbench's own code, whose version stays the same between releases though its derived ports may not."""
-    texts = []
-    for folder, below, names in os.walk(PACKAGE):
-        below[:] = sorted(set(below) - {"builtin", "__pycache__"})
-        texts += [Path(folder, name).read_bytes() for name in sorted(names) if name.endswith(".py")]
-    return digest_of(b"".join(texts), text=False)
 
 
 def digest(path: Path) -> str:

@@ -10,9 +10,9 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 import npbench
-from npbench.api.reproducing.sources import PACKAGE, harness_digest
 from npbench.catalog import files
 from npbench.catalog.suites import Catalog
+from npbench.runner.harness import PACKAGE, harness_digest
 
 _BUILT_IN = ("bench_info", "benchmarks", "framework_info", "model_info")
 _SUFFIXES = (".py", ".json", ".yml", ".html", ".css", ".js", ".typed")

@@ -36,7 +36,7 @@ def wrap(work: Work) -> tuple[str, bytes]:
 
 def place(digest: str) -> Path:
     """Where this host keeps a parcel. Asking marks it as in use."""
-    return cache.folder("suites", digest, compiled=False) / "files"
+    return cache.entry("suites", digest) / "files"
 
 
 def unwrap(digest: str, content: bytes) -> None:

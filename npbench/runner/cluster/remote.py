@@ -19,6 +19,7 @@ from npbench.runner import environment, local
 from npbench.runner.cluster import parcels
 from npbench.runner.cluster.sites import Site
 from npbench.runner.columns import probe_all
+from npbench.runner.harness import harness_digest
 from npbench.runner.launch import Launcher
 from npbench.runner.options import default_threads
 from npbench.runner.plan import Plan
@@ -28,9 +29,7 @@ _WATCH_S = 0.5
 
 def _build() -> str:
     """The version and a digest of the code: two commits of one version may not measure alike."""
-    package = Path(npbench.__file__).parent
-    paths = sorted(path for path in package.rglob("*.py") if not path.is_relative_to(package / "builtin"))
-    return f"{npbench.__version__} ({cache.digest([path.read_bytes().splitlines() for path in paths])[:8]})"
+    return f"{npbench.__version__} ({harness_digest()[:8]})"
 
 
 BUILD = _build()
