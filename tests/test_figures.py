@@ -238,7 +238,7 @@ def test_a_figure_without_its_data_says_how_to_measure_it(home):
     assert "`npbench run`" in refusal()
     with Stored() as db:
         db.run().cell("numpy", 1, mode="traced").cell("x", 1, mode="traced")
-    assert "`npbench run`" in refusal()
+    assert "traced cells are never plotted" in refusal()
     with Stored("alone.db") as db:
         db.run().cell("numpy", 1)
     with Stored() as db:

@@ -4,21 +4,21 @@ import contextlib
 import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from npbench.api.arguments import DATABASE, Names, PathLike, Paths
 from npbench.api.reading import named, read
 from npbench.errors import UsageError, suggestion
 from npbench.records import BASELINE
-from npbench.reports import cells, frames, matrix, words
+from npbench.reports import cells, matrix, words
 from npbench.reports.cells import Summary
 from npbench.store import newest
 from npbench.store.database import Store
 from npbench.store.rows import Row
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from npbench.reports.figures.kinds import Kind
 
 _FORMATS = (".png", ".pdf", ".svg")
@@ -48,13 +48,33 @@ def plot(
     machine: str | None = None,
     db: PathLike = DATABASE,
     suites: Paths | None = None,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Write a figure as PNG, PDF or SVG, by default to `<kind>.png`, and return the cells behind it.
 
     `kind` is `heatmap`, `derived`, `lines`, `scaling`, `latency`, `first-call` or `pareto`. A figure shows one
     machine and, unless they are its subject, one preset and thread limit: those measured last, unless the
     arguments choose. The frame's `attrs["notes"]` say what that left out.
     """
+    from npbench.reports import frames  # Late: the command line does without pandas.
+
+    filters: dict[str, Any] = {
+        "db": db,
+        "run": run,
+        "benchmarks": benchmarks,
+        "frameworks": frameworks,
+        "preset": preset,
+    }
+    filters |= {"threads": threads, "machine": machine, "suites": suites}
+    drawn, notes = draw(output, kind, baseline, against, filters)
+    table = frames.frame(drawn, cells.COLUMNS)
+    table.attrs = {"notes": notes}
+    return table
+
+
+def draw(
+    output: PathLike | None, kind: str, baseline: str, against: str | None, filters: dict[str, Any]
+) -> tuple[list[Summary], list[str]]:
+    """The cells that were drawn, and the notes. `filters` are the arguments of `reading.read`."""
     from npbench.reports.figures import kinds, sheet  # Late: Matplotlib is slow to import.
 
     if kind not in kinds.KINDS:
@@ -62,15 +82,16 @@ def plot(
     _check_options(kind, baseline, against)
     path = _checked(Path(f"{kind}.png" if output is None else output).expanduser())
     option = baseline if kind == "heatmap" else against or ""
+    db = filters["db"]
 
     def choose(machine: str | None) -> _Choice:
-        found, places = read(db, run, benchmarks, None, preset, threads, machine, suites)
+        found, places = read(**{**filters, "frameworks": None, "machine": machine})
         if not found:
             raise UsageError(f"{db}: holds no cells to plot; `npbench run` measures some")
         if baseline != BASELINE and not any(matrix.is_named(cell, baseline) for cell in found):
             known = sorted({name for cell in found for name in (cell["framework"], words.port(cell))})
             raise UsageError(f'{db}: has no cells of the baseline "{baseline}"{_choices(baseline, known)}')
-        asked = {id(cell) for cell in named(found, "framework", frameworks, suites)}
+        asked = {id(cell) for cell in named(found, "framework", filters["frameworks"], filters["suites"])}
         kept = [cell for cell in found if id(cell) in asked or matrix.is_named(cell, baseline)]
         wanted = kinds.suited(kind, option, kept)
         usable = [
@@ -79,20 +100,20 @@ def plot(
             if any(id(cell) in asked for cell in group) and wanted.pick(matrix.current(group), option)
         ]
         if not usable:
-            raise UsageError(f"{db}: holds no {wanted.needs}")
+            traced = "; traced cells are never plotted" * any(cell["mode"] == "traced" for cell in kept)
+            raise UsageError(f"{db}: holds no {wanted.needs}{traced}")
         others = [_flags(group[0], wanted.apart) for group in reversed(usable[:-1])]
         return _Choice(wanted, usable[-1], places, others)
 
-    chosen = choose(machine) if machine is not None or run is not None else _on_last_machine(choose, db)
+    free = filters["machine"] is None and filters["run"] is None
+    chosen = _on_last_machine(choose, db) if free else choose(filters["machine"])
     picked = chosen.kind.pick(matrix.current(chosen.group), option)
     with sheet.written(path, kinds.footer(picked, chosen.places)) as page:
         page.notes += _left_out(chosen.group, failures=kind not in ("heatmap", "lines"))
         drawn = chosen.kind.draw(page, picked, option)
     others, more = chosen.others[:_MOST_NOTES], len(chosen.others) - _MOST_NOTES
-    table = frames.frame(drawn, cells.COLUMNS)
     notes = [f"not shown: {flags}" for flags in others + [f"{more} more like those"] * (more > 0)]
-    table.attrs = {"notes": page.notes + notes}
-    return table
+    return drawn, page.notes + notes
 
 
 def _on_last_machine(choose: Callable[[str | None], _Choice], db: PathLike) -> _Choice:

@@ -26,10 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.plotting import plot
+    from npbench.api.plotting import draw
 
     output = f"{parsed.kind}.png" if parsed.output is None else parsed.output
-    same = {name: getattr(parsed, name) for name in ("kind", "baseline", "against")}
-    table = plot(output, **same, **parsing.filters(parsed))
+    _, notes = draw(output, parsed.kind, parsed.baseline, parsed.against, parsing.filters(parsed))
     say(f"wrote {output}")
-    return exit_code(table.attrs)
+    return exit_code({"notes": notes})

@@ -25,6 +25,12 @@ COLUMNS = """
 NOISY_SPREAD = 1.25
 SHORTEST_S = 2e-6
 CROWDED_CORES = 0.4
+_BLANK: Summary = dict.fromkeys(COLUMNS)
+_STORED = """
+    run host benchmark suite digest preset overrides threads mode
+    framework full_name version variant origin source lines lines_changed
+""".split()
+_stored = itemgetter(*_STORED)
 _CASE = itemgetter("machine", "suite", "benchmark", "preset", "overrides", "threads", "mode")
 _WORK = itemgetter("digest", "parameters")
 # With the machine and NumPy's version, what a baseline must share with a cell.
@@ -144,7 +150,7 @@ def key(cell: Summary, columns: Iterable[str]) -> tuple[Any, ...]:
 
 
 def _case(cell: Summary) -> tuple[Any, ...]:
-    return _CASE(cell), is_accuracy(cell)
+    return _CASE(cell), "accuracy" in cell["parameters"] and is_accuracy(cell)
 
 
 def _summary(run: Row, cell: Row, trials: list[Row], loads: Callable[[str], Any]) -> Summary:
@@ -153,31 +159,33 @@ def _summary(run: Row, cell: Row, trials: list[Row], loads: Callable[[str], Any]
     timed = trials if worst["status"] in TIMED else []
     medians = [trial["median_s"] for trial in timed if trial["median_s"]]
     settings = loads(first["settings"])
-    values = cell | {
-        "label": run["label"],
-        "machine": run["machine"],
-        "numpy": run["numpy"],
-        "status": worst["status"],
-        "reason": worst["reason"],
-        "output": worst["output"],
+    summary = _BLANK.copy()
+    summary.update(zip(_STORED, _stored(cell), strict=True))
+    summary.update(
+        label=run["label"],
+        machine=run["machine"],
+        numpy=run["numpy"],
+        status=worst["status"],
+        reason=worst["reason"],
+        output=worst["output"],
         # The first trial's: later ones find its compiled code in the cache.
-        "load_s": first["load_s"],
-        "first_call_s": first["first_call_s"],
-        "cache": first["cache"],
-        "time": datetime.fromtimestamp(trials[-1]["finished"], UTC).isoformat(timespec="milliseconds"),
-        "parameters": loads(cell["parameters"]),
-        "settings": settings,
-        "median_s": math.exp(math.fsum(map(math.log, medians)) / len(medians)) if medians else None,
-        "trial_medians_s": medians,
-        "peak_memory": max([trial["peak_memory"] or 0 for trial in timed], default=0) or None,
-        "latency": loads(first["latency"] or "null") if timed else None,
-        "metrics": loads(worst.get("metrics") or "null"),
-        "warnings": list(_warnings(timed, medians, settings)),
-        "outliers": sum([trial["outliers"] for trial in timed]),
-        "trials": len(timed),
-        "samples": sum([trial["samples"] for trial in timed]),
-    }
-    return dict(zip(COLUMNS, map(values.get, COLUMNS), strict=True))
+        load_s=first["load_s"],
+        first_call_s=first["first_call_s"],
+        cache=first["cache"],
+        time=datetime.fromtimestamp(trials[-1]["finished"], UTC).isoformat(timespec="milliseconds"),
+        parameters=loads(cell["parameters"]),
+        settings=settings,
+        median_s=math.exp(math.fsum(map(math.log, medians)) / len(medians)) if medians else None,
+        trial_medians_s=medians,
+        peak_memory=max([trial["peak_memory"] or 0 for trial in timed], default=0) or None,
+        latency=loads(first["latency"] or "null") if timed else None,
+        metrics=loads(worst.get("metrics") or "null"),
+        warnings=list(_warnings(timed, medians, settings)),
+        outliers=sum([trial["outliers"] for trial in timed]),
+        trials=len(timed),
+        samples=sum([trial["samples"] for trial in timed]),
+    )
+    return summary
 
 
 def _warnings(trials: list[Row], medians: list[float], settings: dict[str, Any]) -> Iterator[str]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from npbench.records import LIBRARY_VARIANTS
 from npbench.reports import matrix, words
@@ -87,4 +88,4 @@ def paint(
         look: Style = (
             {"markersize": size, "zorder": 3} if (x, y) in best else {"markersize": 0.8 * size, "alpha": 0.5}
         )
-        axes.plot([x], [y], markeredgewidth=0, **{**style(cell), **look})
+        axes.add_artist(Line2D([x], [y], markeredgewidth=0, **{**style(cell), **look}))

@@ -29,7 +29,15 @@ _MARGIN, _TITLE, _LEGEND_ROW, _CAPTION_ROW = 0.12, 0.32, 0.15, 0.108
 _CAPTION = 5.8  # points
 _DPI = 200
 _LONGEST_NAME = 48
-_STYLE = {
+_TICKS = {
+    "major.size": 2,
+    "major.width": 0.5,
+    "major.pad": 1.5,
+    "color": "0.45",
+    "labelcolor": "black",
+    "labelsize": 5.8,
+}
+_STYLE: dict[str, Any] = {
     "font.size": NORMAL,
     "text.parse_math": False,
     "text.hinting": "none",  # It takes time, and makes text wider than it was measured.
@@ -41,12 +49,13 @@ _STYLE = {
     "axes.axisbelow": True,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.titley": 1,
     "grid.color": "0.9",
     "grid.linewidth": 0.4,
     "lines.linewidth": 0.9,
     "lines.markersize": 3.4,
     "lines.markeredgewidth": 0.6,
-}
+} | {f"{axis}tick.{name}": value for axis in "xy" for name, value in _TICKS.items()}
 # Without a date, the same cells give the same file.
 _METADATA: dict[str, dict[str, None]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -95,7 +104,8 @@ class Sheet:
     def axes(self, x: float, y: float, width: float, height: float) -> Axes:
         left, bottom = (_MARGIN + x) / self._width, 1 - (self._head + y + height) / self._height
         axes = self.figure.add_axes((left, bottom, width / self._width, height / self._height))
-        axes.tick_params(length=2, width=0.5, pad=1.5, color="0.45", labelsize=5.8)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_label_coords(0, 0)  # Finding a place for its empty label would lay out every tick twice.
         return axes
 
 

@@ -66,7 +66,7 @@ def draw(
             axes, "x", list(filter(None, values)), ruler.label, max(3, int(width / (0.45 if few else 0.3)))
         )
         axes.set(ylim=(len(rows) - 0.5, -0.5), yticks=[])
-        axes.tick_params(labeltop=not few)
+        axes.tick_params(top=not few, labeltop=not few)
         axes.spines["left"].set_visible(False)
         lines = {*axes.get_xticks(), *scales.decades(*axes.get_xlim())}
         axes.vlines(sorted(lines), *axes.get_ylim(), color="0.84", linewidth=0.4, zorder=1)
