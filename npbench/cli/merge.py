@@ -20,7 +20,7 @@ def execute(parsed: argparse.Namespace) -> int:
     if parsed.json:
         print_json(added)
     else:
-        print_table(list(table), (row.values() for row in added), right=list(table)[1:])
+        print_table(list(table), table.values.tolist(), right=list(table)[1:])
         say(
             f"\nadded to {parsed.db}"
             if table.runs.any() or table.trials.any()

@@ -27,7 +27,7 @@ def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(importlib.import_module(_HOMES[name]), name)
     # A checkout's own `__init__.py`, which never runs, would export the classes that were added to it.
-    for folder in [*__path__[1:], Path("npbench", "infrastructure").absolute()]:
-        if module := checkout_module(Path(folder), name):
+    for folder in [*__path__[1:], "npbench/infrastructure"]:
+        if module := checkout_module(Path(folder).absolute(), name):
             return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -104,7 +104,7 @@ def _convert(machine: str, records: list[Record]) -> Iterator[Rows]:
         texts = (str(row[name]) for name in Invocation._fields[1:])
         invocation = Invocation(_seconds(row["timestamp"]), *texts)
         samples[invocation][str(row["details"] or "default")].append(row)
-    counts = {
+    counts: dict[tuple[str, ...], tuple[int | None, int | None]] = {
         (row["benchmark"], row["framework"], row["details"]): (row["count"], row["npdiff"])
         for row in _of_table("lcounts", records)
         if type(row["count"]) is type(row["npdiff"]) is int

@@ -93,9 +93,11 @@ def _hosts_sources_metrics(db: Database) -> None:
 @MIGRATIONS(name="003_imported_rows")
 def _imported_rows(db: Database) -> None:
     """Keep NPBench's own rows, show them in the views, and take its inserts into those."""
-    labels = {"timestamp": int} | dict.fromkeys(("benchmark", "kind", "domain", "dwarf"), str)
+    labels: dict[str, type] = {"timestamp": int} | dict.fromkeys(
+        ("benchmark", "kind", "domain", "dwarf"), str
+    )
     port = dict.fromkeys(("mode", "framework", "version", "details"), str)
-    tables = {
+    tables: dict[str, dict[str, type]] = {
         "results": labels | {"preset": str} | port | {"validated": int, "time": float},
         "lcounts": labels | port | {"count": int, "npdiff": int},
     }

@@ -1,6 +1,7 @@
 """The little that the store asks of a connection. sqlite-utils would cost every run the import of pandas."""
 
 import contextlib
+import itertools
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -13,7 +14,7 @@ Values = Mapping[str, Any] | Sequence[Any]
 def query(db: sqlite3.Connection, sql: str, values: Values = ()) -> Iterator[Row]:
     cursor = db.execute(sql, values)
     names = [column[0] for column in cursor.description]
-    return (dict(zip(names, row, strict=True)) for row in cursor)
+    return map(dict, map(zip, itertools.repeat(names), cursor))
 
 
 def columns(db: sqlite3.Connection, table: str) -> list[str]:

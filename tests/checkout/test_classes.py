@@ -121,6 +121,7 @@ def test_a_script_finds_the_suite_in_the_current_folder(extended, home):
     source = """
         from npbench.infrastructure import Benchmark, LineCount, QueuedFramework, Test, generate_framework
 
+        assert QueuedFramework("queued").version() == "3.1"
         bench, numpy = Benchmark("relax"), generate_framework("numpy")
         queued = generate_framework("queued", save_strict=False, load_strict=False)
         assert type(queued) is QueuedFramework and queued.info["postfix"] == "plain"
