@@ -163,6 +163,11 @@ def test_a_click_shows_every_variant_with_its_samples_and_the_failures_output(pa
         expect(cards.last).to_contain_text(text)
     expect(page.locator("#failures")).to_contain_text("killed by SIGSEGV")
 
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    cards.last.get_by_role("button", name="Copy").click()
+    expect(cards.last.get_by_role("button")).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == cards.last.locator(".command pre").inner_text()
+
 
 def test_the_keyboard_alone_sorts_moves_opens_and_closes(page):
     page.get_by_role("checkbox", name="jax").press("Space")

@@ -194,7 +194,8 @@ def test_the_page_keeps_to_its_size_whatever_users_wrote_and_totals_still_cover_
             )
     (note,) = npbench.report().attrs["notes"]
     assert Path("report.html").stat().st_size <= 1_000_000
-    assert "of 301 cells" in note and "source files" in note and note in pages.text()
+    assert "of 301 cells" in note and "Preset S · 2 threads · older" in note
+    assert "source files" in note and note in pages.text()
     assert "<strong>10.0×</strong>" in pages.text() and "of these 100 rows" in pages.text()
 
 

@@ -1,6 +1,7 @@
 """Putting the page together, within its limit of size."""
 
 import json
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from importlib import resources
@@ -54,9 +55,8 @@ def _context(material: Material, room: Room) -> View:
             panels[newest["mode"]].append(about | _PANELS[newest["mode"]](group, details))
     data = details.data() | {"history": trends.data()}
 
-    left_out = [*details.left_out(), *trends.left_out()]
-    if hidden := details.full and len(material.cells) - len(details.numbered()):
-        left_out.insert(0, f"{hidden:,} of {len(material.cells):,} cells (the newest panels are kept)")
+    hidden = _cells_left_out(material.cells, details) if details.full else []
+    left_out = [*hidden, *details.left_out(), *trends.left_out()]
     advice = "The database holds it all, and --benchmark and --machine choose what a page covers."
     described = details.shown + trends.shown
     return {
@@ -77,6 +77,18 @@ def _context(material: Material, room: Room) -> View:
         "tags_of": material.tags_of,
         "label": matrix.labeller(material.cells),
     }
+
+
+def _cells_left_out(cells: list[Summary], details: Details) -> list[str]:
+    shown = set(map(id, details.shown))
+    if not (hidden := [cell for cell in cells if id(cell) not in shown]):
+        return []
+    failed = sum(cell["status"] in FAILED for cell in hidden)
+    where = [textwrap.shorten(place(group[0]), 100) for group in reversed(matrix.groups(hidden))]
+    more = f" and {words.count(len(where) - 3, 'older panel')}" * (len(where) > 3)
+    return [
+        f"{len(hidden):,} of {len(cells):,} cells, {failed:,} of them failed ({', '.join(where[:3])}{more})"
+    ]
 
 
 def _overview(cells: list[Summary]) -> str:

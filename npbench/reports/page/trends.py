@@ -65,7 +65,7 @@ class Trends:
         skipped = max(0, len(series["points"]) - self.length)
         points = series["points"][skipped:]
         state = next((regression["kind"] for regression in history.open_regressions([series])), "")
-        pending = any(step["pending"] for step in series["steps"])
+        pending = any(step["pending"] for step in series["steps"] if step["work"] == points[-1]["work"])
         state = state or "pending" * pending
         return {
             "name": series["name"],
