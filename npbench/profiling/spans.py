@@ -119,7 +119,7 @@ class Recorder:
         thread = str(threading.get_native_id())
         with self._lock:
             outer = (self._open[thread] or self._open[self._spans[0]["thread"]]) if self._spans else [None]
-            span = {"name": name, "level": level, "thread": thread, "attributes": attributes}
+            span: Span = {"name": name, "level": level, "thread": thread, "attributes": attributes}
             span |= {"parent": outer[-1], "end": 0}
             self._open[thread].append(len(self._spans))
             self._spans.append(span)

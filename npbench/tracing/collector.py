@@ -39,7 +39,7 @@ class Collector:
         if url.username is not None:
             self.session.auth = _latin(url.username), _latin(url.password or "")
         kind = ZipkinExporter if protocol == "zipkin" else OTLPSpanExporter
-        self.exporter = kind(
+        self.exporter: Any = kind(
             endpoint=url._replace(netloc=address).geturl(), timeout=PATIENCE_S, session=self.session
         )
 

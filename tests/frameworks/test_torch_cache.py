@@ -3,27 +3,8 @@
 import os
 
 import pytest
-from harness import write
 
 import npbench
-from npbench.frameworks.torch.compiled import vouch_for
-
-
-def truncate(path):
-    os.truncate(path, path.stat().st_size // 10)  # A library loads without its second half.
-
-
-@pytest.mark.parametrize("victim", ["ab/kernel.so", "sizes.json"])
-def test_the_cache_is_kept_while_it_grows_and_emptied_once_a_file_shrinks(tmp_path, monkeypatch, victim):
-    monkeypatch.setenv("NPBENCH_CACHE", str(tmp_path / "cache"))
-    vouch_for(tmp_path)
-    for text in ("half", "half and the rest"):
-        library = write(tmp_path / "ab" / "kernel.so", text)
-        vouch_for(tmp_path)
-        assert library.exists()
-    truncate(tmp_path / victim)
-    vouch_for(tmp_path)
-    assert not library.exists()
 
 
 @pytest.mark.services
@@ -39,5 +20,6 @@ def test_a_truncated_cache_is_rebuilt(suite, home, monkeypatch):
 
     assert compiled() == ("ok", "cold")
     for library in home.glob("cache/torch/**/*.main.so"):
-        truncate(library)
+        os.truncate(library, library.stat().st_size // 10)  # It would load without its second half.
     assert compiled() == ("ok", "cold")
+    assert compiled() == ("ok", "warm")

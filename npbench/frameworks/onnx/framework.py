@@ -27,7 +27,7 @@ class OnnxRuntimeFramework(Framework):
 
     def prepare(self) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read at import.
-        install = f"pip install 'npbench[{self.extra}]'"
+        install = f"pip install '.[{self.extra}]' in the clone"
         ort = require("onnxruntime", install)
         require("onnx", install)
         ort.disable_telemetry_events()

@@ -2,17 +2,17 @@
 
 import os
 import re
+import uuid
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from npbench import cache
 from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable
-from npbench.frameworks import source
+from npbench.frameworks import intact, source
 from npbench.frameworks.base import Framework, Kernel, require
-from npbench.frameworks.torch.compiled import vouch_for
 from npbench.profiling.spans import Recorder
 from npbench.profiling.torch_profiler import profile_torch
 from npbench.validation.arrays import Tolerance
@@ -31,12 +31,10 @@ class TorchFramework(Framework):
         self.device = "cuda" if self.asynchronous else "cpu"
 
     def prepare(self) -> None:
-        # One folder for all graphs, which share a precompiled header.
-        self.folder = cache.folder("torch", self.version(), compiled=False)
-        vouch_for(self.folder)
+        self.folder = self._checked_cache()
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(self.folder)
         os.environ["TRITON_CACHE_DIR"] = str(self.folder / "triton")
-        self.torch = torch = require("torch", "pip install 'npbench[torch]'")
+        self.torch = torch = require("torch", "pip install '.[torch]' in the clone")
         if self.device == "cuda" and not torch.cuda.is_available():
             if torch.version.cuda is None:
                 raise Unavailable(
@@ -80,6 +78,7 @@ class TorchFramework(Framework):
         arguments = [data[argument] for argument in bench.info["input_args"]]
         if name == "compile":
             kernel = graph.derive(program, arguments, self.device, self.folder)
+            self._checked_cache()  # to note the sizes of the new files
         else:
             kernel = eager.derive(program, arguments, self.device)
         tolerance = Tolerance.of(bench.info, bench.spec.foreign, data)
@@ -87,6 +86,13 @@ class TorchFramework(Framework):
             program, bench.reference(), self._on_host(kernel), arguments, tolerance
         )
         return kernel
+
+    def _checked_cache(self) -> Path:
+        """One folder for all graphs, which share a precompiled header. Its name is new whenever it is emptied."""
+        with intact.folder("torch", self.version(), compiled=False) as entry:
+            folder = next(entry.glob("inductor-*"), entry / f"inductor-{uuid.uuid4().hex[:8]}")
+            folder.mkdir(exist_ok=True)
+        return folder
 
     def _on_host(self, kernel: Kernel) -> Kernel:
         """`kernel` as a function of host arrays."""

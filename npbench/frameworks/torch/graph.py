@@ -15,7 +15,6 @@ from npbench.errors import Unsupported
 from npbench.frameworks.base import Kernel
 from npbench.frameworks.program import Program
 from npbench.frameworks.torch import eager
-from npbench.frameworks.torch.compiled import GRAPHS, vouch_for
 
 #: The most operations that a graph may hold, ten views counting as one. Compiling takes longer with each.
 MOST_OPERATIONS = 300
@@ -37,10 +36,12 @@ def derive(program: Program, arguments: Sequence[Any], device: str, folder: Path
     compiled = _compile(graph, tensors)
     if compiled is None:
         raise program.refusal(entry, "torch.compile made no graph, and would run the function uncompiled")
-    vouch_for(folder)
     # Inductor keeps the code itself; this entry tells a warm load from a cold one.
     layout = [(tensor.shape, tensor.stride(), tensor.dtype) for tensor in tensors]
-    (cache.folder(GRAPHS, folder.name, device, torch.get_num_threads(), graph.code, layout) / "built").touch()
+    (
+        cache.folder("torch-graphs", folder.name, device, torch.get_num_threads(), graph.code, layout)
+        / "built"
+    ).touch()
 
     def kernel(*inputs: Any) -> Any:
         outputs = iter(compiled(*[inputs[place] for place in places]))
