@@ -142,7 +142,7 @@ def test_a_device_may_leave_scalars_to_the_cpu_but_no_arrays():
 def test_gpu_is_unavailable_without_the_cuda_provider(monkeypatch):
     prepared()
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CPUExecutionProvider"])
-    with pytest.raises(Unavailable, match=r"npbench\[onnxruntime-gpu\]"):
+    with pytest.raises(Unavailable, match=r"\.\[onnxruntime-gpu\]"):
         create("onnxruntime_gpu").prepare()
 
 
