@@ -21,7 +21,7 @@ lint: .venv/test
 test-ports: .venv/test
 	$(BIN)/pytest -m ports
 
-# Needs chromium, jaeger-all-in-one and actionlint on PATH; .ci/run installs them.
+# Needs the programs that .ci/run installs.
 test-services: .venv/test
 	$(PYTEST) -m services
 

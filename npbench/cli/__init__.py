@@ -1,5 +1,6 @@
 """The command line: parse, call the API, print. A command imports what it needs only when it runs."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -74,6 +75,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parsed.suite = parsed.suite + parsed.more_suites
         return COMMANDS[parsed.command].execute(parsed)
 
+    gc.set_threshold(50_000)  # Reading 100,000 rows would spend half a second in collections that find nothing.
     return guarded(dispatch)
 
 

@@ -27,7 +27,7 @@ def between(
 ) -> tuple[list[Change], list[str]]:
     """A row for each cell that is `ok` on a side and was tried on the other, and notes on what was left out."""
     places = defaultdict(list)
-    for cell in new:
+    for cell in _paired_with(base, new):
         places[key(cell, _PLACE)].append(cell)
     rows, timed, ratios, lost = [], [], [], []
     for old in (cell for cell in base if cell["mode"] != "traced"):
@@ -77,7 +77,7 @@ def lines(rows: list[Change]) -> list[tuple[Any, ...]]:
         (
             ", ".join([words.case(row), *(row[name] for name in varying)]),
             words.port(row) + f" ({row['origin']})" * (len(origins[row["benchmark"], words.port(row)]) > 1),
-            row["threads"],
+            row["threads"] or "",
             *(words.seconds(row["base_s"]), words.seconds(row["new_s"]), words.times(row["ratio"])),
             words.interval(row["ratio_low"], row["ratio_high"]),
             *(row["trials"], row["verdict"], row["note"]),
@@ -89,6 +89,14 @@ def lines(rows: list[Change]) -> list[tuple[Any, ...]]:
 def tally(rows: list[Change]) -> str:
     counts = Counter(row["verdict"] for row in rows)
     return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
+
+
+def _paired_with(base: list[Summary], new: list[Summary]) -> list[Summary]:
+    """Two of NPBench's files name no machine. They have one trial a cell, so they get ratios but no verdict."""
+    machines = [{cell["machine"] for cell in side} for side in (base, new)]
+    if all(cell["origin"] == "imported" for cell in (*base, *new)) and list(map(len, machines)) == [1, 1]:
+        return [cell | {"machine": base[0]["machine"]} for cell in new]
+    return new
 
 
 def _stands_for(cell: Summary, old: Summary) -> bool:
@@ -116,6 +124,7 @@ def _scores(cell: Summary) -> dict[str, float]:
 def _differences(old: Summary, now: Summary) -> list[str]:
     work = "the model" if old["mode"] == "infer" else "the reference or its inputs"
     found = [f"version {old['version']} → {now['version']}"] * (old["version"] != now["version"])
+    found += ["machine unknown"] * (old["origin"] == "imported")
     return found + [f"{work} changed"] * (old["digest"] != now["digest"])
 
 

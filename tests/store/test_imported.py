@@ -140,3 +140,10 @@ def test_a_plot_script_for_npbenchs_tables_works_on_the_views(theirs):
     best = times.pivot_table("time", "benchmark", "framework", "min").dropna()
     assert (best.numpy / best.numba).round(6).to_dict() == {"2mm": 2, "gemm": 4, "new": 3}
     assert lines.id.is_unique and lines.pivot_table("count", "benchmark", "framework").numba["new"] == 6
+
+
+def test_two_of_their_files_get_ratios_but_no_verdict(home):
+    invoke("old.db", 0, "numpy", 0.1)
+    invoke("new.db", 9000, "numpy", 0.2)
+    (row,) = npbench.compare("old.db", "new.db").itertuples()
+    assert (row.ratio, row.verdict, row.note) == (pytest.approx(2), "inconclusive", "machine unknown")
