@@ -156,3 +156,16 @@ def test_gpu_keeps_its_buffers_on_the_device_and_tf32_off():
     kernel, inputs = compiled(smooth, X, 3, 0.2, name="onnxruntime_gpu")
     assert [array.value.device_name() for array in (inputs[0], *kernel(*inputs))] == ["cuda"] * 3
     assert kernel.session.get_provider_options()["CUDAExecutionProvider"]["use_tf32"] == "0"
+
+
+def test_an_optimised_graph_is_kept_and_rebuilt_when_cut_short(tmp_path, monkeypatch):
+    monkeypatch.setenv("NPBENCH_CACHE", str(tmp_path))
+    arguments = (X.astype(np.float32), 3, 0.25)
+    assert_like_numpy(smooth, *arguments)
+    (kept,) = tmp_path.glob("onnx/*/optimised.onnx")
+    whole = kept.stat()
+    assert_like_numpy(smooth, *arguments)
+    assert kept.stat().st_mtime_ns == whole.st_mtime_ns
+    kept.write_bytes(kept.read_bytes()[:20])
+    assert_like_numpy(smooth, *arguments)
+    assert kept.stat().st_size == whole.st_size

@@ -1,6 +1,7 @@
 """Running a translated kernel in an ONNX Runtime session, on buffers that stay on their device."""
 
 import functools
+import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 import onnxruntime as ort
 
 from npbench.errors import Unavailable, Unsupported
+from npbench.frameworks import intact
 from npbench.frameworks.onnx.graph import INDEX, Node
 from npbench.frameworks.onnx.translate import Output, Translation
 from npbench.frameworks.program import Program
@@ -40,7 +42,24 @@ class DeviceArray:
 
 
 def open_session(model: Any, device: str, threads: int, optimise: bool, recorder: Recorder) -> Any:
+    """The optimiser is all that ONNX Runtime has of a compiler, so its result is what the cache keeps."""
+    graph = model.SerializeToString()
+    if not optimise or device != "cpu":  # On a GPU we must see where it places the nodes that we made.
+        return _session(graph, device, threads, optimise, recorder)
+    with intact.folder("onnx", ort.__version__, hashlib.sha256(graph).digest()) as folder:
+        kept, draft = folder / "optimised.onnx", folder / "draft.onnx"
+        if kept.exists():
+            return _session(kept.read_bytes(), device, threads, False, recorder)
+        session = _session(graph, device, threads, True, recorder, save=str(draft))
+        draft.replace(kept)
+        return session
+
+
+def _session(
+    graph: bytes, device: str, threads: int, optimise: bool, recorder: Recorder, save: str = ""
+) -> Any:
     options = ort.SessionOptions()
+    options.optimized_model_filepath = save
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
     options.log_severity_level = _FATAL_ONLY
@@ -49,7 +68,7 @@ def open_session(model: Any, device: str, threads: int, optimise: bool, recorder
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     create = functools.partial(
         ort.InferenceSession,
-        model.SerializeToString(),
+        graph,
         options,
         providers=[(PROVIDERS[device], {"use_tf32": "0"} if device == "cuda" else {})],
         enable_fallback=0,
