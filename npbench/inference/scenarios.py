@@ -42,9 +42,8 @@ def calibrate(pipeline: Pipeline, monitor: Monitor, settings: Settings) -> float
     loaded = range(min(samples.count, _CALIBRATION_SAMPLES))
     samples.load(loaded)
     times: list[float] = []
-    end = time.perf_counter() + _CALIBRATION_S
-    # An accuracy test needs only a rough rate; and under a profiler, calls cost memory.
-    while len(times) < (1 if settings.accuracy else 3) or (time.perf_counter() < end and len(times) < 1000):
+    # The first batch of a size is slow. More than a thousand tell nothing new, and fill a profiler's memory.
+    while len(times) < 2 or (sum(times[1:]) < _CALIBRATION_S and len(times) < 1000):
         batch = [(len(times) * size + place) % len(loaded) for place in range(size)]
         monitor.working()
         start = time.perf_counter()
@@ -94,9 +93,9 @@ def _first_rate(pipeline: Pipeline, monitor: Monitor, settings: Settings, capaci
     if settings.scenario == "Server":
         return capacity / 2
     if capacity * (settings.time or TIME_S) > _PILOT_FROM_SAMPLES:
-        pilot = run_test(
-            pipeline, monitor, dataclasses.replace(settings, time=_CALIBRATION_S, conf={}), capacity
-        )
+        brief = dataclasses.replace(settings, time=_CALIBRATION_S, conf={})
+        with pipeline.samples.recorder.opaque("pilot"):
+            pilot = run_test(pipeline, monitor, brief, capacity)
         if pilot.system.error is not None:
             raise pilot.system.error
         capacity = pilot.throughput

@@ -30,7 +30,7 @@ def cached(
     """The folder that `make` fills, once for each `key`. It appears whole and checked, or not at all."""
     from filelock import FileLock  # Late: a backend's own interpreter needs it only if a hook fetches.
 
-    entry = cache.folder("weights", key, compiled=False)
+    entry = cache.entry("weights", key)
     done, draft = entry / "files", entry / "draft"
     with FileLock(entry / "lock"):
         if done.is_dir():
