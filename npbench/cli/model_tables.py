@@ -24,8 +24,7 @@ def print_models(cells: Sequence[Summary]) -> None:
         kind = "accuracy" if accuracy else "performance"
         say(f"{kind}, {words.count(threads, 'thread')}, machine {machine}{traced}\n")
         figures = list(map(_accuracy if accuracy else _performance, group))
-        headings = list(dict.fromkeys(name for row in figures for name in row))
-        headings = [name for name in headings if any(row.get(name) for row in figures)]
+        headings = [name for name in figures[0] if any(row[name] for row in figures)]
         rows = [(*_names(cell), *map(row.get, headings)) for cell, row in zip(group, figures, strict=True)]
         print_table((*_NAMES, *headings), rows, right=headings)
         say("")
@@ -61,9 +60,12 @@ def _performance(cell: Summary) -> dict[str, str]:
 
 def _accuracy(cell: Summary) -> dict[str, str]:
     metrics = cell["metrics"] or {}
+    scores = sorted(
+        metrics.get("accuracy", {}).items(), key=lambda score: score[0] != metrics.get("headline")
+    )
     return {
         "samples": f"{metrics['samples']:,}" if metrics.get("samples") else "",
-        **{name: f"{value:.2f}%" for name, value in metrics.get("accuracy", {}).items()},
+        "accuracy": ", ".join(f"{name} {percent:.2f}%" for name, percent in scores),
         "memory": words.size(cell["peak_memory"]),
     }
 

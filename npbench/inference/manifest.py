@@ -1,7 +1,7 @@
 """A model as its manifests describe it. The parent reads them; a worker gets this, as JSON values."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -61,9 +61,11 @@ class Manifest:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        backends = {name: Weights(**weights) for name, weights in values["backends"].items()}
-        hooks = {name: Hook(**hook) for name, hook in values["hooks"].items()}
-        return cls(**values | {"backends": backends, "hooks": hooks})
+        return replace(
+            cls(**values),
+            backends={name: Weights(**weights) for name, weights in values["backends"].items()},
+            hooks={name: Hook(**hook) for name, hook in values["hooks"].items()},
+        )
 
 
 def backend_name(text: str) -> str:

@@ -69,7 +69,8 @@ class Settings:
         values |= {name: None for name, scenarios in _ONLY_IN.items() if self.scenario not in scenarios}
         if self.accuracy:
             values |= dict.fromkeys(_AMOUNTS) | {"conf": {}}
-        return type(self)(**values | {name: float(values[name]) for name in _AMOUNTS if values[name]})
+        values |= {name: float(values[name]) for name in _AMOUNTS if values[name]}  # 2 and 2.0 are one cell.
+        return type(self)(**values)
 
     def parameters(self) -> dict[str, Any]:
         """A cell's: the scenario, and whatever is not the default."""
