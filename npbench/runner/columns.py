@@ -1,6 +1,7 @@
 """The columns of a run: each framework as a worker finds it on this machine."""
 
 import contextlib
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -78,20 +79,19 @@ def _is_predictable(job: Job) -> bool:
 def _recall(launcher: Launcher, job: Job) -> Outcome:
     assert job.framework is not None
     key = (job.framework, interpreter(job), job.threads, remembered.variables())
-    manifest = cache.entry("frameworks", *key) / "manifest"
+    manifest = cache.entry("frameworks", *key) / "probe"
     if known := remembered.recall(manifest):
-        details = {
-            "version": known["version"],
-            "variants": offers(loader.create(job.framework), job.benchmarks),
-        }
+        details = known["details"] | {"variants": offers(loader.create(job.framework), job.benchmarks)}
         return Outcome("ok", settings=known["settings"], details=details)
+    began = time.time_ns()
     outcome = _ask(launcher, job)
     if outcome.status == "ok":
         # What lies in these describes a process, and is gone with it.
-        files = (
-            file for file in outcome.details["files"] if not file.startswith(("/proc/", "/dev/", "/sys/"))
+        read = remembered.signatures(
+            file for file in outcome.details.pop("files") if not file.startswith(("/proc/", "/dev/", "/sys/"))
         )
-        with contextlib.suppress(OSError):  # A full cache disk costs only time.
-            result = {"version": outcome.details["version"], "settings": outcome.settings}
-            remembered.note(manifest, remembered.signatures(files), result)
+        if remembered.settled(read, began):
+            result = {"details": outcome.details | {"variants": None}, "settings": outcome.settings}
+            with contextlib.suppress(OSError):  # A full cache disk costs only time.
+                remembered.note(manifest, read, result)
     return outcome

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import sys
+import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,12 +40,14 @@ def prepared(job: Job, launcher: Launcher, reuse: bool) -> Iterator[tuple[Outcom
             shutil.rmtree(manifest.parent, ignore_errors=True)
     with launcher.folder() as folder:
         launcher.notify(f"{spec.name} · reference")
+        began = time.time_ns()
         outcome = launcher.run(job.but(kind="reference", folder=str(folder)))
         read = remembered.signatures(outcome.details.get("files", ()))
         yield outcome, folder
         if (
             entry
             and outcome.status == "ok"
+            and remembered.settled(read, began)
             and sum(file.stat().st_size for file in folder.iterdir()) <= MAX_BYTES
         ):
             with contextlib.suppress(OSError):  # A full cache disk costs only time.

@@ -30,6 +30,11 @@ def signatures(files: Iterable[str]) -> Signatures:
     return found
 
 
+def settled(files: Signatures, since_ns: int) -> bool:
+    """Whether none has changed since a job began. Otherwise the job may have read it as it was before."""
+    return all(found is None or found[2] < since_ns for found in files.values())
+
+
 def recall(manifest: Path) -> dict[str, Any] | None:
     """What `note` was given, unless a file has changed or the manifest is damaged."""
     try:
