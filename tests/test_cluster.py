@@ -11,6 +11,7 @@ import psutil
 import pytest
 from dask_cluster import DaskCluster
 from harness import INITIALISER, REFERENCE, ROOT, npbench, start, wait_until, write
+from npbench_checkout import Checkout, relax
 
 import npbench as api
 
@@ -128,6 +129,24 @@ def test_your_own_file_travels(shared, home):
     write(home / "mine.py", INITIALISER.replace("(N)", "(N=5)") + REFERENCE)
     done = npbench("run", "mine.py", "-f", "numpy", "-r", 1, "--json", "--scheduler", shared.address)
     assert [cell["status"] for cell in done.json] == ["ok"]
+
+
+def test_a_model_is_scored_and_traced_there_and_its_logs_come_back(shared, home):
+    how = {"accuracy": True, "trace_level": "FRAMEWORK_TRACE", "trace_to": "trace.json"}
+    (cell,) = api.infer("digits", "onnxruntime", scheduler=shared.address, **how).itertuples()
+    assert cell.status == "ok" and cell.host and cell.metrics["accuracy"]["top1"] > 90
+    assert list(home.glob("mlperf_logs/*/*/mlperf_log_accuracy.json"))
+    assert "Gemm" in (home / "trace.json").read_text()
+
+
+def test_a_checkouts_own_framework_class_travels(shared, home):
+    checkout = Checkout(home / "checkout")
+    checkout.infrastructure("base", "from .framework import Framework\nclass Base(Framework): ...")
+    checkout.infrastructure("mine", "from .base import Base\nclass Mine(Base):\n    version = lambda self: 7")
+    checkout.framework("mine", **{"class": "Mine"})
+    checkout.file("relax_mine", relax())
+    cells = api.run("relax", "mine", suites=checkout.root, repeat=1, scheduler=shared.address)
+    assert list(cells.status) == ["ok", "ok"] and cells.version[1] == "7"
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core cannot make two kinds of machine")

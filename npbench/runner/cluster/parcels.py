@@ -62,12 +62,12 @@ def moved_benchmark(spec: BenchmarkSpec, folder: Path) -> BenchmarkSpec:
     )
 
 
-def moved_framework(spec: FrameworkSpec, folder: Path) -> FrameworkSpec:
+def moved_framework(spec: FrameworkSpec, folder: Path, infer: bool) -> FrameworkSpec:
     """With the environment that `doctor --install` has made on this host, not on the client."""
     moved = dataclasses.replace(spec, root=f"{folder}{spec.root}")
-    descriptor = Path(moved.root, "framework_info", f"{spec.name}.json")
-    if "class" not in spec.info:  # a model's backend
+    if infer:  # A model's backend has no descriptor.
         return moved
+    descriptor = Path(moved.root, "framework_info", f"{spec.name}.json")
     info = environments.resolved(spec.name, schema.read(descriptor, "framework"))
     if "python" in info:  # An environment inside the suite does not travel, but may be shared.
         info["python"] = environments.interpreter(dataclasses.replace(spec, info=info))

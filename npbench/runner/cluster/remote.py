@@ -71,7 +71,7 @@ def survey(
     columns = probe_all(
         launcher,
         template.but(threads=default_threads(), home=str(folder)),
-        [parcels.moved_framework(spec, folder) for spec in frameworks],
+        [parcels.moved_framework(spec, folder, template.infer) for spec in frameworks],
         [parcels.moved_benchmark(spec, folder) for spec in benchmarks],
     )
     return Site(environment.describe(columns), columns, default_threads())
