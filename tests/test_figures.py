@@ -252,3 +252,11 @@ def test_a_figure_without_its_data_says_how_to_measure_it(home):
     assert "1.00 s" in drawn(db="alone.db")[0]
     texts, table = drawn()
     assert "no baseline" in texts and "measure numpy" in table.attrs["notes"][0]
+
+
+def test_a_search_for_the_peak_is_not_drawn_as_a_latency():
+    with Stored() as db:
+        model(db.run(), "net", 0.006, 90)
+        peak = {"parameters": {"find_peak_performance": True}, "latency": tail(0.006, 0.01)}
+        db.cell("ort", 3e-6, benchmark="net", digest="net", mode="infer", preset="Server", **peak)
+    assert set(drawn("pareto")[1].preset) == {"SingleStream"}

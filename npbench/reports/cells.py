@@ -134,6 +134,11 @@ def is_accuracy(cell: Summary) -> bool:
     return is_model(cell) and bool(cell["parameters"].get("accuracy"))
 
 
+def is_rate(cell: Summary) -> bool:
+    """Whether it is a model's cell whose time is one over its throughput, which no query waits for."""
+    return is_model(cell) and (cell["preset"] == "Offline" or "find_peak_performance" in cell["parameters"])
+
+
 def percentiles(cell: Summary) -> dict[str, float]:
     """A cell's latencies in seconds, by names such as `p99` and `max`."""
     return {name: time for name, time in (cell["latency"] or {}).get("percentiles_s", {}).items() if time}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from npbench.reports import words
-from npbench.reports.cells import Summary, is_accuracy, key
+from npbench.reports.cells import Summary, is_accuracy, is_rate, key
 from npbench.reports.figures import panels, pareto
 from npbench.reports.figures.panels import Panel
 from npbench.reports.figures.sheet import Sheet
@@ -52,7 +52,8 @@ def _pairs(cells: list[Summary]) -> Iterator[tuple[Summary, Summary]]:
         if (cell["metrics"] or {}).get("accuracy"):
             scores.setdefault(key(cell, _MODEL), {})[_task(cell)] = cell
     for cell in valid:
-        if cell["median_s"] and not is_accuracy(cell):
+        # A search for the peak would share a panel with Server's latencies.
+        if cell["median_s"] and not is_accuracy(cell) and not (is_rate(cell) and cell["preset"] == "Server"):
             yield from ((cell, scored) for scored in scores.get(key(cell, _MODEL), {}).values())
 
 

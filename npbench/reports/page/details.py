@@ -7,7 +7,7 @@ import numpy as np
 
 from npbench.records import FAILED
 from npbench.reports import words
-from npbench.reports.cells import Summary, is_accuracy, is_baseline, is_model, percentiles
+from npbench.reports.cells import Summary, is_accuracy, is_baseline, is_model, is_rate, percentiles
 from npbench.reports.page.material import Material, Room, View, fair_share
 
 TRACED = "Traced: the times include the profiler's cost, so they are never ranked or compared."
@@ -153,7 +153,7 @@ def _name(cell: Summary) -> str:
 
 def _facts(cell: Summary) -> Iterator[tuple[str, str | None]]:
     timed = not is_accuracy(cell)
-    yield "Time", words.seconds(cell["median_s"]) * timed
+    yield "Time per sample" if is_rate(cell) else "Time", words.seconds(cell["median_s"]) * timed
     yield "Speedup", words.times(cell["speedup"])
     yield "95% interval", words.interval(cell["speedup_low"], cell["speedup_high"])
     for name, value in sorted(percentiles(cell).items(), key=lambda item: item[1]):
