@@ -199,3 +199,9 @@ def test_reading_only_the_newest_cells_changes_no_result(home):
         assert len(newest.read(store)["cells"]) < len(whole["cells"]) / 2
         for run in (None, *db.runs[::6]):
             assert shown(newest.read(store, run), run) == shown(whole, run)
+
+
+def test_without_any_speedup_the_mean_covers_nothing(results):
+    with Stored() as db:
+        db.run().cell("x", 1)
+    assert "geometric mean of 0" in results("--matrix")

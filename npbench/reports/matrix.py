@@ -71,7 +71,7 @@ class Matrix:
         ranked = [name for name in self.frameworks if any(_counts(line, name) for line in self.lines)]
         found: dict[str, list[Line]] = {}
         for line in self.lines:
-            if all(_counts(line, name) for name in ranked):
+            if ranked and all(_counts(line, name) for name in ranked):
                 found.setdefault(line.benchmark, []).append(line)
         return found
 
