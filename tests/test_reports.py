@@ -121,7 +121,8 @@ def test_a_changed_reference_hides_the_cells_of_the_old_one():
 
 def test_a_close_race_is_not_called():
     history = History().run().cell("numpy", 100, 100, 100).cell("x", 50, 40, 60)
-    assert "ahead of numpy" in matrix.fastest(history.latest())
+    assert matrix.fastest(history.latest()).endswith("2.03× NumPy's speed")
+    assert "ahead of z" in matrix.fastest(history.cell("z", 90, 72, 99).latest())
     assert "within the noise" in matrix.fastest(history.cell("y", 52, 55, 48).latest())
 
 

@@ -147,7 +147,7 @@ def fastest(case: list[Summary]) -> str | None:
     elif lead.low <= 1:
         doubt = f"; its lead over {words.port(rival)} is within the noise"
     else:
-        doubt = f"; {words.times(lead.estimate)} ahead of {words.port(rival)}"
+        doubt = f"; {words.times(lead.estimate)} ahead of {words.port(rival)}" * (not is_baseline(rival))
     return f"fastest for {words.case(best)}: {words.port(best)} at {words.seconds(best['median_s'])}{gain}{doubt}"
 
 
