@@ -12,6 +12,7 @@ from harness import call
 from markdown_it import MarkdownIt
 from stored import Stored
 
+import npbench
 from npbench.cli import main
 from npbench.reports import cells
 from npbench.store import newest
@@ -205,3 +206,18 @@ def test_without_any_speedup_the_mean_covers_nothing(results):
     with Stored() as db:
         db.run().cell("x", 1)
     assert "geometric mean of 0" in results("--matrix")
+
+
+def test_cells_of_several_runs_say_what_does_not_add_up(results):
+    with Stored() as db:
+        db.run().cell("numpy", 1).cell("x", 0.5).cell("y", 0.1, variant="gone")
+        db.run().cell("numpy", 1.05).cell("y", 0.5, version="2.0")
+    assert "another time" not in results("--matrix") + results.err
+    assert "1 cell of an older framework version" in results.err
+    with Stored(start=2e9) as db:
+        db.run().cell("numpy", 2)
+    told = "1.00 s and not 2.00 s for gemm · x"
+    assert told in results() and results("--matrix") and told in results.err
+    assert any(told in note for note in npbench.plot("a.svg").attrs["notes"])
+    npbench.report()
+    assert told in Path("report.html").read_text()

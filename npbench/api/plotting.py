@@ -10,7 +10,7 @@ from npbench.api.arguments import DATABASE, Names, PathLike, Paths
 from npbench.api.reading import named, read
 from npbench.errors import UsageError, suggestion
 from npbench.records import BASELINE
-from npbench.reports import cells, matrix, words
+from npbench.reports import cells, matrix, remarks, words
 from npbench.reports.cells import Summary
 from npbench.store import newest
 from npbench.store.database import Store
@@ -158,12 +158,8 @@ def _checked(path: Path) -> Path:
 
 
 def _left_out(group: list[Summary], failures: bool) -> list[str]:
-    current, notes = matrix.current(group), []
-    if outdated := len(group) - len(current):
-        notes.append(
-            f"not shown: {words.count(outdated, 'cell')} of an older framework version; --run shows them"
-        )
-    if failures and (count := sum(cell["status"] != "ok" for cell in current)):
+    notes = list(remarks.outdated(group))
+    if failures and (count := sum(cell["status"] != "ok" for cell in matrix.current(group))):
         notes.append(
             f"not shown: {words.count(count, 'cell')} without a valid result; `npbench results` says why"
         )

@@ -43,15 +43,21 @@ def execute(parsed: argparse.Namespace) -> int:
         for note in (*notes, *remarks.warnings(found)):
             say(note, error=True)
     elif parsed.markdown or parsed.latex or parsed.matrix:
-        for table in map(tables.of_best if parsed.matrix else tables.of_cells, matrix.groups(found)):
+        for group in matrix.groups(found):
+            table = tables.of_best(group) if parsed.matrix else tables.of_cells(group)
             if parsed.markdown or parsed.latex:
                 say((markup.as_markdown if parsed.markdown else markup.as_latex)(table))
             else:
                 print_titled(table)
-        for warning in remarks.warnings(found):
+            if parsed.matrix and group[0]["mode"] == "plain":
+                for note in remarks.outdated(group):
+                    say(note, error=True)
+        for warning in (*remarks.drift(found), *remarks.warnings(found)):
             say(warning, error=True)
     else:
         print_cells(found)
+        for remark in remarks.drift(found):
+            say(remark)
         if found:
             say(tally(found))
     if not found:

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from npbench.records import BASELINE, LIBRARY_VARIANTS
-from npbench.reports import words
-from npbench.reports.cells import Summary, time_ratio
+from npbench.reports import matrix, words
+from npbench.reports.cells import Summary, by_case, is_baseline, time_ratio
 from npbench.reports.sweeps import position, sweeps
 from npbench.stats.tails import PERCENTILES
 
+_DRIFT = 1.1
 _GENERATIONS = {0: "young collections", 1: "middle-generation collections", 2: "full collections"}
 
 
@@ -56,6 +57,31 @@ def tail_cause(cell: Summary) -> str | None:
                 break
     advice = "keep fewer objects alive, or call gc.freeze()"
     return f"{words.case(cell)} · {words.port(cell)}: {'; '.join([*causes, advice])}" if causes else None
+
+
+def outdated(group: list[Summary]) -> Iterator[str]:
+    """What a matrix leaves out, since a column holds one version."""
+    if count := len(group) - len(matrix.current(group)):
+        yield f"not shown: {words.count(count, 'cell')} of an older framework version; --run shows them"
+
+
+def drift(cells: list[Summary]) -> Iterator[str]:
+    """A speedup divides by NumPy's time in its own run, which need not be the one shown beside it."""
+    pairs = [
+        (cell, base)
+        for case in by_case(cells)
+        for base in filter(is_baseline, case)
+        for cell in case
+        if cell["speedup"] and base["baseline_s"]
+        if not 1 / _DRIFT < cell["baseline_s"] / base["baseline_s"] < _DRIFT
+    ]
+    if pairs:
+        cell, base = pairs[0]
+        yield (
+            f"in the runs of {words.count(len(pairs), 'speedup')}, NumPy took another time than is shown, such as "
+            f"{words.seconds(cell['baseline_s'])} and not {words.seconds(base['baseline_s'])} for "
+            f"{words.case(cell)} · {words.port(cell)}; measure the frameworks in one run to rank them"
+        )
 
 
 def warnings(cells: list[Summary]) -> Iterator[str]:

@@ -4,7 +4,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
 
 from npbench.records import BASELINE
-from npbench.reports import matrix, words
+from npbench.reports import matrix, remarks, words
 from npbench.reports.cells import Summary
 from npbench.reports.figures import grid
 from npbench.reports.figures.grid import Box, Grid, Row
@@ -40,6 +40,7 @@ def draw(sheet: Sheet, cells: list[Summary], baseline: str) -> list[Summary]:
             f"no valid baseline for {lacking} of {words.count(len(rows), 'row')}; "
             f"measure {framework} with the same parameters, threads and NumPy, or choose another --baseline"
         )
+    sheet.notes += remarks.drift(table.cells)
     ticks = {0.01: "≤ 0.01×\nslower", 0.1: "0.1×", 1: f"1×\n{name}", 10: "10×", 100: "≥ 100×\nfaster"}
     grid.draw(
         sheet,

@@ -155,6 +155,7 @@ def _facts(cell: Summary) -> Iterator[tuple[str, str | None]]:
     timed = not is_accuracy(cell)
     yield "Time per sample" if is_rate(cell) else "Time", words.seconds(cell["median_s"]) * timed
     yield "Speedup", words.times(cell["speedup"])
+    yield "NumPy's time", words.seconds(cell["baseline_s"]) * (not is_baseline(cell))
     yield "95% interval", words.interval(cell["speedup_low"], cell["speedup_high"])
     for name, value in sorted(percentiles(cell).items(), key=lambda item: item[1]):
         yield name, words.seconds(value) * timed

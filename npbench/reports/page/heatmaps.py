@@ -43,7 +43,7 @@ def panel(group: list[Summary], details: Details) -> View:
             for tag, chosen in sorted(selections.items())
             if table.frameworks and not one_benchmark
         },
-        "notices": list(_notices(table, len(group) - len(table.cells), len(lines))),
+        "notices": list(_notices(table, group, len(lines))),
         "remarks": list(itertools.islice(sentences, _MOST_REMARKS)),
         "more_remarks": next(sentences, None) is not None,
     }
@@ -119,7 +119,7 @@ def _square(square: Square, details: Details) -> View:
     }
 
 
-def _notices(table: Matrix, outdated: int, drawn: int) -> Iterator[str]:
+def _notices(table: Matrix, group: list[Summary], drawn: int) -> Iterator[str]:
     if missing := sum(line.baseline_s is None for line in table.lines):
         yield (
             f"No valid NumPy baseline for {missing:,} of {words.count(len(table.lines), 'row')}, so they have "
@@ -127,8 +127,8 @@ def _notices(table: Matrix, outdated: int, drawn: int) -> Iterator[str]:
         )
     if not table.frameworks:
         yield "Only NumPy is here; a run of another framework adds a column."
-    if outdated:
-        yield f"Not shown: {words.count(outdated, 'cell')} of an older framework version; --run shows them."
+    for remark in (*remarks.outdated(group), *remarks.drift(table.cells)):
+        yield f"{remark[0].upper()}{remark[1:]}."
     if drawn < len(table.lines):
         yield f"The page has room for {drawn:,} of these {len(table.lines):,} rows; totals cover them all."
     if any(cell["speedup"] and cell["trials"] == 1 for cell in table.cells):
