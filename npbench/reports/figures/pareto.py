@@ -15,7 +15,7 @@ from npbench.reports.figures.sheet import Sheet, Style
 
 Point = tuple[float, float, Summary]  # the cost, the time and the cell
 
-FRONT = "The grey steps join the Pareto front: what nothing beats in both. The others are pale."
+FRONT = "The grey steps join the Pareto front: what nothing beats in both. The others are hollow."
 _CAPTIONS = {
     "memory": "Peak memory is the whole worker's, with its interpreter and framework, and without a GPU's.",
     "compile": "The time to the first result covers loading, compiling and the first call, in the first trial.",
@@ -85,7 +85,6 @@ def paint(
         axes.plot(*zip(*best, strict=True), color="0.6", drawstyle="steps-post", zorder=1)
     size = 2.6 if ticks == 3 else 4.4
     for x, y, cell in points:
-        look: Style = (
-            {"markersize": size, "zorder": 3} if (x, y) in best else {"markersize": 0.8 * size, "alpha": 0.5}
-        )
-        axes.add_artist(Line2D([x], [y], markeredgewidth=0, **{**style(cell), **look}))
+        # Not pale: one framework's colour, made pale, is another's.
+        look: Style = {"zorder": 3} if (x, y) in best else {"markerfacecolor": "none"}
+        axes.add_artist(Line2D([x], [y], **{**style(cell), **look, "markersize": size}))
