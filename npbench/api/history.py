@@ -6,7 +6,7 @@ from npbench.api.arguments import DATABASE, Names, PathLike, Paths
 from npbench.api.reading import named
 from npbench.errors import UsageError, suggestion
 from npbench.reports import frames
-from npbench.reports.history import COLUMNS, Series, build
+from npbench.reports.history import COLUMNS, build
 from npbench.runner import options
 from npbench.stats.steps import THRESHOLD
 from npbench.store import timeline
@@ -30,7 +30,7 @@ def history(
     """
     share = options.positive("threshold", threshold) / 100
     with Store(db) as store:
-        found = read_series(store, share)
+        found = build(timeline.read(store), share)
     for column, value in {"machine": machine, "preset": preset, "threads": threads}.items():
         if value is not None:
             known = sorted({str(series[column]) for series in found})
@@ -40,8 +40,3 @@ def history(
             found = [series for series in found if str(series[column]) == str(value)]
     found = named(named(found, "benchmark", benchmarks, suites), "framework", frameworks, suites)
     return frames.frame(found, COLUMNS)
-
-
-def read_series(store: Store, threshold: float = THRESHOLD) -> list[Series]:
-    """All of them, so that a series has one name whatever is shown beside it."""
-    return build(timeline.read(store), threshold)

@@ -2,27 +2,28 @@
 
 import contextlib
 import functools
+from collections import Counter
 from collections.abc import Callable
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from npbench.api import provenance
 from npbench.api.arguments import DATABASE, Names, PathLike, Paths, texts
-from npbench.api.history import read_series
 from npbench.api.reading import named, select
 from npbench.api.repeating import repeat
 from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError
-from npbench.reports import cells, frames
+from npbench.reports import cells, history
 from npbench.reports.cells import Summary
 from npbench.reports.page.material import Material
 from npbench.reports.page.render import render
+from npbench.store import timeline
 from npbench.store.database import Store
 from npbench.store.evidence import Evidence
 
-_FAMILY = ("machine", "suite", "benchmark", "preset", "overrides", "threads", "mode", "framework")
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def report(
@@ -36,11 +37,31 @@ def report(
     machine: str | None = None,
     db: PathLike = DATABASE,
     suites: Paths | None = None,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Write one self-contained page of the latest cells, or those of one run, with their history; return the cells.
 
     The frame's `attrs["notes"]` say what the page left out to stay under 10 MB.
     """
+    from npbench.reports import frames  # Late: the command line does without pandas.
+
+    found, notes = write(output, db, run, benchmarks, frameworks, preset, threads, machine, suites)
+    table = frames.frame(found, cells.COLUMNS)
+    table.attrs = {"notes": notes}
+    return table
+
+
+def write(
+    output: PathLike,
+    db: PathLike,
+    run: str | None,
+    benchmarks: Names | None,
+    frameworks: Names | None,
+    preset: str | None,
+    threads: int | None,
+    machine: str | None,
+    suites: Paths | None,
+) -> tuple[list[Summary], list[str]]:
+    """The page's cells, and the notes."""
     path = _checked(Path(output).expanduser())
     with Store(db) as store:
         found, places = select(store, run, preset, threads, machine)
@@ -49,15 +70,12 @@ def report(
         found = _chosen(named(found, "benchmark", benchmarks, suites), frameworks, suites)
         if not found:
             raise UsageError(f"{db}: holds no cells with those tags; `npbench results` shows what it holds")
-        families = {cells.key(cell, _FAMILY) for cell in found}
-        series = [one for one in read_series(store) if cells.key(one, _FAMILY) in families]
-
         plan = functools.cache(lambda run: provenance.stored_plan(places[run, ""]))
         evidence = Evidence(store)
         page, notes = render(
             Material(
                 found,
-                series,
+                _series(store, found),
                 places,
                 _tags(found, suites, plan),
                 evidence.samples,
@@ -69,9 +87,25 @@ def report(
         path.write_bytes(page)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
-    table = frames.frame(found, cells.COLUMNS)
-    table.attrs = {"notes": notes}
-    return table
+    return found, notes
+
+
+def _series(store: Store, found: list[Summary]) -> list[history.Series]:
+    """Those of these cells, but for a machine that ran a benchmark only once, which has nothing to draw."""
+    cases = {(cell["machine"], cell["benchmark"]) for cell in found}
+
+    def repeated(batch: list[timeline.Measured]) -> list[timeline.Measured]:
+        runs = Counter(machine for machine, _ in {(one.cell["machine"], one.place["id"]) for one in batch})
+        # All of a case's cells, so that its series have the names that `npbench history` gives them.
+        return [
+            one
+            for one in batch
+            if runs[one.cell["machine"]] > 1 and (one.cell["machine"], one.cell["benchmark"]) in cases
+        ]
+
+    family = itemgetter(*history.FAMILY)
+    families = set(map(family, found))
+    return [one for one in history.build(map(repeated, timeline.read(store))) if family(one) in families]
 
 
 def _checked(path: Path) -> Path:

@@ -14,8 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.reporting import report
+    from npbench.api.reporting import write
 
-    table = report(parsed.output, **parsing.filters(parsed))
+    _, notes = write(parsed.output, **parsing.filters(parsed))
     say(f"wrote {parsed.output}")
-    return exit_code(table.attrs)
+    return exit_code({"notes": notes})

@@ -25,11 +25,11 @@ from npbench.store.timeline import Measured
 
 Series = dict[str, Any]
 
-_FAMILY = ("machine", "suite", "benchmark", "preset", "overrides", "threads", "mode", "framework")
-_IDENTITY = (*_FAMILY, "variant", "origin")
+FAMILY = ("machine", "suite", "benchmark", "preset", "overrides", "threads", "mode", "framework")
+_IDENTITY = (*FAMILY, "variant", "origin")
 COLUMNS = ("name", *_IDENTITY, "status", "median_s", "points", "steps", "regressions")
 _KINDS = ("failing", "slower", "pending")
-_family = itemgetter(*_FAMILY)
+_family = itemgetter(*FAMILY)
 
 
 def build(batches: Iterable[list[Measured]], threshold: float = THRESHOLD) -> list[Series]:
