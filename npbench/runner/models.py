@@ -102,7 +102,7 @@ def _spec(model: Model, usable: Sequence[str], named: Sequence[str], added: dict
         "relative_path": "",
         "kind": "model",
         "manifest": dataclasses.asdict(manifest),
-        "files": [name for name in shipped if not name.startswith(os.pardir)],
+        "files": list(shipped),
         "suite_backends": bool(added.keys() & named),
         "digest": _digest(model, files),
     }
