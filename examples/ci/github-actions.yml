@@ -19,7 +19,7 @@ defaults:
   run:
     shell: bash
 
-# Runs on main take turns, so that none overwrites another's results.
+# Runs on main take turns, so that none overwrites another's results. Of those that wait, GitHub keeps the newest.
 concurrency:
   group: npbench-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
