@@ -212,11 +212,11 @@ def test_cells_of_several_runs_say_what_does_not_add_up(results):
     with Stored() as db:
         db.run().cell("numpy", 1).cell("x", 0.5).cell("y", 0.1, variant="gone")
         db.run().cell("numpy", 1.05).cell("y", 0.5, version="2.0")
-    assert "another time" not in results("--matrix") + results.err
+    assert "its own run" not in results("--matrix") + results.err
     assert "1 cell of an older framework version" in results.err
     with Stored(start=2e9) as db:
         db.run().cell("numpy", 2)
-    told = "1.00 s and not 2.00 s for gemm · x"
+    told = "time in its own run, 1.00 s and not 2.00 s"
     assert told in results() and results("--matrix") and told in results.err
     assert any(told in note for note in npbench.plot("a.svg").attrs["notes"])
     npbench.report()

@@ -77,10 +77,11 @@ def drift(cells: list[Summary]) -> Iterator[str]:
     ]
     if pairs:
         cell, base = pairs[0]
+        more = f" (and {len(pairs) - 1:,} more)" * (len(pairs) > 1)
         yield (
-            f"in the runs of {words.count(len(pairs), 'speedup')}, NumPy took another time than is shown, such as "
-            f"{words.seconds(cell['baseline_s'])} and not {words.seconds(base['baseline_s'])} for "
-            f"{words.case(cell)} · {words.port(cell)}; measure the frameworks in one run to rank them"
+            f"the speedup of {words.case(cell)} · {words.port(cell)}{more} is over NumPy's time in its own run, "
+            f"{words.seconds(cell['baseline_s'])} and not {words.seconds(base['baseline_s'])}; "
+            "measure the frameworks in one run to rank them"
         )
 
 
