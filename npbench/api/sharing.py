@@ -14,12 +14,11 @@ from typing import Any
 from filelock import FileLock
 
 from npbench.catalog import redaction, shared
-from npbench.catalog.git import Remote
+from npbench.catalog.git import Remote, has_edits
 from npbench.catalog.home import data_folder
 from npbench.catalog.layout import FOLDERS, Origin, Suite, open_suite
 from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError, suggestion
-from npbench.machine import git_commit
 
 # It names a file, and stands in `suite:name`, `a,b` and `NAME@REV`.
 _NAME = re.compile(r"(?![.-])[^/\\:,@\x00-\x1f]{1,60}")
@@ -174,6 +173,8 @@ def _added(text: str, verb: str) -> tuple[str, Origin | None]:
     names += [name for name, (_, origin) in records.items() if origin and origin.source in places]
     if found := next((name for name in names if name in records), None):
         return found, records[found][1]
+    if suite is catalog.built_in:
+        raise UsageError(f'the suite "{text}" comes with npbench; only added suites are updated or removed')
     if other := suite or next((one for one in catalog.broken if one.name == text), None):
         raise UsageError(f'the suite "{text}" comes with {other.origin.source}; {verb} that package instead')
     hint = suggestion(text, records, "see `npbench suite list`")
@@ -182,9 +183,10 @@ def _added(text: str, verb: str) -> tuple[str, Origin | None]:
 
 def _check_unedited(name: str) -> None:
     place = shared.clone_path(name)
-    if (place / ".git").exists() and (git_commit(place) or "").endswith("-dirty"):
+    _, origin = shared.records().get(name, (0, None))
+    if has_edits(place, origin.commit if origin else ""):
         raise UsageError(
-            f"{place}: has edits that would be lost; save them elsewhere, then `git restore .` there"
+            f"{place}: has edits, new files or commits that would be lost; move the folder away or delete it"
         )
 
 

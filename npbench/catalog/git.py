@@ -77,10 +77,7 @@ class Remote:
         raise UsageError(f"{self.public}: has no commit on its default branch; name another with @BRANCH")
 
     def _git(self, *arguments: str, check: bool = True) -> str:
-        environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-        done = subprocess.run(
-            ["git", *arguments], env=environment, capture_output=True, text=True, errors="replace"
-        )
+        done = _git(*arguments)
         if done.returncode and check:
             lines = [line for line in done.stderr.splitlines() if line.strip()] or ["it gave no reason"]
             cause = next((line for line in lines if line.startswith(("fatal:", "ssh:", "error:"))), lines[-1])
@@ -97,6 +94,20 @@ class Remote:
             for secret in sorted((secrets | set(map(unquote, secrets))) - {""}, key=len, reverse=True):
                 text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "…", text)
         return text
+
+
+def has_edits(clone: Path, commit: str) -> bool:
+    """Whether a clone has changed files, new ones, or commits since the one that was checked out."""
+    if not (shutil.which("git") and (clone / ".git").exists()):
+        return False
+    changed = _git("-C", str(clone), "status", "--porcelain", "--untracked-files=all", "--", ":!*.pyc").stdout
+    head = _git("-C", str(clone), "rev-parse", "--verify", "--quiet", "HEAD").stdout.strip()
+    return bool(changed or (head and commit and head != commit))
+
+
+def _git(*arguments: str) -> subprocess.CompletedProcess[str]:
+    env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    return subprocess.run(["git", *arguments], env=env, capture_output=True, text=True, errors="replace")
 
 
 def _split(path: str, local: bool) -> tuple[str, str]:

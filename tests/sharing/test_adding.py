@@ -151,6 +151,19 @@ def test_edits_in_a_clone_are_not_lost(cli, repository, data):
     assert cli("suite", "remove", "lab").code == 0 and not clone.exists()
 
 
+def test_new_files_and_commits_in_a_clone_are_not_lost(cli, repository, data):
+    cli("suite", "add", f"{repository.root}@v1")
+    clone = Suite(data / "clones" / "lab")
+    write(clone.kernels / "axpy" / "__pycache__" / "axpy.pyc", "")
+    assert cli("suite", "update", "lab").code == 0
+    port = clone.port()
+    assert "would be lost" in cli("suite", "update", "lab").refusal()
+    commit(clone, "mine")
+    assert "would be lost" in cli("suite", "remove", "lab").refusal() and port.exists()
+    clone.root.rename(data / "saved")
+    assert cli("suite", "update", "lab").code == 0 and names() == ["axpy"]
+
+
 def test_credentials_are_neither_printed_nor_kept(cli, repository, data, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     git(tmp_path, "clone", "--bare", repository.root, "served/lab.git")
