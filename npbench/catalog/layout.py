@@ -67,6 +67,8 @@ def open_suite(folder: str | os.PathLike[str], default_name: str = "") -> Suite:
         raise UsageError(
             f"{folder}: is not a suite: it has no bench_info/, framework_info/, model_info/ or benchmarks/"
         )
+    if root.name == "npbench" and (root.parent / "bench_info").is_dir():
+        raise UsageError(f"{folder}: is the package inside a checkout; name the checkout, {root.parent}")
     info = schema.read(root / "suite.json", "suite") if os.path.exists(root / "suite.json") else {}
     return Suite(
         info.get("name", default_name or root.name),
