@@ -50,8 +50,9 @@ class Test:
                 f'workers would measure the "class" of {framework.fname}.json, not {type(framework).__name__}; '
                 "name your class there"
             )
+        bench, port = (f"{spec.suite}:{spec.name}" for spec in (self.bench.spec, framework.spec))
         measured = run_like_npbench(
-            *(self.bench.bname, framework.fname, preset, validate, repeat, timeout),
+            *(bench, port, preset, validate, repeat, timeout),
             save_strict=framework.save_strict,
             load_strict=framework.load_strict,
             suites=nearby.folders(),

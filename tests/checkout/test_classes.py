@@ -10,6 +10,7 @@ from npbench_checkout import relax
 from npbench_files import ask
 
 import npbench
+from npbench.infrastructure import drivers
 
 IN_FULL = """
     import importlib
@@ -137,6 +138,19 @@ def test_a_script_finds_the_suite_in_the_current_folder(extended, home):
         ("rel", "queued", 1),
     ]
     assert ask(stored, "SELECT count, npdiff FROM lcounts WHERE benchmark = 'ram'") == [(3, 0)]
+
+
+def test_a_script_measures_the_benchmark_that_it_named_and_not_a_namesake(checkout, monkeypatch):
+    checkout.describe("gemm", parameters={"tiny": {}}, input_args=[], array_args=[], output_args=[])
+    checkout.file("gemm_numpy", "def kernel():\n    return 1.0")
+    monkeypatch.chdir(checkout.root)
+    drivers.Test(drivers.Benchmark("builtin:gemm"), drivers.generate_framework("numpy")).run("tiny", repeat=1)
+    assert ask(checkout.root / "npbench.db", "SELECT suite FROM cells") == [("builtin",)]
+
+
+def test_the_package_folder_is_not_taken_for_an_empty_suite(checkout):
+    with pytest.raises(npbench.UsageError, match="name the checkout"):
+        npbench.list_benchmarks(suites=checkout.root / "npbench")
 
 
 @pytest.mark.services
