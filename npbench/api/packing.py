@@ -62,10 +62,12 @@ def pack(
 
 def _target(output: PathLike) -> Path:
     target = Path(absolute(output))
-    if os.path.isdir(target):
+    if os.path.isdir(target) or os.fspath(output).endswith(os.sep):
         raise UsageError(f"{output}: is a folder; name a file, such as {Path(output, 'run.zip')}")
     if not os.path.isdir(target.parent):
         raise UsageError(f"{output}: the folder {target.parent} does not exist")
+    if target.suffix in (".xz", ".bz2", ".zst", ".7z", ".gz") and not target.name.endswith(archives.SUFFIXES):
+        raise UsageError(f"{output}: npbench does not write this format; end the name in .zip or .tar.gz")
     if os.path.exists(target) and not target.name.endswith(archives.SUFFIXES):
         raise UsageError(f"{output}: exists, and is not named like an archive; name another with -o")
     return target

@@ -51,14 +51,14 @@ def write(folder: Path, output: Path) -> None:
 def is_archive(text: str) -> bool:
     """Whether the user means an archive, or the folder unpacked from one, and not a run's name."""
     path = Path(os.path.expanduser(text))
-    return os.path.isfile(path) or text.endswith(SUFFIXES) or os.path.isfile(path / RESULTS)
+    return os.path.isfile(path) or text.endswith(SUFFIXES) or _folder_in(path) is not None
 
 
 def unpacked(text: str) -> Path:
     """The folder with the archive's results. A file is unpacked in the cache, where its replay can find it again."""
     path = Path(os.path.expanduser(text)).absolute()
-    if path.is_dir():
-        return path.resolve()
+    if folder := _folder_in(path):
+        return folder.resolve()
     try:
         if path.stat().st_size > 2 * MAX_BYTES:
             raise ValueError(f"is too large: {LIMITS}")
@@ -98,9 +98,20 @@ def _extract(archive: Path, folder: Path) -> Path:
                 (path := folder.joinpath(*parts)).parent.mkdir(parents=True, exist_ok=True)
                 with content, path.open("wb") as file:
                     shutil.copyfileobj(content, file, _CHUNK)
-    for results in (*folder.glob(RESULTS), *folder.glob(f"*/{RESULTS}")):
-        return results.parent
-    raise ValueError(f"holds no {RESULTS}, so `npbench pack` did not write it")
+    if found := _folder_in(folder):
+        return found
+    raise ValueError(f"holds no {RESULTS} with sources, so `npbench pack` did not write it")
+
+
+def _folder_in(path: Path) -> Path | None:
+    """An archive's own folder: this one, or the only one that was unpacked into it."""
+    if not os.path.isdir(path):
+        return None
+    for pattern in (RESULTS, f"*/{RESULTS}"):
+        found = [one.parent for one in path.glob(pattern) if os.path.isdir(one.with_name("sources"))]
+        if len(found) == 1:
+            return found[0]
+    return None
 
 
 def _zip_members(path: Path) -> Generator[_Member, None, None]:
