@@ -177,8 +177,21 @@ def test_another_interpreter_is_recorded_pinned_and_can_be_replaced(suite, tmp_p
 
     write(packages / "Own_Build-1.dist-info" / "METADATA", "Name: Own_Build\nVersion: 2.0\n")
     moved = environment.rename(tmp_path / "moved")
+    done = command(capsys, "replay", "a.zip", "--dry-run")
+    assert "toy's own interpreter: gone; name one with --python toy=PATH" in done.out
     done = command(capsys, "replay", "a.zip", "--python", f"toy={moved}/bin/python")
     assert done.code == 0 and "package own-build (for toy): 1.0+cpu → 2.0" in done.out
+    assert "own interpreter" not in done.out
+
+
+def test_names_of_archives_and_folders_mean_what_they_say(suite, home, capsys):
+    run = measure(suite, frameworks="numpy", label="out")
+    assert "does not write this format" in command(capsys, "pack", run, "-o", "a.tar.xz").refusal()
+    assert "is a folder" in command(capsys, "pack", run, "-o", "new/").refusal()
+    shutil.unpack_archive(npbench.pack(run, "a.zip")["archive"], "unzipped")
+    write(home / "out" / "results.db", "")
+    for name in ("unzipped", "out"):
+        assert npbench.replay(name, dry_run=True).attrs["replayed"] == run
 
 
 def zipped(path, *names, mode=stat.S_IFREG):
@@ -207,7 +220,7 @@ def tarred(path, name, **fields):
         (lambda path: zipped(path, "a/" * 2000 + "b"), "deep"),
         (lambda path: zipped(path, "a", "a/b"), "cannot be unpacked"),
         (lambda path: zipped(path, "notes.txt"), "holds no results.db"),
-        (lambda path: zipped(path, "results.db"), "not a database"),
+        (lambda path: zipped(path, "results.db", "sources/a"), "not a database"),
         (lambda path: tarred(path, "../escaped"), "leads out of its folder"),
         (lambda path: tarred(path, "link", type=tarfile.SYMTYPE, linkname="/"), "is a link"),
         (lambda path: tarred(path, "huge", size=archives.MAX_BYTES + 1), "too large"),

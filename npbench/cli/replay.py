@@ -93,6 +93,9 @@ def _lines(found: Sequence[dict[str, Any]]) -> Iterator[str]:
         change = "gone" if one["now"] is None else "new" if one["then"] is None else "changed"
         if one["kind"] == "package" and change in packages:
             packages[change].append(one["name"])
+        elif one["kind"] == "interpreter":
+            step = f"; name one with --python {one['name']}=PATH" * (change == "gone")
+            yield f"  {one['name']}'s own interpreter: {change}{step}"
         elif one["kind"] in ("source", "code", "benchmark", "framework"):
             yield f"  {one['kind']} {one['name']}: {change}"
         else:

@@ -1,5 +1,6 @@
 """What is not as it was when a run was measured."""
 
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from packaging.utils import canonicalize_name
 from npbench.api.reproducing import sources
 from npbench.api.reproducing.recorded import HARDWARE
 from npbench.api.reproducing.restaging import Restaging, cell_key
+from npbench.catalog import environments
 from npbench.reports import words
 from npbench.runner import environment
 from npbench.runner.harness import harness_digest
@@ -25,6 +27,7 @@ def find(restaging: Restaging, plan: Plan) -> list[Difference]:
     if recorded.roots:
         found += _files(recorded.roots, sources.record(plan), restaging)
         found += _changed("code", {_CODE: recorded.plan["harness"]}, {_CODE: harness_digest()})
+        found += _interpreters(recorded.interpreters, plan, now["environment"]["interpreters"])
     else:
         found += _digests(restaging, plan)
     for place in recorded.places.values():
@@ -56,6 +59,17 @@ def _digests(restaging: Restaging, plan: Plan) -> Iterator[Difference]:
                     names = {"digest": old["benchmark"], "source": f"{old['benchmark']} · {words.port(old)}"}
                     for field, name in names.items():
                         yield from _changed("source", {name: old[field]}, {name: vars(entry.cell)[field]})
+
+
+def _interpreters(then: Mapping[str, Any], plan: Plan, now: Mapping[str, Any]) -> Iterator[Difference]:
+    """The frameworks that have lost an environment of their own, or gained one."""
+    for spec in (column.framework for column in plan.columns):
+        if spec.name in now and spec.name not in then:
+            yield _one("interpreter", spec.name, None, now[spec.name]["python"])
+        elif spec.name in then and not (
+            "python" in spec.info and shutil.which(environments.interpreter(spec))
+        ):
+            yield _one("interpreter", spec.name, then[spec.name]["python"], None)
 
 
 def _software(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[Difference]:
