@@ -38,10 +38,12 @@ BUILD = _build()
 def identify(digest: str) -> dict[str, Any]:
     """Every version must keep this function and its `build`, by which a client tells that it is another."""
     cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+    # Two hosts may have one name, and one's cells must not bear the other's fingerprint.
+    hardware = machine.cpu_identity(), machine.usable_cores(), machine.memory_bytes()
     return {
         "build": BUILD if BUILD == _build() else f"{BUILD}, changed on disk since it started",
         "host": platform.node(),
-        "setting": cache.digest(sys.executable, cores, sorted(machine.environ().items())),
+        "setting": cache.digest(sys.executable, cores, hardware, sorted(machine.environ().items())),
         "has_parcel": parcels.place(digest).is_dir(),
     }
 
