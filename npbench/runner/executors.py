@@ -60,6 +60,10 @@ class Cluster:
     def asked(cls, scheduler: str | os.PathLike[str] | None, client: Any, each_machine: bool) -> Self | None:
         if scheduler is not None and client is not None:
             raise UsageError("give a scheduler or a client, not both")
+        if client is not None and not hasattr(client, "submit"):
+            raise UsageError(
+                f"client is a {type(client).__name__}; give a distributed.Client, or an address as scheduler"
+            )
         if scheduler is None and client is None:
             if each_machine:
                 raise UsageError("--each-machine needs --scheduler")
