@@ -20,6 +20,7 @@ from npbench.runner.plan import blank_job, settle
 from npbench.runner.work import select
 from npbench.store.rows import nothing
 
+ANY_PORT = "127.0.0.1:0"
 CASES = 30
 FRAMEWORKS = ("numpy", "numba", "jax", "torch", "onnxruntime")
 
@@ -39,7 +40,9 @@ def dispatch(folder: Path) -> None:
 
     local = seconds_per_case(None)
     with (
-        LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
+        LocalCluster(
+            n_workers=1, host="127.0.0.1", dashboard_address=ANY_PORT, worker_dashboard_address=ANY_PORT
+        ) as cluster,
         Client(cluster) as client,
         get_task_stream(client) as stream,
     ):
