@@ -74,6 +74,7 @@ def carry_out(
         with Store(db) as store:
             if earlier := provenance.find_to_resume(store, request, template, label):
                 record, request, template = earlier
+                machine = provenance.stored_plan(record).get("machine", machine)
     with Launcher() as launcher, open_executor(cluster, launcher, machine) as executor, tracer:
         plan = executor.plan(request, template)
         planned(plan)
@@ -84,7 +85,7 @@ def carry_out(
         with Store(db, write=True) as store:
             stored = store.read(run=plan.run)
             if record is None:
-                record = _marked(provenance.new_record(plan, label, machine, seed), cluster)
+                record = _marked(provenance.new_record(plan, label, machine, seed), cluster, machine)
             else:
                 _check_resumable(record, plan, cluster)
             ledger = _Ledger(plan, record, stored, store)
@@ -117,11 +118,12 @@ def carry_out(
     return _outcome(plan, ledger.cells())
 
 
-def _marked(record: rows.Row, cluster: Cluster | None) -> rows.Row:
+def _marked(record: rows.Row, cluster: Cluster | None, machine: str | None) -> rows.Row:
     """A run's row with how it uses a cluster. The address stays out: it will have changed by the next time."""
     if cluster is None:
         return record
-    return record | rows.as_row({"plan": json.loads(record["plan"]) | {"each_machine": cluster.each_machine}})
+    how = {"each_machine": cluster.each_machine, "machine": machine}
+    return record | rows.as_row({"plan": json.loads(record["plan"]) | how})
 
 
 def _check_resumable(record: rows.Row, plan: Plan, cluster: Cluster | None) -> None:
