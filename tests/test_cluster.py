@@ -164,10 +164,11 @@ def test_each_kind_of_machine_runs_everything_once_or_one_kind_runs_it(own, suit
     assert "leave it out" in suite.run("--scheduler", own.address, "--machine", "lab").refusal()
 
 
-def test_a_killed_workers_cells_run_elsewhere_and_no_child_survives(own, suite, home):
+@pytest.mark.parametrize("workers", [["--no-nanny", "--no-nanny"], ["--nanny"]], ids=["another", "restarted"])
+def test_a_killed_workers_cells_run_on_another_and_no_child_survives(workers, own, suite, home):
     mark = hang_once(suite, home)
-    own.worker("--no-nanny")
-    own.worker("--no-nanny")
+    for flag in workers:
+        own.worker(flag)
     with start(*suite.arguments("--scheduler", own.address)) as client:
         worker, *children = processes(mark)
         worker.kill()
@@ -185,6 +186,25 @@ def test_resume_completes_the_run_of_a_lost_client(shared, suite, home):
     assert "--each-machine" in npbench(*arguments, "--resume", "--each-machine").refusal()
     assert npbench(*arguments, "--resume").code == 0 and worker.is_running()
     assert_complete_and_stored_once()
+
+
+def test_resume_measures_an_edited_port_again_and_keeps_the_machines_name(shared, suite):
+    suite.benchmark("second")
+    suite.port(benchmark="second")
+    suite.port("", "def kernel(x, y):\n    y += 3 * x\n")
+    how = {
+        "frameworks": "toy",
+        "suites": suite.root,
+        "repeat": 1,
+        "scheduler": shared.address,
+        "resume": True,
+    }
+    before = api.run(machine="lab", **how)
+    suite.port()
+    after = api.run(**how)
+    assert list(before.status) == ["ok", "invalid", "ok", "ok"] and list(after.status) == ["ok"] * 4
+    assert set(after.machine) == {"lab"} and after.attrs["run"] == before.attrs["run"]
+    assert after.query("benchmark == 'second'").equals(before.query("benchmark == 'second'"))
 
 
 def test_resume_completes_the_run_of_a_lost_scheduler_even_without_one(own, suite, home):
@@ -219,6 +239,11 @@ def test_an_address_without_a_scheduler_is_a_clear_error(listens, suite, home):
             port.listen()
         done = suite.run("--scheduler", f"tcp://127.0.0.1:{port.getsockname()[1]}", timeout=60)
     assert "no Dask scheduler answers" in done.refusal() and not (home / "npbench.db").exists()
+
+
+def test_an_address_in_place_of_a_client_is_a_clear_error(home):
+    with pytest.raises(api.UsageError, match="client is a str"):
+        api.run("gemm", client="tcp://127.0.0.1:8786")
 
 
 def test_a_bad_scheduler_file_is_a_clear_error(suite, home):

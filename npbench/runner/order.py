@@ -7,6 +7,7 @@ from typing import Any
 
 from npbench.records import TIMED
 from npbench.runner.cases import Case
+from npbench.runner.columns import Column
 from npbench.runner.plan import Plan
 from npbench.store.rows import Rows, places
 
@@ -17,19 +18,21 @@ class Order:
     def __init__(
         self, plan: Plan, seed: int, stored: Rows, has_baseline: Callable[[Case], bool] = lambda case: False
     ) -> None:
-        self.seed, self.has_baseline = seed, has_baseline
+        self.plan, self.seed, self.has_baseline = plan, seed, has_baseline
         # The rounds that this machine has measured, by cell. A failure ends a cell.
         self.done: Counter[str] = Counter()
         for trial in stored["trials"]:
             self.done[trial["cell"]] += 1 if trial["status"] in TIMED else plan.template.protocol.trials
         self._threads_matter = bool(plan.request.threads)  # Otherwise each host has taken its own.
-        self._finished: dict[tuple[Any, ...], set[str]] = defaultdict(set)
+        # What a cluster has measured of each case: a framework, a variant and its source.
+        self._finished: dict[tuple[Any, ...], set[tuple[str, str, str]]] = defaultdict(set)
         hosts = places(stored)
         for cell in stored["cells"]:
             if cell["host"]:
                 case = (cell["suite"], cell["benchmark"], cell["digest"], json.loads(cell["parameters"]))
                 for machine in (None, hosts[cell["run"], cell["host"]]["machine"]):
-                    self._finished[self._key(machine, *case, cell["threads"])].add(cell["framework"])
+                    port = cell["framework"], cell["variant"], cell["source"]
+                    self._finished[self._key(machine, *case, cell["threads"])].add(port)
 
     def finished(self, case: Case, machine: str | None = None) -> set[str]:
         """The frameworks that a cluster has measured of a case, on that kind of machine or on any."""
@@ -37,7 +40,21 @@ class Order:
             return set()
         spec = case.benchmark
         key = self._key(machine, spec.suite, spec.name, case.digest, case.parameters, case.threads)
-        return self._finished.get(key, set())
+        ports = self._finished.get(key, set())
+        names = {name for name, _, _ in ports}
+        return {
+            column.framework.name
+            for column in self.plan.columns
+            if column.framework.name in names and self._covered(case, column, ports)
+        }
+
+    def _covered(self, case: Case, column: Column, ports: set[tuple[str, str, str]]) -> bool:
+        """Whether no port has been edited or added since. A cell without a variant speaks for them all."""
+        name, offer = column.framework.name, self.plan.offer(case, column)
+        if not isinstance(offer, list) or (name, "", "") in ports:
+            return True
+        cells = (entry.cell for entry in self.plan.entries(case, column, offer))
+        return all((name, cell.variant, cell.source) in ports for cell in cells)
 
     def _key(self, *names_parameters_threads: Any) -> tuple[Any, ...]:
         *names, parameters, threads = names_parameters_threads

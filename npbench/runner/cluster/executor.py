@@ -11,7 +11,7 @@ from npbench import cache, machine
 from npbench.errors import UsageError
 from npbench.records import BASELINE, Job, Outcome, Trial
 from npbench.runner.cases import Case
-from npbench.runner.cluster import remote
+from npbench.runner.cluster import parcels, remote
 from npbench.runner.cluster.pool import Lost, Pool
 from npbench.runner.cluster.sites import Queue, Site, Task, share_out, with_more_memory
 from npbench.runner.columns import Column
@@ -52,8 +52,7 @@ class Distributed:
                 + next(_refusals(pool), f"none has joined in {PATIENCE_S} s; start one")
             )
         found = zip(_best_columns(pool.living()), work.frameworks, strict=True)
-        # The run records the frameworks' files where they lie here.
-        return settle(work, [dataclasses.replace(column, framework=spec) for column, spec in found])
+        return settle(work, [parcels.moved_back(column, spec) for column, spec in found])
 
     def hosts(self) -> dict[str, dict[str, Any]]:
         assert self.pool is not None

@@ -11,7 +11,8 @@ from pathlib import Path
 from npbench import cache
 from npbench.catalog import environments, files, schema
 from npbench.errors import UsageError
-from npbench.records import BenchmarkSpec, FrameworkSpec
+from npbench.records import BenchmarkSpec, FrameworkSpec, Variant
+from npbench.runner.columns import Column
 from npbench.runner.work import Work
 
 MAX_BYTES = 2**30
@@ -72,3 +73,17 @@ def moved_framework(spec: FrameworkSpec, folder: Path, infer: bool) -> Framework
     if "python" in info:  # An environment inside the suite does not travel, but may be shared.
         info["python"] = environments.interpreter(dataclasses.replace(spec, info=info))
     return dataclasses.replace(moved, info=info)
+
+
+def moved_back(column: Column, spec: FrameworkSpec) -> Column:
+    """What a host has found of a framework, with its files and its ports where they lie on the client."""
+    folder = column.framework.root.removesuffix(spec.root)
+
+    def back(variant: Variant) -> Variant:
+        return dataclasses.replace(variant, path=variant.path and variant.path.removeprefix(folder))
+
+    offers = column.offers and {
+        key: offer if isinstance(offer, str) else list(map(back, offer))
+        for key, offer in column.offers.items()
+    }
+    return Column(spec, column.probe, offers)
