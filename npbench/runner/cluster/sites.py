@@ -110,7 +110,8 @@ def share_out(
         alike = {one.host for one in able if one.machine == site.machine and site.runs & left <= one.runs}
         return len(site.runs & left), len(alike), site.hardware["cores"], site.machine
 
-    left, groups = frameworks, []
+    left = frameworks
+    groups: list[tuple[frozenset[str], Need]] = []
     while True:
         best = max(able, key=merit)
         if groups and not best.runs & left:
