@@ -5,12 +5,13 @@ import os
 import shutil
 import socket
 import sqlite3
+import sys
 from collections import Counter
 
 import psutil
 import pytest
 from dask_cluster import DaskCluster
-from harness import INITIALISER, REFERENCE, ROOT, npbench, start, wait_until, write
+from harness import INITIALISER, REFERENCE, ROOT, call, npbench, start, wait_until, write
 from npbench_checkout import Checkout, relax
 
 import npbench as api
@@ -123,6 +124,23 @@ def test_a_host_runs_one_benchmark_at_a_time_however_many_workers_it_has(shared,
     assert suite.run("--scheduler", shared.address, "--set", "N=3,4,5", framework="numpy").code == 0
     sizes = (home / "log").read_text().split()
     assert sizes == sorted(sizes) and set(sizes) == {"3", "4", "5"}
+
+
+def test_a_local_clusters_nanny_changes_no_run_of_the_process_that_made_it(suite, home):
+    script = f"""
+        import json, npbench
+        from distributed import Client, LocalCluster
+        def threads(client=None):
+            return int(npbench.run("axpy", "numpy", suites={str(suite.root)!r}, repeat=1, client=client).threads[0])
+        if __name__ == "__main__":
+            before, port = threads(), "127.0.0.1:0"
+            ports = dict(host="127.0.0.1", dashboard_address=port, worker_dashboard_address=port)
+            with LocalCluster(n_workers=1, **ports) as cluster, Client(cluster) as client:
+                print(json.dumps([before, threads(client), threads()]))
+    """
+    unlimited = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    before, there, after = call(sys.executable, write(home / "mine.py", script), env=unlimited).json
+    assert before == there == after
 
 
 def test_your_own_file_travels(shared, home):
