@@ -140,6 +140,13 @@ def test_numbers_stay_as_they_are_written(home):
     }
 
 
+def test_time_shortens_a_test_under_mlperfs_own_configuration():
+    stock = {"min_duration": 600_000, "min_query_count": 270_336, "target_qps": 1.0}
+    assert Settings("Server", time=2).configured(stock).parameters() == {"scenario": "Server", "time": 2.0}
+    assert Settings("Server").configured(stock).conf == {"min_query_count": 270_336}
+    assert Settings("Server", time=2, qps=1).configured({"min_query_count": 9}).conf == {"min_query_count": 9}
+
+
 def test_a_flag_beats_the_most_specific_line_of_a_configuration(home):
     lines = (
         "m.Server.target_qps = 3\n*.Server.target_qps = 2\n*.*.min_duration = 500\nother.*.max_duration = 1\n"

@@ -86,9 +86,8 @@ def _causes(test: Test) -> Iterator[str]:
     if values.get("result_min_queries_met") is False:
         yield f"it ended before the {values['effective_min_query_count']:,} queries that it needs; {_more(test)}"
     if test.too_short:
-        advice = (
-            "raise --qps, or leave it out" if settings.scenario == "Offline" and settings.qps else _more(test)
-        )
+        expected = settings.scenario == "Offline" and settings.qps
+        advice = "raise --qps or target_qps, or leave it out" if expected else _more(test)
         yield f"it ended before the {settings.time:g} s that it must last; {advice}"
 
 

@@ -27,6 +27,7 @@ _CONF_FLAGS = {
     "target_latency": ("max_latency", 1000),
     "samples_per_query": ("samples_per_query", 1),
 }
+_UNSET_QPS = 1  # What MLPerf's files come with, for each submitter to replace.
 _CONF_LINE = re.compile(r"(?P<key>\S+\.[^\s.]+\.\w+)\s*=\s*(?P<value>\d+(\.\d*)?([eE][-+]?\d{1,2})?)")
 
 
@@ -61,7 +62,11 @@ class Settings:
 
     def configured(self, conf: dict[str, float]) -> Self:
         """With a configuration's values where no flag gave any, and without what this test would ignore."""
-        values = dataclasses.asdict(self)
+        values, conf = dataclasses.asdict(self), dict(conf)
+        if conf.get("target_qps") == _UNSET_QPS:
+            del conf["target_qps"]
+        if self.time and 1000 * self.time < conf.get("min_duration", 0):
+            conf.pop("min_query_count", None)  # The count of a ten-minute test would outlast a short one.
         for key, (name, units) in _CONF_FLAGS.items():
             if values[name] is None and conf.get(key):
                 values[name] = int(conf[key]) if name in _COUNTS else conf[key] / units
