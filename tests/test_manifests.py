@@ -122,6 +122,11 @@ def test_bad_flags_are_refused_before_anything_is_written(flags, words, home, ca
     assert not list(home.iterdir())
 
 
+def test_two_files_of_one_name_are_refused(home, capsys):
+    first, second = (str(doubler(home / folder)) for folder in ("onnx", "torch"))
+    assert f'{first} and {second} would both be stored as "double"' in refusal(capsys, first, second)
+
+
 def test_listing_runs_no_hook_and_survives_a_broken_manifest(home):
     folder = home / "lab" / "model_info"
     doubler(folder, init="open('ran', 'w')\n")

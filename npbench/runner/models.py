@@ -58,7 +58,13 @@ def _models(request: Request, catalog: Catalog) -> tuple[list[Model], list[str]]
     files = (request.inference or {}).get("model_path", [])
     names = request.benchmarks or ([] if files else finding.own_models(catalog) or [DEFAULT_MODEL])
     models, problems = finding.find_models(catalog, names)
-    return [*(finding.open_model(Path(file), SCRIPT_SUITE) for file in files), *models], problems
+    by_name: dict[str, Model] = {}
+    for model in (*(finding.open_model(Path(file), SCRIPT_SUITE) for file in files), *models):
+        if (first := by_name.setdefault(model.name, model)).path != model.path:
+            raise UsageError(
+                f'{first.path} and {model.path} would both be stored as "{model.name}"; rename one of the files'
+            )
+    return list(by_name.values()), problems
 
 
 def _usable(model: Model, known: Sequence[str], named: Sequence[str]) -> list[str]:
