@@ -110,6 +110,9 @@ def test_imagenet_needs_no_score_hook(home):
     manifest(home / "datasets" / "imagenet.yml", DATASET)
     (cell,) = cells(path, dataset="imagenet", dataset_path="data", accuracy=True, count=4)
     assert cell["metrics"]["accuracy"] == {"top1": 75.0}
+    manifest(home / "datasets" / "imagenet.yml", DATASET | {"init": DATASET["init"].replace("20", "3")})
+    (cell,) = cells(path, dataset="imagenet", dataset_path="data", accuracy=True)
+    assert "accuracy" not in cell["metrics"]  # Nothing tells which of the four lines the dataset left out.
 
 
 @pytest.mark.parametrize(

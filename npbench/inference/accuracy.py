@@ -41,7 +41,7 @@ def score(samples: Samples, dataset: str, answers: dict[int, Any]) -> dict[str, 
     """Percentages by name, the headline one first; None if nothing says how to score this dataset."""
     ordered = [answers[index] for index in range(samples.count)]
     if "score" not in samples.hooks.hooks:
-        return _imagenet_top1(ordered) if dataset.lower() == "imagenet" else None
+        return _imagenet_top1(ordered, samples.whole) if dataset.lower() == "imagenet" else None
     found = samples.hooks.function("score")(ordered)
     if not (isinstance(found, dict) and found and all(map(_is_number, found.values()))):
         raise samples.hooks.complaint(
@@ -54,14 +54,15 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real) and math.isfinite(value)
 
 
-def _imagenet_top1(answers: list[Any]) -> dict[str, float] | None:
+def _imagenet_top1(answers: list[Any], whole: bool) -> dict[str, float] | None:
     """By MLPerf's convention: sample N is line N of val_map.txt, and an answer is a class or each class's score."""
     listing = Path(os.environ.get("DATA_DIR", ""), "val_map.txt")
     rows = [np.ravel(answer) for answer in answers]
     if not listing.is_file() or not {len(row) for row in rows} <= {1, _IMAGENET_CLASSES}:
         return None
     labels = [int(line.split()[-1]) for line in listing.read_text("utf-8-sig").splitlines() if line.strip()]
-    if len(labels) < len(rows):
+    # A dataset that skips missing images has fewer samples than lines, and would be scored by the wrong ones.
+    if len(labels) < len(rows) or (whole and len(labels) > len(rows)):
         return None
     right = [
         (row[0] if len(row) == 1 else row.argmax()) == label for row, label in zip(rows, labels, strict=False)

@@ -41,6 +41,7 @@ class Samples:
                 "init", f"must return the number of samples, at least 1, not {found!r:.60}"
             )
         self.count = operator.index(found)
+        self.whole = self.count != count  # Nothing was left out for the sake of `count`.
         self.synthetic = self.hooks.namespace.get("SYNTHETIC") is True
 
     def load(self, indices: Iterable[int]) -> None:
