@@ -115,8 +115,13 @@ class Pipeline:
             return answers  # type: ignore[return-value]
         if "postprocess" not in self.samples.hooks.hooks:
             raise Failure('the outputs have no row for each sample; give the manifest a "postprocess" hook')
-        found = f"{len(answers)}" if isinstance(answers, list | tuple) else f"a {type(answers).__name__}"
-        advice = f"must return a list with one JSON string for each of {len(indices)} samples, not {found}"
+        found = f"a {type(answers).__name__}"
+        if isinstance(answers, list | tuple | np.ndarray):
+            found += f" of {len(answers)}"
+        advice = (
+            f"must return a list with one JSON string for each of {len(indices)} samples, "
+            f"or a tuple (probabilities, classes, boxes), not {found}"
+        )
         raise self.samples.hooks.complaint("postprocess", advice)
 
     def answer(self, indices: Sequence[int]) -> Sequence[Any]:
@@ -133,8 +138,9 @@ class Pipeline:
         """An answer as Python values or arrays. Detections become MLPerf's rows: index, box, score and class."""
         try:
             if isinstance(answer, Detections):
-                return [[index, *box, score, label] for score, label, box in zip(*answer, strict=True)]
-            return json.loads(answer) if isinstance(answer, str | bytes) else answer
+                found = zip(*map(_parsed, answer), strict=True)
+                return [[index, *box, score, label] for score, label, box in found]
+            return _parsed(answer)
         except (TypeError, ValueError) as error:
             advice = f"must return JSON strings, or (probabilities, classes, boxes), not {answer!r:.60}"
             raise self.samples.hooks.complaint("postprocess", advice) from error
@@ -142,6 +148,10 @@ class Pipeline:
 
 class Detections(tuple[Any, ...]):
     """One sample's probabilities, classes and boxes."""
+
+
+def _parsed(answer: Any) -> Any:
+    return json.loads(answer) if isinstance(answer, str | bytes) else answer
 
 
 def _rows(context: Any, outputs: list[Any]) -> list[Any]:
