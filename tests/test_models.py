@@ -18,6 +18,7 @@ LATE = (
     "import os, sys, time\ncalls = 0\ndef postprocess(ctx, outputs):\n    global calls\n    calls += 1\n"
     "    if calls == 1100:\n        {}\n    return ['1'] * len(outputs[0])\n"
 )
+FEW = "*.*.min_query_count = 10\n*.*.max_query_count = 10\n"
 ECHO_BACKEND = """
     from npbench.inference.backends import Backend
 
@@ -97,8 +98,12 @@ def test_inputs_and_outputs_may_be_several_and_strings(home):
     assert json.loads(logged(home / "out")[5]) == ["é5", -5]
 
 
-def test_detections_are_logged_as_rows(home):
-    hook = "def postprocess(ctx, outputs):\n    x = outputs[0]\n    return x[:, :1] / 8, x[:, :1] + 1, x[:, None]\n"
+@pytest.mark.parametrize("form", ["part", "list(map(str, part.tolist()))"])
+def test_detections_are_logged_as_rows(form, home):
+    hook = (
+        "def postprocess(ctx, outputs):\n    x = outputs[0]\n"
+        f"    return tuple({form} for part in (x[:, :1] / 8, x[:, :1] + 1, x[:, None]))\n"
+    )
     cells(doubler(home, postprocess=hook), accuracy=True, log_dir="out")
     assert np.frombuffer(logged(home / "out")[2], np.float32).tolist() == [2, 4, 4, 4, 4, 0.5, 5]
 
@@ -151,6 +156,12 @@ def test_an_invalid_verdict_is_explained(home):
     assert "10 queries are too few" in cell["reason"] and "max_query_count" in cell["reason"]
     (cell,) = cells(doubler(home), scenario="Server", qps=2000, max_latency=1e-7)
     assert cell["status"] == "invalid" and "took over 0.0001 ms" in cell["reason"]
+
+
+def test_a_quick_server_is_offered_half_of_what_it_reaches_under_loadgen(home):
+    hook = LATE.replace("== 1100", "> 1002").format("time.sleep(0.001)")  # once the bare calls are over
+    (cell,) = cells(doubler(home, postprocess=hook), scenario="Server", user_conf=write(home / "c", FEW))
+    assert cell["metrics"]["attempts"][0]["rate"] <= 500
 
 
 @pytest.mark.services

@@ -20,6 +20,8 @@ _CALIBRATION_S = 0.2
 _CALIBRATION_SAMPLES = 16
 # So quick a model is slowed by LoadGen itself, which would fill the memory with queries that are never issued.
 _PILOT_FROM_SAMPLES = 500_000
+# Above this many samples a second, half of what bare calls reach could saturate a Server.
+_PILOT_FROM_RATE = 5_000
 _MARGIN = 1.1  # A test that is expected to be slower than it is ends too early.
 _ATTEMPTS = 3
 # The peak search ends when the lowest INVALID rate is within this factor of the highest VALID one.
@@ -91,15 +93,23 @@ def _first_rate(pipeline: Pipeline, monitor: Monitor, settings: Settings, capaci
     if settings.accuracy:
         return capacity
     if settings.scenario == "Server":
+        if capacity > _PILOT_FROM_RATE:
+            stream = dataclasses.replace(settings, scenario="SingleStream", find_peak_performance=False)
+            capacity = _pilot(pipeline, monitor, stream, capacity)
         return capacity / 2
     if capacity * (settings.time or TIME_S) > _PILOT_FROM_SAMPLES:
-        brief = dataclasses.replace(settings, time=_CALIBRATION_S, conf={})
-        with pipeline.samples.recorder.opaque("pilot"):
-            pilot = run_test(pipeline, monitor, brief, capacity)
-        if pilot.system.error is not None:
-            raise pilot.system.error
-        capacity = pilot.throughput
+        capacity = _pilot(pipeline, monitor, settings, capacity)
     return capacity * _MARGIN
+
+
+def _pilot(pipeline: Pipeline, monitor: Monitor, settings: Settings, capacity: float) -> float:
+    """The samples per second of a brief test, which unlike `capacity` include what a query costs."""
+    brief = dataclasses.replace(settings, time=_CALIBRATION_S, conf={})
+    with pipeline.samples.recorder.opaque("pilot"):
+        pilot = run_test(pipeline, monitor, brief, capacity)
+    if pilot.system.error is not None:
+        raise pilot.system.error
+    return pilot.throughput
 
 
 def _find_peak(attempt: Callable[[float], Test], rate: float) -> Test:
