@@ -189,6 +189,12 @@ def test_a_hooks_error_names_its_place(source, words):
     assert words in str(caught.value)
 
 
+def test_what_a_hook_defines_can_be_pickled():
+    source = "import pickle\nclass Row: pass\ndef init(count):\n    return pickle.loads(pickle.dumps(Row()))\n"
+    hooks = Hooks({"init": Hook(source, "m.yml", 1)}, {})
+    assert isinstance(hooks.function("init")(0), hooks.namespace["Row"])
+
+
 def test_a_download_is_cached_and_made_again_if_damaged(server, home):
     section = {"base_url": server.url, "graph_path": "model.onnx", "graph_checksum": md5(GRAPH)}
     assert fetch(home, **section) == fetch(home, **section) and server.requests == 1

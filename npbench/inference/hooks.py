@@ -1,7 +1,9 @@
 """Running the Python that manifests hold, so that an error names its manifest, hook and line."""
 
+import sys
 import textwrap
 import traceback
+import types
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -18,7 +20,11 @@ class Hooks:
 
     def __init__(self, hooks: Mapping[str, Hook], names: Mapping[str, Any]) -> None:
         self.hooks = hooks
-        self.namespace: dict[str, Any] = {"__name__": "manifest", **names}
+        # A real module, because dataclasses, pickle and multiprocessing look a hook's definitions up in theirs.
+        module = types.ModuleType("_".join(("npbench", *hooks, "hooks")))
+        sys.modules[module.__name__] = module
+        self.namespace = vars(module)
+        self.namespace.update(names)
         for name, hook in hooks.items():
             # With the lines above it left blank, Python's line numbers are the manifest's.
             source = "\n" * (hook.line - 1) + textwrap.dedent(hook.source)
