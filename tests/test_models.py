@@ -201,6 +201,14 @@ def test_a_suites_backend_is_checked_against_the_built_in_one(home):
     assert wrong["status"] == "invalid" and "differ from onnxruntime's" in wrong["reason"]
 
 
+def test_a_model_that_writes_into_its_inputs_gets_them_afresh(home):
+    doubler(home / "lab" / "model_info")
+    in_place = ECHO_BACKEND.replace("inputs[0] * {}", "inputs[0].__imul__(2)")
+    write(home / "lab" / "model_info" / "backends" / "mine.py", in_place)
+    cells("double", "mine", suites="lab", scenario="MultiStream", accuracy=True, count=3, log_dir="out")
+    assert logged(home / "out") == {index: np.full(4, 2 * index, np.float32).tobytes() for index in range(3)}
+
+
 def test_outputs_that_are_nan_are_invalid(home):
     path = doubler(home)
     (home / "double.onnx").write_bytes(scaling(np.nan))

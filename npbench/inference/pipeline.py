@@ -57,8 +57,9 @@ class Samples:
         self.loaded.clear()
 
     def batch(self, indices: Sequence[int]) -> Batch:
+        """Always a copy: a model may write into its inputs, and a sample is asked for many times."""
         if len(indices) == 1:
-            return self.loaded[indices[0]]
+            return [array.copy() for array in self.loaded[indices[0]]]
         try:
             return list(map(np.concatenate, zip(*[self.loaded[index] for index in indices], strict=True)))
         except ValueError as error:
