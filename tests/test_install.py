@@ -20,7 +20,7 @@ def succeed(*command, **options):
 def source(tmp_path):
     """A copy of the project that builds may litter."""
     copy = tmp_path / "source"
-    for name in ("npbench", "bench_info", "benchmarks", "framework_info"):
+    for name in ("npbench", "bench_info", "benchmarks", "framework_info", "model_info"):
         shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, copy)
@@ -32,7 +32,8 @@ def wheel_from_sdist(source):
     (wheel,) = (source / "dist").glob("*.whl")
     packed = zipfile.ZipFile(wheel).namelist()
     assert {name.partition("/")[0].partition("-")[0] for name in packed} == {"npbench"}
-    assert {str(path.relative_to(source)) for path in (source / "npbench").rglob("*.py")} <= set(packed)
+    files = filter(Path.is_file, (source / "npbench").rglob("*"))
+    assert {str(path.relative_to(source)) for path in files} <= set(packed)
     return [wheel]
 
 
@@ -65,3 +66,4 @@ def test_the_main_job_runs_from_another_folder(way, source, tmp_path, home):
     assert {(cell["framework"], cell["status"]) for cell in cells} == {("numpy", "ok"), ("onnxruntime", "ok")}
     succeed(command, "plot", "-o", "map.svg")
     assert "gemm" in (home / "map.svg").read_text()
+    assert "digits" in succeed(command, "list", "models").out

@@ -75,7 +75,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parsed.suite = parsed.suite + parsed.more_suites
         return COMMANDS[parsed.command].execute(parsed)
 
-    gc.set_threshold(50_000)  # Reading 100,000 rows would spend half a second in collections that find nothing.
+    # Reading 100,000 rows would spend half a second in collections that find nothing.
+    gc.set_threshold(50_000)
     return guarded(dispatch)
 
 

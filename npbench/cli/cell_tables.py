@@ -25,6 +25,7 @@ def print_cells(cells: list[Summary]) -> None:
             sentences = [matrix.fastest(case) for case in by_case(group)]
         elif group[0]["mode"] == "plain":
             _print_totals(matrix.build(group))
+            sentences = list(remarks.outdated(group))
         for sentence in filter(None, sentences):
             say(sentence)
     for sentence in remarks.crossovers(cells):
@@ -64,7 +65,7 @@ def tally(cells: Sequence[dict[str, Any]]) -> str:
 
 
 def _print_totals(table: matrix.Matrix) -> None:
-    if not table.frameworks:
+    if not any(map(table.coverage, table.frameworks)):
         return
     mean = f"geometric mean of {len(table.common())}"
     rows = [

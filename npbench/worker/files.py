@@ -1,5 +1,6 @@
 """The files that this process has read. If none has changed, a job would come out the same again."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Callable
@@ -17,7 +18,15 @@ def watch() -> Callable[[], list[str]]:
     def read() -> list[str]:
         modules = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
         # The folders too: a package installed into an earlier one would hide the one that was loaded.
-        return [file for file in {*opened, *modules, *sys.path} if isinstance(file, str)]
+        found = {*opened, *modules, *_libraries(), *sys.path}
+        return [file for file in found if isinstance(file, str) and not file.startswith("/proc/self/")]
 
     sys.addaudithook(note)
     return read
+
+
+def _libraries() -> set[str]:
+    """The shared ones that are loaded, such as a BLAS that came apart from NumPy; known on Linux only."""
+    with contextlib.suppress(OSError), open("/proc/self/maps", "rb") as maps:
+        return {os.fsdecode(line.split(maxsplit=5)[-1].strip()) for line in maps if b".so" in line}
+    return set()

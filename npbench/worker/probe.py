@@ -67,5 +67,13 @@ def discover(job: Job, channel: Channel) -> Outcome:
     channel.begin("loading the ports", job.limits.load_s)
     bench, _, _ = open_prepared(job)
     known = {variant.name: variant for variant in reversed(framework.variants(bench))}
-    variants = [known.get(name, Variant(name, "written")) for name in implementations(framework, bench)]
+    try:
+        names = list(implementations(framework, bench))
+    except (ModuleNotFoundError, FileNotFoundError) as error:
+        # NPBench's subclasses reach for the port without asking whether there is one.
+        port = f"{bench.info['module_name']}_{framework.info['postfix']}"
+        if port not in str(error) or any(variant.origin == "written" for variant in known.values()):
+            raise
+        names = []
+    variants = [known.get(name, Variant(name, "written")) for name in names]
     return Outcome("ok", details={"variants": [dataclasses.asdict(variant) for variant in variants]})

@@ -91,6 +91,11 @@ def test_subclasses_run_from_inside_the_checkout_and_leave_nothing_there(extende
     assert done.code == 0 and extended.paths() == before
 
 
+def test_a_subclass_that_reaches_for_a_missing_port_is_unsupported_there(extended):
+    cells = npbench.run("ramp", "importing", suites=extended.root, repeat=1)
+    assert list(cells.status) == ["ok", "unsupported"]
+
+
 def test_frameworks_that_are_not_installed_are_unavailable(checkout, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     methods = {
