@@ -190,7 +190,9 @@ def test_a_hooks_error_names_its_place(source, words):
 
 
 def test_what_a_hook_defines_can_be_pickled():
-    source = "import pickle\nclass Row: pass\ndef init(count):\n    return pickle.loads(pickle.dumps(Row()))\n"
+    source = (
+        "import pickle\nclass Row: pass\ndef init(count):\n    return pickle.loads(pickle.dumps(Row()))\n"
+    )
     hooks = Hooks({"init": Hook(source, "m.yml", 1)}, {})
     assert isinstance(hooks.function("init")(0), hooks.namespace["Row"])
 
