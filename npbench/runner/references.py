@@ -15,7 +15,7 @@ from npbench.runner import remembered
 from npbench.runner.launch import Launcher
 
 # Larger ones would push compiled code, which saves far more time for its size, out of the cache.
-MAX_BYTES = 2**27
+MAX_BYTES = 2**28
 
 
 @contextlib.contextmanager
