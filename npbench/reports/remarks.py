@@ -62,7 +62,7 @@ def tail_cause(cell: Summary) -> str | None:
 def outdated(group: list[Summary]) -> Iterator[str]:
     """What a matrix leaves out, since a column holds one version."""
     if count := len(group) - len(matrix.current(group)):
-        yield f"left out of the comparison: {words.count(count, 'cell')} of an older framework version; --run shows them"
+        yield f"not ranked: {words.count(count, 'cell')} of an older framework version; --run shows them"
 
 
 def drift(cells: list[Summary]) -> Iterator[str]:

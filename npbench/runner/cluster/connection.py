@@ -23,7 +23,7 @@ def connected(scheduler: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise UsageError("--scheduler needs Dask; pip install '.[cluster]' in npbench's folder") from None
+        raise UsageError("--scheduler needs Dask; pip install '.[cluster]' in the clone") from None
     with _quiet_dask():
         try:
             with ThreadPoolExecutor(1) as thread:  # A notebook's own thread runs an event loop already.
