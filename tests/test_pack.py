@@ -16,6 +16,7 @@ from replays import WRONG, command, measure, turns
 
 import npbench
 from npbench.api.reproducing import archives
+from npbench.api.scripts import run_like_npbench
 
 LOADS_DATA = """
     from pathlib import Path
@@ -247,3 +248,10 @@ def test_the_readme_of_an_archive_works_in_a_new_environment(suite, tmp_path, mo
     commands = (folder / "README.md").read_text().split("```")[1].removeprefix("sh")
     done = call("sh", "-ec", commands, cwd=folder)
     assert done.code == 0 and "4 of 4 cells kept" in done.err, done.out + done.err
+
+
+def test_pack_says_when_the_baseline_was_another_runs(suite):
+    suite.port()
+    for framework in ("numpy", "toy"):
+        run_like_npbench("axpy", framework, "tiny", True, 1, 60, suites=suite.root)
+        assert any("another run's" in note for note in npbench.pack()["notes"]) == (framework == "toy")

@@ -13,6 +13,7 @@ from npbench.catalog import redaction
 from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError
 from npbench.reports import words
+from npbench.reports.cells import is_baseline
 from npbench.runner.harness import harness_digest
 from npbench.store import extract, rows
 from npbench.store.database import Store
@@ -43,6 +44,10 @@ def pack(
                 results.save(_redacted(stored, copier.secrets))
             notes += _write_requirements(then, folder)
             wheel.write(folder)
+            if _borrows_baselines(then):
+                notes.append(
+                    "its NumPy times are another run's, and are not packed; `npbench run` takes its own"
+                )
             if then.plan["harness"] != harness_digest():
                 notes.append("npbench's own code has changed since the run; the archive holds today's")
             (folder / "README.md").write_text(readme.text(then, notes), encoding="utf-8")
@@ -58,6 +63,11 @@ def pack(
         "bytes": target.stat().st_size,
         "notes": notes,
     }
+
+
+def _borrows_baselines(then: recorded.Recorded) -> bool:
+    own = {cell["benchmark"] for cell in then.cells if is_baseline(cell)}
+    return any(cell["baseline_s"] and cell["benchmark"] not in own for cell in then.cells)
 
 
 def _target(output: PathLike) -> Path:

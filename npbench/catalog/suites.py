@@ -187,7 +187,8 @@ def _readable(path: Path, kind: str) -> dict:
 def _tagged(kind: str, tag: str, entries: Iterable[tuple[Suite, Path]]) -> list[tuple[Suite, Path]]:
     infos = {entry: _readable(entry[1], kind) for entry in entries}
     known = {f"@{name}" for info in infos.values() for name in info.get("tags", ())}
-    broken = [entry for entry, info in infos.items() if not info]  # They may have the tag: report them.
+    # They may have the tag, so they are reported; but a stranger's slip must not fail every run.
+    broken = [entry for entry, info in infos.items() if not info and not entry[0].shared]
     if tag not in known and not broken:
         hint = suggestion(tag, known, f"the tags are {', '.join(sorted(known))}")
         raise UsageError(f'no {kind} has the tag "{tag}"{hint}')

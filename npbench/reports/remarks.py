@@ -90,7 +90,8 @@ def warnings(cells: list[Summary]) -> Iterator[str]:
     about = defaultdict(list)
     for cell in cells:
         for warning in cell["warnings"]:
-            about[warning].append(f"{words.case(cell)} · {words.port(cell)}")
+            scenario = f" {cell['preset']}" * (cell["mode"] == "infer")
+            about[warning].append(f"{words.case(cell)}{scenario} · {words.port(cell)}")
     for warning, names in about.items():
         more = f" and {len(names) - 3} more" if len(names) > 3 else ""
         yield f"warning: {warning} ({', '.join(names[:3])}{more})"

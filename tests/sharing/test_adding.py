@@ -223,3 +223,10 @@ def test_a_packages_suite_is_found_without_importing_it(cli, tmp_path, monkeypat
 def test_a_suite_may_hold_only_models(cli, tmp_path):
     write(tmp_path / "models" / "model_info" / "net.yml", "name: net")
     assert "1 model" in cli("suite", "add", tmp_path / "models").out
+
+
+def test_an_added_suites_broken_descriptor_does_not_spoil_a_tag(cli, suite):
+    assert cli("suite", "add", suite.root).code == 0
+    write(suite.root / "bench_info" / "axpy.json", "{")
+    assert Catalog().benchmarks(["@quick"]).problems == []
+    assert Catalog().benchmarks(["axpy"]).problems
