@@ -25,6 +25,7 @@ build: |
   from onnx import TensorProto, helper, numpy_helper
   from sklearn.datasets import load_digits
   from sklearn.neural_network import MLPClassifier
+  from threadpoolctl import threadpool_limits
 
 
   def build(folder):
@@ -32,7 +33,8 @@ build: |
       pixels, labels = load_digits(return_X_y=True)
       train = [index for index in range(len(labels)) if index % 5]
       trained = MLPClassifier((64,), solver="lbfgs", alpha=0.1, random_state=0, max_iter=400)
-      trained.fit(pixels[train] / 16, labels[train])
+      with threadpool_limits(1):  # Another number of threads would sum in another order, and train other weights.
+          trained.fit(pixels[train] / 16, labels[train])
       layers = zip(trained.coefs_, trained.intercepts_)
       (w1, b1), (w2, b2) = [(w.T.astype("float32"), b.astype("float32")) for w, b in layers]
 
