@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, Protocol
+
+from npbench.errors import UsageError
 
 PathLike = str | os.PathLike[str]
 Names = str | Iterable[str]
@@ -30,6 +33,16 @@ def texts(value: Paths | None) -> tuple[str, ...]:
 def absolute(path: PathLike) -> str:
     """So that a run can be resumed from another folder."""
     return os.path.abspath(os.path.expanduser(path))
+
+
+def output_file(name: PathLike, suffixes: tuple[str, ...], shown: str) -> Path:
+    """A file to write, checked before the work that fills it. `shown` is how a refusal lists the suffixes."""
+    path = Path(name).expanduser()
+    if path.suffix.lower() not in suffixes:
+        raise UsageError(f"{path}: the name must end in {shown}")
+    if not path.absolute().parent.is_dir():
+        raise UsageError(f"{path}: the folder {path.parent} does not exist")
+    return path
 
 
 def sweeps(parameters: Mapping[str, Any] | None) -> dict[str, list[Any]]:

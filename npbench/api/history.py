@@ -3,8 +3,7 @@
 import pandas as pd
 
 from npbench.api.arguments import DATABASE, Names, PathLike, Paths
-from npbench.api.reading import named
-from npbench.errors import UsageError, suggestion
+from npbench.api.reading import named, narrowed
 from npbench.reports import frames
 from npbench.reports.history import COLUMNS, build
 from npbench.runner import options
@@ -31,12 +30,6 @@ def history(
     share = options.positive("threshold", threshold) / 100
     with Store(db) as store:
         found = build(timeline.read(store), share)
-    for column, value in {"machine": machine, "preset": preset, "threads": threads}.items():
-        if value is not None:
-            known = sorted({str(series[column]) for series in found})
-            if str(value) not in known:
-                hint = suggestion(str(value), known, f"it has {', '.join(known) or 'none'}")
-                raise UsageError(f'{db}: has no series with {column} "{value}"{hint}')
-            found = [series for series in found if str(series[column]) == str(value)]
+    found = narrowed(found, f"{db}: has no series", machine=machine, preset=preset, threads=threads)
     found = named(named(found, "benchmark", benchmarks, suites), "framework", frameworks, suites)
     return frames.frame(found, COLUMNS)

@@ -3,10 +3,9 @@
 import contextlib
 import shlex
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from npbench.api.arguments import DATABASE, Names, PathLike, Paths
+from npbench.api.arguments import DATABASE, Names, PathLike, Paths, output_file
 from npbench.api.reading import named, read
 from npbench.errors import UsageError, suggestion
 from npbench.records import BASELINE
@@ -80,7 +79,7 @@ def draw(
     if kind not in kinds.KINDS:
         raise UsageError(f'unknown kind "{kind}"{_choices(kind, list(kinds.KINDS))}')
     _check_options(kind, baseline, against)
-    path = _checked(Path(f"{kind}.png" if output is None else output).expanduser())
+    path = output_file(f"{kind}.png" if output is None else output, _FORMATS, ", ".join(_FORMATS))
     option = baseline if kind == "heatmap" else against or ""
     db = filters["db"]
 
@@ -147,14 +146,6 @@ def _check_options(kind: str, baseline: str, against: str | None) -> None:
 
 def _choices(name: str, known: Sequence[str]) -> str:
     return suggestion(name, known, f"choose from {', '.join(known)}")
-
-
-def _checked(path: Path) -> Path:
-    if path.suffix.lower() not in _FORMATS:
-        raise UsageError(f"{path}: the name must end in {', '.join(_FORMATS)}")
-    if not path.absolute().parent.is_dir():
-        raise UsageError(f"{path}: the folder {path.parent} does not exist")
-    return path
 
 
 def _left_out(group: list[Summary], failures: bool) -> list[str]:

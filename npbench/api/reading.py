@@ -89,14 +89,20 @@ def select(
     # For a machine that is not there, the message needs the others.
     stored = newest.read(store, wanted, machine if machine in newest.machines(store) else None)
     found = [cell for cell in cells.summarise(stored) if wanted in (None, cell["run"])]
-    for column, value in {"machine": machine, "preset": preset, "threads": threads}.items():
+    found = narrowed(found, f"{store.path}: has no cells", machine=machine, preset=preset, threads=threads)
+    return Selection(cells.latest(found), places(stored))
+
+
+def narrowed(found: list[Summary], refusal: str, **wanted: object) -> list[Summary]:
+    """Those with each value that is not None. `refusal` begins the message about a value that none has."""
+    for column, value in wanted.items():
         if value is not None:
-            known = sorted({str(cell[column]) for cell in found})
+            known = sorted({str(one[column]) for one in found})
             if str(value) not in known:
                 hint = suggestion(str(value), known, f"it has {', '.join(known) or 'none'}")
-                raise UsageError(f'{store.path}: has no cells with {column} "{value}"{hint}')
-            found = [cell for cell in found if cell[column] == value]
-    return Selection(cells.latest(found), places(stored))
+                raise UsageError(f'{refusal} with {column} "{value}"{hint}')
+            found = [one for one in found if str(one[column]) == str(value)]
+    return found
 
 
 def named(found: list[Summary], column: str, patterns: Names | None, suites: Paths | None) -> list[Summary]:

@@ -5,11 +5,10 @@ import functools
 from collections import Counter
 from collections.abc import Callable
 from operator import itemgetter
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from npbench.api import provenance
-from npbench.api.arguments import DATABASE, Names, PathLike, Paths, texts
+from npbench.api.arguments import DATABASE, Names, PathLike, Paths, output_file, texts
 from npbench.api.reading import named, select
 from npbench.api.repeating import repeat
 from npbench.catalog.suites import Catalog
@@ -62,7 +61,7 @@ def write(
     suites: Paths | None,
 ) -> tuple[list[Summary], list[str]]:
     """The page's cells, and the notes."""
-    path = _checked(Path(output).expanduser())
+    path = output_file(output, (".html", ".htm"), ".html")
     with Store(db) as store:
         found, places = select(store, run, preset, threads, machine)
         if not found:
@@ -106,14 +105,6 @@ def _series(store: Store, found: list[Summary]) -> list[history.Series]:
     family = itemgetter(*history.FAMILY)
     families = set(map(family, found))
     return [one for one in history.build(map(repeated, timeline.read(store))) if family(one) in families]
-
-
-def _checked(path: Path) -> Path:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"{path}: the name must end in .html")
-    if not path.absolute().parent.is_dir():
-        raise UsageError(f"{path}: the folder {path.parent} does not exist")
-    return path
 
 
 def _chosen(found: list[Summary], frameworks: Names | None, suites: Paths | None) -> list[Summary]:

@@ -85,6 +85,6 @@ def open_executor(
         contextlib.nullcontext(cluster.client)
         if cluster.scheduler is None
         else connected(cluster.scheduler) as client,
-        contextlib.closing(Distributed(client, launcher, cluster.each_machine, machine_name)) as executor,
+        Distributed(client, launcher, cluster.each_machine, machine_name) as executor,
     ):
         yield executor

@@ -1,5 +1,6 @@
 """The cluster's executor: each case goes whole to one host, and its trials come back together."""
 
+import contextlib
 import dataclasses
 import functools
 import os
@@ -26,15 +27,15 @@ PATIENCE_S = 10
 MAX_LOSSES = 3
 
 
-class Distributed:
+class Distributed(contextlib.ExitStack):
+    """Leaving it cancels the tasks that are still out."""
+
+    pool: Pool  # from `plan` on
+
     def __init__(self, client: Any, launcher: Launcher, each_machine: bool, machine_name: str | None) -> None:
+        super().__init__()
         self.client, self.launcher = client, launcher
         self.each_machine, self.machine_name = each_machine, machine_name
-        self.pool: Pool | None = None
-
-    def close(self) -> None:
-        if self.pool is not None:
-            self.pool.cancel()
 
     def plan(self, request: Request, template: Job) -> Plan:
         if template.cores:
@@ -43,6 +44,7 @@ class Distributed:
             )
         work = select(request, template, self.launcher)
         self.pool = pool = Pool(self.client, work, self.machine_name)
+        self.callback(pool.cancel)
         deadline = time.monotonic() + PATIENCE_S
         while pool.busy or not (pool.living() or pool.refused or time.monotonic() > deadline):
             list(pool.wait())
@@ -55,11 +57,9 @@ class Distributed:
         return settle(work, [parcels.moved_back(column, spec) for column, spec in found])
 
     def hosts(self) -> dict[str, dict[str, Any]]:
-        assert self.pool is not None
         return {site.name: site.described for site in self.pool.sites.values()}
 
     def measure(self, plan: Plan, order: Order, keep: Callable[[Sequence[Trial]], None]) -> None:
-        assert self.pool is not None
         pool, waiting = self.pool, Queue()
         waiting.add(tasks(plan, order, pool.living(), self.each_machine))
         plan.notes += self._unused(waiting)
@@ -85,7 +85,6 @@ class Distributed:
     def _send(
         self, plan: Plan, order: Order, task: Task, site: Site, keep: Callable[[Sequence[Trial]], None]
     ) -> None:
-        assert self.pool is not None
         part = _part(plan, task, site)
         if (threads := part.cases[0].threads) > site.hardware["cores"]:
             keep(
@@ -97,7 +96,6 @@ class Distributed:
 
     def _again(self, task: Task, site: Site, result: list[Trial] | Lost) -> Task | None:
         """The task once more, if its worker was lost, or if it ran out of memory and a host has more."""
-        assert self.pool is not None
         if isinstance(result, Lost):
             return dataclasses.replace(task, losses=task.losses + 1) if task.losses + 1 < MAX_LOSSES else None
         if self.each_machine or not any("out of memory" in trial.outcome.reason for trial in result):
@@ -107,7 +105,6 @@ class Distributed:
 
     def _rerouted(self, stranded: list[Task], plan: Plan) -> Iterable[Task]:
         """Tasks whose workers have all gone, for another kind of machine."""
-        assert self.pool is not None
         sites = self.pool.living()
         runnable = frozenset().union(*(site.runs for site in sites))
         if self.each_machine or not sites or not all(task.need.frameworks <= runnable for task in stranded):
@@ -123,7 +120,6 @@ class Distributed:
         ]
 
     def _unused(self, waiting: Queue) -> list[str]:
-        assert self.pool is not None
         used = {need.machine for need in waiting.waiting}
         idle = sorted({site.machine for site in self.pool.living()} - used)
         note = f"not used: {', '.join(idle)}, being unlike the others; --each-machine runs on every kind"
