@@ -286,3 +286,14 @@ def test_tls_comes_from_dasks_settings(suite, tmp_path_factory):
         assert cluster.address.startswith("tls://")
         assert suite.run("--scheduler", cluster.file, env=os.environ | settings).code == 0
         assert "no Dask scheduler answers" in suite.run("--scheduler", cluster.file).refusal()
+
+
+def test_a_benchmark_that_keeps_killing_workers_is_crashed_and_no_worker_at_all_is_an_error(own, suite):
+    suite.port("", "import os\nos.kill(os.getppid(), 9)\n")
+    assert "none has joined" in suite.run("--scheduler", own.address).refusal()
+    own.worker("--no-nanny")
+    alone = suite.run("--scheduler", own.address)
+    assert alone.code == 2 and "no Dask worker is left" in alone.err
+    own.worker("--nworkers", "3")
+    done = suite.run("--scheduler", own.address)
+    assert done.code == 1 and done.cells()[""]["reason"].startswith("3 Dask workers failed")
