@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import fcntl
 import os
 import shutil
 import signal
@@ -19,6 +18,7 @@ import psutil
 from npbench import cache, machine
 from npbench.catalog import environments, redaction
 from npbench.errors import UsageError
+from npbench.locks import locked
 from npbench.records import Job, Outcome
 from npbench.runner.watch import Crowd, watch
 from npbench.worker.channel import Channel
@@ -102,22 +102,11 @@ class Launcher:
                     os.killpg(guard.pid, signal.SIGKILL)
                 guard.communicate()
 
-    @contextlib.contextmanager
-    def _turn(self, alone: bool) -> Iterator[None]:
+    def _turn(self, alone: bool) -> contextlib.AbstractContextManager[None]:
         """Among all runs on this machine, a worker that times has it to itself."""
         path = Path(tempfile.gettempdir(), "npbench-turn")
         path.mkdir(exist_ok=True)  # A folder, because every user can open and lock it.
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            mode = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
-            try:
-                fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self.notify("waiting for another npbench on this machine")
-                fcntl.flock(descriptor, mode)
-            yield
-        finally:
-            os.close(descriptor)
+        return locked(path, not alone, lambda: self.notify("waiting for another npbench on this machine"))
 
 
 def _when_we_are_gone(command: str, *arguments: str) -> "subprocess.Popen[bytes]":
