@@ -153,7 +153,7 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def _check_size(size: int, count: int) -> None:
-    if size > archives.MAX_BYTES or count > archives.MAX_FILES:
+    if size > archives.LIMITS.size or count > archives.LIMITS.files:
         raise UsageError(
             f"the run's files are too many or too large: {archives.LIMITS}; pack a run with less data"
         )

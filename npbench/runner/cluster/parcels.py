@@ -8,7 +8,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from npbench import cache
+from npbench import archives, cache
 from npbench.catalog import environments, files, schema
 from npbench.errors import UsageError
 from npbench.records import BenchmarkSpec, FrameworkSpec, Variant
@@ -42,11 +42,9 @@ def place(digest: str) -> Path:
 
 def unwrap(digest: str, content: bytes) -> None:
     target = place(digest)
-    with (
-        tempfile.TemporaryDirectory(dir=target.parent) as draft,
-        zipfile.ZipFile(io.BytesIO(content)) as archive,
-    ):
-        archive.extractall(Path(draft, "files"))
+    with tempfile.TemporaryDirectory(dir=target.parent) as draft:
+        Path(draft, "parcel.zip").write_bytes(content)
+        archives.extract(Path(draft, "parcel.zip"), Path(draft, "files"))
         try:
             os.rename(Path(draft, "files"), target)
         except OSError:
