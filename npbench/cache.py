@@ -46,7 +46,12 @@ def folder(kind: str, *key: object, compiled: bool = True) -> Path:
 
 def entry(kind: str, *key: object) -> Path:
     """The folder for what `key` alone determines on this CPU, created if need be and marked as in use."""
-    path = root() / kind / digest(key, cpu_identity(), platform.system())
+    return shared(kind, key, cpu_identity(), platform.system())
+
+
+def shared(kind: str, *key: object) -> Path:
+    """The folder for what `key` determines on any machine, such as a download; otherwise like `entry`."""
+    path = root() / kind / digest(*key)
     path.mkdir(parents=True, exist_ok=True)
     (path / _MARKER).touch()
     return path
