@@ -67,13 +67,24 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Checkout:
+    """The copy of a project that one side of a gate imports from. Every path is absolute and free of links."""
+
+    name: str  # as the user wrote the side
+    root: str
+    suite: str  # the root, or a folder in it
+    others: tuple[str, ...] = ()  # the roots of the project's other copies
+    shared: tuple[str, ...] = ()  # folders in those that both sides may use
+
+
+@dataclass(frozen=True)
 class Job:
     """All that one worker needs to know."""
 
-    kind: Literal["probe", "inspect", "reference", "audit", "discover", "trial"]
+    kind: Literal["probe", "inspect", "reference", "audit", "discover", "trial", "answers"]
     limits: Limits
     threads: int
-    benchmarks: tuple[BenchmarkSpec, ...] = ()  # several only in a probe
+    benchmarks: tuple[BenchmarkSpec, ...] = ()  # several in a probe, and a gate's two for "answers"
     parameters: dict[str, Any] = field(default_factory=dict)
     folder: str = ""  # where the reference job leaves inputs and expected outputs for the others
     home: str = ""  # the folder that the user started in
@@ -91,6 +102,8 @@ class Job:
     compilers: int = 1  # how many of a case's ports compile at once, before any is timed
     infer: bool = False  # Its benchmarks are models, and its framework is a backend.
     trace: str = ""  # the level, if spans are wanted
+    checkout: Checkout | None = None  # in a gate
+    base_folder: str = ""  # the `folder` of a gate's base, for "answers"
 
     @property
     def mode(self) -> str:
@@ -147,6 +160,8 @@ class Cell:
     source: str = ""  # a digest of the port's file
     lines: int | None = None
     lines_changed: int | None = None
+    # The ports that its run found for this benchmark and framework, filtered out or not; see `Plan.entries`.
+    offered: dict[str, Any] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
