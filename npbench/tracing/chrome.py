@@ -2,10 +2,12 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from npbench import files
 from npbench.errors import UsageError
 from npbench.profiling.spans import Span
 
@@ -15,11 +17,9 @@ class ChromeFile:
         self.name = name
         try:
             self.path = Path(os.path.realpath(os.path.expanduser(name)))
-            self.draft = self.path.with_name(f".npbench-trace-{os.getpid()}")
             if self.path.exists():
                 self.path.open("r+").close()
-            self.draft.touch()
-            self.draft.unlink()
+            tempfile.TemporaryFile(dir=self.path.parent).close()
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
             raise UsageError(
@@ -28,18 +28,15 @@ class ChromeFile:
 
     def export(self, spans: list[Span]) -> str:
         try:
-            with self.draft.open("w", encoding="ascii") as file:
+            with files.replacing(self.path) as draft, draft.open("w", encoding="ascii") as file:
                 file.write(f'{{"otherData": {{"start_epoch_ns": "{spans[0]["start"]}"}}, "traceEvents": [')
                 for number, event in enumerate(_events(spans)):
                     file.write(f"{',' if number else ''}\n{json.dumps(event)}")
                 file.write("\n]}\n")
-            self.draft.replace(self.path)
         except OSError as error:
             return (
                 f"warning: the trace was not written to {self.name}: {error.strerror}; the results are stored"
             )
-        finally:
-            self.draft.unlink(missing_ok=True)
         return f"trace: {len(spans):,} spans in {self.name}; open it in Perfetto or chrome://tracing"
 
 

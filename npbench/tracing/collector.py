@@ -10,7 +10,6 @@ from urllib.parse import SplitResult, unquote_to_bytes
 import requests
 from google.protobuf.message import DecodeError
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-from opentelemetry.exporter.zipkin.json import ZipkinExporter
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan
@@ -19,6 +18,7 @@ from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
 
 import npbench
 from npbench.profiling.spans import Span
+from npbench.tracing.zipkin import ZipkinExporter
 
 #: How long a collector may take over one batch, retries included.
 PATIENCE_S = 5

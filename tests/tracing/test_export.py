@@ -108,6 +108,18 @@ def test_zipkin_is_chosen_by_its_path_or_by_name(receiver, path, protocol):
     assert [span["parentId"] for span in sent[1:]] == [span["id"] for span in sent[:-1]]
 
 
+def test_zipkin_gets_times_and_errors_without_the_deprecated_exporter(receiver):
+    recorded = queries(1)
+    export(trial(recorded, status="error", reason="bad \udcff name"), to=receiver.url, protocol="zipkin")
+    sent = json.loads(receiver.posts[0].body)
+    assert (sent[-1]["timestamp"], sent[-1]["localEndpoint"]) == (
+        recorded[-1]["start"] // 1000,
+        {"serviceName": "npbench"},
+    )
+    assert [span["tags"]["error"] for span in sent if "error" in span["tags"]] == ["error: bad ? name"]
+    assert "opentelemetry.exporter.zipkin.json" not in sys.modules
+
+
 def trickle(handler):
     handler.wfile.write(b"HTTP/1.1 200 OK\r\n")
     for _ in range(20):
