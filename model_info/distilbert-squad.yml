@@ -15,7 +15,7 @@ max_batchsize: 4
 
 backends:
   onnxruntime: &checkpoint
-    base_url: hf://distilbert/distilbert-base-cased-distilled-squad
+    base_url: hf://distilbert/distilbert-base-cased-distilled-squad@564e9b582944a57a3e586bbb98fd6f0a4118db7f
     graph_path: config.json
     weights_path: model.safetensors
     weights_checksum: f198de8ef6e40aeccd6eaa86e34dde73c3bb4bf0e54003cd182a18c29a1811db
@@ -24,7 +24,7 @@ backends:
 
 preprocess: |
   def tokenizer_file():
-      return fetch("hf://distilbert/distilbert-base-cased-distilled-squad/tokenizer.json")
+      return fetch("hf://distilbert/distilbert-base-cased-distilled-squad@564e9b582944a57a3e586bbb98fd6f0a4118db7f/tokenizer.json")
 
 
   def preprocess(ctx, data):

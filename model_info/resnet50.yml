@@ -13,7 +13,7 @@ max_batchsize: 8
 
 backends:
   onnxruntime: &checkpoint
-    base_url: hf://microsoft/resnet-50
+    base_url: hf://microsoft/resnet-50@34c2154c194f829b11125337b98c8f5f9965ff19
     graph_path: config.json
     weights_path: model.safetensors
     weights_checksum: 9c6061af1f450bb0847e529fd742aa5066017be379c71bbf5546b198e5b13a1e

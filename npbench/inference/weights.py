@@ -4,35 +4,33 @@ import contextlib
 import dataclasses
 import functools
 import hashlib
-import http.client
 import shutil
-import socket
-import tarfile
-import urllib.parse
-import urllib.request
-import zipfile
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from npbench import cache
+from npbench import archives, cache
 from npbench.catalog import redaction
-from npbench.errors import one_line
+from npbench.inference.downloads import download, file_name
 from npbench.inference.hooks import Failure, Hooks
 from npbench.inference.manifest import Manifest, Weights, local_path
+from npbench.locks import locked
 
 _ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256"}  # by the digits of their checksums
-_STALL_S = 60
+_BEAT_S = 0.2
 
 
-def cached(
-    key: object, make: Callable[[Path], object], check: Callable[[Path], None] = lambda path: None
+def cached(key: object, make: Callable[[Path], object], beat: Callable[[], None] = lambda: None) -> Path:
+    """The folder that `make` computes, once for each `key` and kind of CPU."""
+    return _filled(cache.entry("weights", key), make, lambda folder: None, beat)
+
+
+def _filled(
+    entry: Path, make: Callable[[Path], object], check: Callable[[Path], None], beat: Callable[[], None]
 ) -> Path:
-    """The folder that `make` fills, once for each `key`. It appears whole and checked, or not at all."""
-    from filelock import FileLock  # Late: a backend's own interpreter needs it only if a hook fetches.
-
-    entry = cache.entry("weights", key)
+    """The folder that `make` fills in a cache's entry. It appears whole and checked, or not at all."""
     done, draft = entry / "files", entry / "draft"
-    with FileLock(entry / "lock"):
+    with _turn(entry / "lock", beat):
         if done.is_dir():
             with contextlib.suppress(Failure):  # What has been damaged since is made again.
                 check(done)
@@ -46,6 +44,23 @@ def cached(
             return draft.rename(done)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _turn(lock: Path, beat: Callable[[], None]) -> Iterator[None]:
+    """Waiting for another worker's download is no timeout: if that one stalls, its own run ends it."""
+    over = threading.Event()
+
+    def keep_beating() -> None:
+        while not over.wait(_BEAT_S):
+            beat()
+
+    try:
+        with locked(lock, waiting=threading.Thread(target=keep_beating, daemon=True).start):
+            over.set()
+            yield
+    finally:
+        over.set()
 
 
 def checksum(path: Path, algorithm: str = "sha256") -> str:
@@ -78,17 +93,17 @@ class Fetcher:
             _verify(path, sums[address], str(path))
         remote = {address: expected for address, expected in sums.items() if address not in paths}
 
-        def download(folder: Path) -> None:
+        def fetch(folder: Path) -> None:
             for address in remote:
-                self._download(address, folder / _file_name(address))
+                download(address, folder / file_name(address), self.beat)
 
         def check(folder: Path) -> None:
             for address, expected in remote.items():
-                _verify(folder / _file_name(address), expected, redaction.urls(address))
+                _verify(folder / file_name(address), expected, redaction.urls(address))
 
         if remote:
-            folder = cached(sorted(remote.items()), download, check)
-            paths |= {address: folder / _file_name(address) for address in remote}
+            folder = _filled(cache.shared("weights", sorted(remote.items())), fetch, check, self.beat)
+            paths |= {address: folder / file_name(address) for address in remote}
         return [paths[address] for address in sums]
 
     def _unpacked(self, address: str, sums: dict[str, str]) -> Path:
@@ -97,8 +112,11 @@ class Fetcher:
 
         def unpack(folder: Path) -> None:
             if local is None:
-                self._download(address, folder / "archive")
-            _extract(local or folder / "archive", folder / "content", redaction.urls(address))
+                download(address, folder / "archive", self.beat)
+            try:
+                archives.extract(local or folder / "archive", folder / "content")
+            except (archives.BadArchive, OSError) as error:
+                raise Failure(f"{redaction.urls(address)}: cannot be unpacked: {error}") from error
 
         def check(folder: Path) -> None:
             for name, expected in sums.items():
@@ -109,9 +127,8 @@ class Fetcher:
                     f"{name} in {redaction.urls(address)}",
                 )
 
-        return (
-            cached((checksum(local) if local else address, sorted(sums.items())), unpack, check) / "content"
-        )
+        entry = cache.shared("weights", checksum(local) if local else address, sorted(sums.items()))
+        return _filled(entry, unpack, check, self.beat) / "content"
 
     def _local(self, address: str) -> Path | None:
         """What the `build` hook made under that name, or else the manifest's neighbour."""
@@ -129,59 +146,21 @@ class Fetcher:
         def build(folder: Path) -> None:
             Hooks({"build": hook}, {"fetch": fetch}).function("build")(folder)
 
-        return cached((hook.source, [checksum(fetch(name)) for name in self.manifest.files]), build)
-
-    def _download(self, address: str, target: Path) -> None:
-        try:
-            if address.startswith("hf://"):
-                _from_hub(address, target)
-            else:
-                socket.setdefaulttimeout(_STALL_S)
-                # Unlike `urlopen`, it notices a body that is shorter than was promised.
-                urllib.request.urlretrieve(address.replace(" ", "%20"), target, lambda *progress: self.beat())
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            raise Failure(
-                f"{redaction.urls(address)}: the download failed and was discarded: {one_line(error)}"
-            ) from error
-
-
-def _from_hub(address: str, target: Path) -> None:
-    from huggingface_hub import hf_hub_download
-
-    parts = address.removeprefix("hf://").split("/", 2)
-    if len(parts) < 3:
-        raise Failure(f"{address}: should be like hf://OWNER/MODEL[@REVISION]/FILE")
-    name, _, revision = parts[1].partition("@")
-    place = target.with_name("hub")
-    Path(hf_hub_download(f"{parts[0]}/{name}", parts[2], revision=revision or None, local_dir=place)).rename(
-        target
-    )
-    shutil.rmtree(place)
-
-
-def _extract(archive: Path, target: Path, shown: str) -> None:
-    try:
-        if tarfile.is_tarfile(archive):  # First: a tar that ends with a TorchScript file passes for a zip.
-            shutil.unpack_archive(archive, target, "tar", filter="data")
-        else:
-            shutil.unpack_archive(archive, target, "zip")
-    except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile) as error:
-        raise Failure(f"{shown}: cannot be unpacked as a tar or zip archive: {one_line(error)}") from error
+        return cached(
+            (hook.source, [checksum(fetch(name)) for name in self.manifest.files]), build, self.beat
+        )
 
 
 def _verify(path: Path, expected: str, shown: str) -> None:
     if not path.is_file():
         raise Failure(f"{shown}: no such file")
     if expected and (found := _matching(path, expected)) != expected:
+        hub = "; `hf cache rm` removes a damaged copy from HF_HOME" * shown.startswith("hf://")
         raise Failure(
-            f"{shown}: has the checksum {found}, but the manifest says {expected}; one of them is wrong"
+            f"{shown}: has the checksum {found}, but the manifest says {expected}; one of them is wrong{hub}"
         )
 
 
 def _matching(path: Path, expected: str) -> str:
     """The file's checksum of the same kind as `expected`."""
     return checksum(path, _ALGORITHMS.get(len(expected), "sha256"))
-
-
-def _file_name(address: str) -> str:
-    return Path(urllib.parse.unquote(urllib.parse.urlsplit(address).path)).name or "file"
