@@ -1,5 +1,6 @@
 """Measuring models on backends, in MLPerf's scenarios."""
 
+import contextlib
 import os
 import re
 import tempfile
@@ -9,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from npbench import files
 from npbench.api.arguments import DATABASE, Names, PathLike, Paths, Progress, absolute, given, several, texts
 from npbench.api.execution import carry_out
 from npbench.api.models import require_extra
@@ -121,9 +123,9 @@ def model_request(
 ) -> options.Request:
     """`flags` are arguments of `infer`. Paths become absolute, so that a run can be resumed from another folder."""
     require_extra()
-    files = [text for text in texts(models) if text.endswith((".yml", ".yaml"))]
-    names = tuple(text for text in texts(models) if text not in files)
-    flags["model_path"] = [absolute(path) for path in (*files, *texts(flags.get("model_path")))] or None
+    manifests = [text for text in texts(models) if text.endswith((".yml", ".yaml"))]
+    names = tuple(text for text in texts(models) if text not in manifests)
+    flags["model_path"] = [absolute(path) for path in (*manifests, *texts(flags.get("model_path")))] or None
     flags["scenario"] = list(texts(flags.get("scenario"))) or None
     for name in ("dataset_path", "mlperf_conf", "user_conf"):
         flags[name] = absolute(flags[name]) if flags.get(name) else None
@@ -169,12 +171,22 @@ class _Logs:
             trial.round
         )
         place = root if self.single and not trial.host else root / name
+        # The names may come from another machine.
+        logs = {
+            file: text
+            for file, text in trial.outcome.details.get("logs", {}).items()
+            if _LOG_FILE.fullmatch(file)
+        }
+        if not logs:
+            return
         try:
-            for file, text in trial.outcome.details.get("logs", {}).items():
-                if _LOG_FILE.fullmatch(file):  # The names may come from another machine.
-                    place.mkdir(parents=True, exist_ok=True)
-                    (place / file).write_text(text, "utf-8")
-                    self.written = str(root)
+            place.mkdir(parents=True, exist_ok=True)
+            with (
+                contextlib.ExitStack() as drafts
+            ):  # They describe one test, so none is replaced until all are written.
+                for file, text in logs.items():
+                    drafts.enter_context(files.replacing(place / file)).write_text(text, "utf-8", "replace")
+            self.written = str(root)
         except OSError as error:
             self.notes.append(
                 f"warning: {place}: {error.strerror}; the results are stored, but not LoadGen's logs"

@@ -10,10 +10,11 @@ from typing import Any
 
 import mlperf_loadgen as lg
 
+from npbench.inference import configuration, sampling
 from npbench.inference.hooks import Failure
 from npbench.inference.pipeline import Pipeline
 from npbench.inference.settings import Settings
-from npbench.inference.system import Monitor, System
+from npbench.inference.system import Monitor, Patience, System
 
 SUMMARY, DETAIL, ACCURACY = "mlperf_log_summary.txt", "mlperf_log_detail.txt", "mlperf_log_accuracy.json"
 # The fewest queries that LoadGen's early stopping can call VALID.
@@ -21,9 +22,11 @@ MIN_QUERIES = {"SingleStream": 64, "MultiStream": 662, "Server": 459}
 # LoadGen generates all samples of a test in advance, and holds them in memory.
 MAX_SAMPLES = 20_000_000
 
-_LOADED_SAMPLES = 256
-_PLAIN_CONF = 2  # For other kinds of file, LoadGen first applies its own mlperf.conf, with ten-minute runs.
-_SEEDS = {"qsl_rng_seed", "sample_index_rng_seed", "schedule_rng_seed"}
+_PERCENTILES = {
+    "SingleStream": "single_stream_target_latency_percentile",
+    "MultiStream": "multi_stream_target_latency_percentile",
+    "Server": "server_target_latency_percentile",
+}
 _LOG_PREFIX = ":::MLLOG "
 
 
@@ -65,25 +68,18 @@ class Test:
 
 def run_test(pipeline: Pipeline, monitor: Monitor, settings: Settings, rate: float) -> Test:
     """`rate` is the samples per second that a Server gets, or that the other scenarios are expected to reach."""
-    assert settings.time is not None and settings.max_latency is not None
-    if not settings.accuracy and rate * settings.time > MAX_SAMPLES:
-        raise Failure(
-            f"{settings.time:g} s at {rate:,.0f} samples/s are more than the {MAX_SAMPLES:,} samples that LoadGen "
-            "may generate in advance; lower --time"
-        )
-    overloads = settings.scenario == "Server" and not settings.accuracy
-    patience_s = max(2.0, 10 * settings.max_latency, settings.time / 4) if overloads else math.inf
-    keep = settings.accuracy or any(
-        key.startswith("accuracy_log") and settings.conf[key] for key in settings.conf
-    )
-    system = System(pipeline, monitor, keep, patience_s)
+    asked = _test_settings(settings, rate)
     total = pipeline.samples.count
-    loaded = min(total, int(settings.conf.get("performance_sample_count_override") or _LOADED_SAMPLES))
+    loaded = min(total, int(settings.conf[configuration.LOADED]))
+    if asked.performance_issue_same and asked.performance_issue_same_index >= loaded:
+        raise Failure(f"performance_issue_same_index must be under {loaded:,}, the number of loaded samples")
+    chosen = range(total) if settings.accuracy else sampling.timed_samples(total, settings)
+    logged = sampling.LoggedAnswers(settings, _expected_samples(settings, rate, asked.min_query_count))
+    system = System(pipeline, monitor, chosen, settings.accuracy, logged, _patience(settings, rate))
     with tempfile.TemporaryDirectory(dir=monitor.scratch) as folder:
         logging = lg.LogSettings()
         logging.enable_trace = False
         logging.log_output.outdir = folder
-        asked = _test_settings(settings, rate, Path(folder, "user.conf"))
         under_test = lg.ConstructFastSUT(system.issue, system.flush)
         library = lg.ConstructQSL(total, loaded, system.load, system.unload)
         monitor.waiting()
@@ -97,21 +93,45 @@ def run_test(pipeline: Pipeline, monitor: Monitor, settings: Settings, rate: flo
         logs = {
             name: Path(folder, name).read_text("utf-8", "replace") for name in (SUMMARY, DETAIL, ACCURACY)
         }
+    # LoadGen does not notice that a write has failed.
+    if not (logs[SUMMARY] and logs[DETAIL].endswith("\n") and logs[ACCURACY].rstrip().endswith("]")):
+        raise Failure("LoadGen's logs are cut short, as on a full disk; free some space, or set TMPDIR")
+    if logged.entries:
+        logs[ACCURACY] = system.accuracy_log()
     if system.error is not None or system.dropped:
         note = f"INVALID, whatever LoadGen says below: npbench left {system.dropped:,} samples unanswered"
         logs[SUMMARY] = f"{note} ({system.error or 'overload'})\n\n{logs[SUMMARY]}"
     return Test(settings, system, logs, _values(logs[DETAIL]))
 
 
-def _test_settings(settings: Settings, rate: float, conf: Path) -> Any:
+def _expected_samples(settings: Settings, rate: float, min_queries: int) -> float:
+    assert settings.time and settings.samples_per_query
+    least = min_queries * (settings.samples_per_query if settings.scenario == "MultiStream" else 1)
+    limit = f"more than the {MAX_SAMPLES:,} samples that LoadGen may generate in advance"
+    if not settings.accuracy and rate * settings.time > MAX_SAMPLES:
+        raise Failure(f"{settings.time:g} s at {rate:,.0f} samples/s are {limit}; lower --time")
+    if not settings.accuracy and least > MAX_SAMPLES:
+        raise Failure(f"{min_queries:,} queries hold {limit}; lower min_query_count or --samples_per_query")
+    return max(rate * settings.time, least, 1)
+
+
+def _patience(settings: Settings, rate: float) -> Patience:
+    assert settings.time and settings.max_latency
+    if settings.scenario != "Server" or settings.accuracy:
+        return Patience()
+    seconds = max(2.0, 10 * settings.max_latency, settings.time / 4)
+    return Patience(seconds, 0 if settings.conf.get("coalesce_queries", 1) else rate)
+
+
+def _test_settings(settings: Settings, rate: float) -> Any:
     assert settings.time and settings.max_latency and settings.samples_per_query and settings.max_batchsize
     asked = lg.TestSettings()
     asked.min_query_count = MIN_QUERIES.get(settings.scenario, settings.max_batchsize)
-    conf.write_text("".join(f"*.*.{key} = {value}\n" for key, value in settings.conf.items()), "utf-8")
-    asked.FromConfig(str(conf), "*", settings.scenario, _PLAIN_CONF)
-    for seed in settings.conf.keys() & _SEEDS:  # LoadGen reads these only from its own file.
-        setattr(asked, seed, int(settings.conf[seed]))
-    asked.performance_sample_count_override = 0  # The sample library has it, within the dataset's size.
+    asked.server_coalesce_queries = True
+    for key in settings.conf.keys() & configuration.ATTRIBUTES.keys():
+        setattr(asked, configuration.ATTRIBUTES[key], int(settings.conf[key]))
+    if configuration.PERCENTILE in settings.conf and settings.scenario in _PERCENTILES:
+        setattr(asked, _PERCENTILES[settings.scenario], settings.conf[configuration.PERCENTILE] / 100)
     asked.scenario = getattr(lg.TestScenario, settings.scenario)
     asked.mode = lg.TestMode.AccuracyOnly if settings.accuracy else lg.TestMode.PerformanceOnly
     asked.min_duration_ms = math.ceil(settings.time * 1000)
@@ -120,7 +140,6 @@ def _test_settings(settings: Settings, rate: float, conf: Path) -> Any:
     asked.multi_stream_samples_per_query = settings.samples_per_query
     asked.server_target_qps = asked.offline_expected_qps = rate
     asked.server_target_latency_ns = math.ceil(settings.max_latency * 1e9)
-    asked.server_coalesce_queries = True
     return asked
 
 

@@ -50,6 +50,7 @@ def metrics(measurement: Measurement) -> dict[str, Any]:
     }
     if settings.accuracy:
         return found | {"verdict": None if test.valid else "INVALID"}
+    found["loaded_samples"] = len(test.system.chosen)
     found["attempts"] = [{"rate": rate, "valid": valid} for rate, valid in measurement.attempts]
     if settings.scenario == "Server":
         found |= {"qps": test.values["effective_target_qps"], "max_latency_s": settings.max_latency}

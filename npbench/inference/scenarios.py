@@ -7,8 +7,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from npbench.inference.configuration import LOADED
 from npbench.inference.loadgen import Test, run_test
 from npbench.inference.pipeline import Pipeline
+from npbench.inference.sampling import timed_samples
 from npbench.inference.settings import Settings
 from npbench.inference.system import Monitor
 
@@ -22,6 +24,7 @@ _CALIBRATION_SAMPLES = 16
 _PILOT_FROM_SAMPLES = 500_000
 # Above this many samples a second, half of what bare calls reach could saturate a Server.
 _PILOT_FROM_RATE = 5_000
+_PILOT_SAMPLES = 256
 _MARGIN = 1.1  # A test that is expected to be slower than it is ends too early.
 _ATTEMPTS = 3
 # The peak search ends when the lowest INVALID rate is within this factor of the highest VALID one.
@@ -41,12 +44,12 @@ def calibrate(pipeline: Pipeline, monitor: Monitor, settings: Settings) -> float
     if settings.scenario == "MultiStream":
         size = min(size, settings.samples_per_query or SAMPLES_PER_QUERY)
     samples = pipeline.samples
-    loaded = range(min(samples.count, _CALIBRATION_SAMPLES))
+    loaded = timed_samples(samples.count, settings, _CALIBRATION_SAMPLES)
     samples.load(loaded)
     times: list[float] = []
     # The first batch of a size is slow. More than a thousand tell nothing new, and fill a profiler's memory.
     while len(times) < 2 or (sum(times[1:]) < _CALIBRATION_S and len(times) < 1000):
-        batch = [(len(times) * size + place) % len(loaded) for place in range(size)]
+        batch = [loaded[(len(times) * size + place) % len(loaded)] for place in range(size)]
         monitor.working()
         start = time.perf_counter()
         pipeline.answer(batch)
@@ -104,7 +107,9 @@ def _first_rate(pipeline: Pipeline, monitor: Monitor, settings: Settings, capaci
 
 def _pilot(pipeline: Pipeline, monitor: Monitor, settings: Settings, capacity: float) -> float:
     """The samples per second of a brief test, which unlike `capacity` include what a query costs."""
-    brief = dataclasses.replace(settings, time=_CALIBRATION_S, conf={})
+    brief = dataclasses.replace(
+        settings, time=_CALIBRATION_S, conf={LOADED: min(settings.conf[LOADED], _PILOT_SAMPLES)}
+    )
     with pipeline.samples.recorder.opaque("pilot"):
         pilot = run_test(pipeline, monitor, brief, capacity)
     if pilot.system.error is not None:

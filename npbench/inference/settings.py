@@ -1,7 +1,6 @@
 """What a user may ask of LoadGen, by flag or in its configuration files, checked before anything starts."""
 
 import dataclasses
-import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from npbench.errors import UsageError, suggestion
+from npbench.inference import configuration
 
 SCENARIOS = ("SingleStream", "MultiStream", "Server", "Offline")
 MAX_BYTES = 2**20
@@ -20,15 +20,12 @@ _ONLY_IN = {
     "max_latency": ("Server",),
     "samples_per_query": ("MultiStream",),
 }
-# The keys of a configuration file that stand for a flag, and how many of their units make one of the flag's.
-_CONF_FLAGS = {
-    "target_qps": ("qps", 1),
-    "min_duration": ("time", 1000),
-    "target_latency": ("max_latency", 1000),
-    "samples_per_query": ("samples_per_query", 1),
-}
-_UNSET_QPS = 1  # What MLPerf's files come with, for each submitter to replace.
-_CONF_LINE = re.compile(r"(?P<key>\S+\.[^\s.]+\.\w+)\s*=\s*(?P<value>\d+(\.\d*)?([eE][-+]?\d{1,2})?)")
+# What MLPerf's files come with, for each submitter to replace.
+_PLACEHOLDER = re.compile(r"\*\.\w+\.target_qps\s*=\s*1\.0")
+_CONF_LINE = re.compile(
+    r"(?P<model>\S+)\.(?P<scenario>[^\s.]+)\.(?P<key>\w+)\s*=\s*(?P<value>\d{1,30}(\.\d*)?([eE][-+]?\d{1,2})?)"
+)
+_MAX_LINE = 1000
 
 
 @dataclass(frozen=True)
@@ -62,18 +59,26 @@ class Settings:
 
     def configured(self, conf: dict[str, float]) -> Self:
         """With a configuration's values where no flag gave any, and without what this test would ignore."""
-        values, conf = dataclasses.asdict(self), dict(conf)
-        if conf.get("target_qps") == _UNSET_QPS:
-            del conf["target_qps"]
+        if problem := configuration.impossible(
+            conf, self.scenario, self.accuracy or self.find_peak_performance
+        ):
+            raise UsageError(f"LoadGen's configuration sets {problem}")
+        values = dataclasses.asdict(self)
+        conf = {key: value for key, value in conf.items() if key not in configuration.WITHOUT_EFFECT}
         if self.time and 1000 * self.time < conf.get("min_duration", 0):
             conf.pop("min_query_count", None)  # The count of a ten-minute test would outlast a short one.
-        for key, (name, units) in _CONF_FLAGS.items():
-            if values[name] is None and conf.get(key):
-                values[name] = int(conf[key]) if name in _COUNTS else conf[key] / units
-        values["conf"] = {key: value for key, value in conf.items() if key not in _CONF_FLAGS}
+        if conf.get("min_duration") == 0:
+            conf["min_duration"] = 1  # The count of queries alone ends the test.
+        for key, (name, units) in configuration.FLAGS.items():
+            if (value := conf.pop(key, None)) and values[name] is None:
+                values[name] = int(value) if name in _COUNTS else value / units
+        values["conf"] = conf
         values |= {name: None for name, scenarios in _ONLY_IN.items() if self.scenario not in scenarios}
         if self.accuracy:
-            values |= dict.fromkeys(_AMOUNTS) | {"conf": {}}
+            values |= dict.fromkeys(_AMOUNTS) | {
+                "count": self.count or int(conf.get(configuration.SCORED, 0)) or None,
+                "conf": {key: value for key, value in conf.items() if key == configuration.LOADED and value},
+            }
         values |= {name: float(values[name]) for name in _AMOUNTS if values[name]}  # 2 and 2.0 are one cell.
         return type(self)(**values)
 
@@ -88,28 +93,37 @@ def scenario_names(texts: Iterable[str]) -> list[str]:
     names = []
     for text in (part.strip() for listed in texts for part in listed.split(",")):
         if text.lower() not in known:
-            hint = suggestion(text, SCENARIOS, f"choose from {', '.join(SCENARIOS)}")
-            raise UsageError(f'unknown scenario "{text}"{hint}')
+            raise UsageError(f'unknown scenario "{text}"{_scenario_hint(text)}')
         names += known[text.lower()]
     return list(dict.fromkeys(names))
 
 
 def read_conf(path: str, model: str, scenario: str) -> dict[str, float]:
     """The values that a file like mlperf.conf has for one test. LoadGen would only log what is wrong with it."""
-    lines = {}
-    for number, line in enumerate(read_text(Path(path)).splitlines(), 1):
-        if line := line.partition("#")[0].strip():
-            match = _CONF_LINE.fullmatch(line)
-            if match is None or not math.isfinite(float(match["value"])):
-                raise UsageError(f"{path}: line {number} should be like `*.Server.target_qps = 100`")
-            lines[match["key"]] = int(text) if (text := match["value"]).isdecimal() else float(text)
-    prefixes = ("*.*", f"{model}.*", f"*.{scenario}", f"{model}.{scenario}")  # The later wins, as in LoadGen.
-    return {
-        key.rpartition(".")[2]: value
-        for prefix in prefixes
-        for key, value in lines.items()
-        if key.rpartition(".")[0] == prefix
+    # The later wins, as in LoadGen.
+    found: dict[tuple[str, str], dict[str, float]] = {
+        scope: {} for scope in (("*", "*"), (model, "*"), ("*", scenario), (model, scenario))
     }
+    for number, text in enumerate(read_text(Path(path)).splitlines(), 1):
+        line = text.partition("#")[0].strip()
+        if not line or _PLACEHOLDER.fullmatch(line):
+            continue
+        if len(line) > _MAX_LINE or not (match := _CONF_LINE.fullmatch(line)):
+            raise UsageError(f"{path}: line {number} should be like `*.Server.target_qps = 100`")
+        if match["model"] not in ("*", model):
+            continue
+        value = int(match["value"]) if match["value"].isdecimal() else float(match["value"])
+        problem = configuration.bad_line(match["key"], value)
+        if match["scenario"] not in ("*", *SCENARIOS):
+            problem = f'unknown scenario "{match["scenario"]}"{_scenario_hint(match["scenario"])}'
+        if problem:
+            raise UsageError(f"{path}: line {number}: {problem}")
+        found.get((match["model"], match["scenario"]), {})[match["key"]] = value
+    return {key: value for lines in found.values() for key, value in lines.items()}
+
+
+def _scenario_hint(text: str) -> str:
+    return suggestion(text, SCENARIOS, f"choose from {', '.join(SCENARIOS)}")
 
 
 def read_text(path: Path) -> str:

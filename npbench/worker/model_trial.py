@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from npbench.errors import Unsupported, one_line
-from npbench.inference import accuracy
+from npbench.inference import accuracy, sampling
 from npbench.inference.backends import Backend
+from npbench.inference.configuration import LOADED
 from npbench.inference.hooks import Failure
 from npbench.inference.manifest import Manifest
 from npbench.inference.pipeline import Pipeline
@@ -91,6 +92,9 @@ class _Trial:
         self.channel.begin("loading and preprocessing samples", self.job.limits.load_s)
         samples.load([0])
         pipeline.check_inputs(samples.batch([0]))
+        if not self.settings.conf.get(LOADED):
+            loaded = sampling.loadable(sum(array.size for array in samples.batch([0])))
+            self.settings = dataclasses.replace(self.settings, conf=self.settings.conf | {LOADED: loaded})
         self.channel.begin("running the first query", self.job.limits.call_s)
         start = time.perf_counter()
         first = pipeline.predict(samples.batch([0]))
