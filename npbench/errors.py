@@ -3,9 +3,14 @@
 import difflib
 from collections.abc import Iterable
 
+_LONGEST_MESSAGE = 1000
+
 
 class UsageError(Exception):
     """Wrong usage or a bad file. The message is one line with the thing, the cause and the next step."""
+
+    def __str__(self) -> str:
+        return shortened(super().__str__())
 
 
 class Unsupported(Exception):
@@ -14,6 +19,12 @@ class Unsupported(Exception):
 
 class Unavailable(Exception):
     """A framework's package, compiler or device is missing. The message says how to get it."""
+
+
+def shortened(text: str) -> str:
+    """A message that may quote a value of any length. Its start names the thing, and its end the next step."""
+    half = _LONGEST_MESSAGE // 2
+    return text if len(text) <= _LONGEST_MESSAGE else f"{text[:half]}…{text[-half:]}"
 
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

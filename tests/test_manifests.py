@@ -54,6 +54,12 @@ def fetch(folder, hooks=(), files=(), **section):
     return Fetcher(Manifest("", {}, dict(hooks), files=list(files)), folder).graph(Weights(**section))
 
 
+def tripled(form):
+    """29 values, each made of three aliases of the last."""
+    lines = (f"a{level + 1}: &a{level + 1} {form.replace('*', f'*a{level}')}\n" for level in range(29))
+    return "".join(["a0: &a0 {k: v}\n", *lines]).encode()
+
+
 def refusal(capsys, *arguments):
     assert main(["infer", *map(str, arguments)]) == 2
     (line,) = capsys.readouterr().err.splitlines()
@@ -78,12 +84,20 @@ def refusal(capsys, *arguments):
         ({"init": None}, "--dataset_path"),
         ({"max_batchsize": 0}, "positive whole number"),
         ({"extends": "double.yml"}, "extends no other"),
+        (
+            {"outputs": [{"parameters": {"element_type": [1]}}]},
+            '"outputs.parameters.element_type" must be text',
+        ),
+        ({"model": {"graph_path": "a" * 5000}}, '"model.graph_path" must be text of at most 4,096'),
+        ({"model": {"graph_path": "a" * 300 + "/b"}}, "which does not exist"),
+        ({"files": ["a\0"]}, "none of them NUL"),
+        ({"backends": {"b" * 900_000: {}}}, '.graph_path" is missing'),
     ],
 )
 def test_a_bad_manifest_is_refused(keys, words, home, capsys):
     path = doubler(home, **keys)
     line = refusal(capsys, path)
-    assert line.startswith(str(path)) and words in line
+    assert line.startswith(str(path)) and words in line and len(line) < 1100
 
 
 @pytest.mark.parametrize(
@@ -93,7 +107,17 @@ def test_a_bad_manifest_is_refused(keys, words, home, capsys):
         (b"a: 1\n\tb: 2\n", "not valid YAML at line 2"),
         (b"a: !!python/object/apply:os.getcwd []\n", "not valid YAML"),
         ("name: é".encode("utf-16"), "save it as UTF-8"),
-        (b"a: " + b"[" * 5000, "levels of nesting"),
+        (b"a: " + b"[" * 40 + b"]" * 40, "32 levels of nesting"),
+        (b"a: " + b"[" * 5000, "nesting"),
+        (b"a: !!bool maybe\n", "neither true nor false"),
+        (b"!!set {a, b}\n", "must hold YAML keys"),
+        (b"a: &a [*a]\n", "the alias *a at line 1"),
+        (b"&a\n<<: *a\n", "the alias *a at line 2"),
+        (tripled("[*, *, *]"), "aliases written out"),
+        (tripled("{<<: [*, *, *]}"), "25,000 keys and values"),
+        (b"a: &a " + b"x" * 600_000 + b"\nb: *a\n", "1 MiB of text by line 2"),
+        (b"".join(b"k%d: 1\n" % number for number in range(70_000)), "by line 12500"),
+        (b"a: [" + b"1," * 500_000 + b"]", "keep data in a file"),
         (b"#" * 2**21, "larger than"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -113,7 +137,7 @@ def test_a_file_that_is_no_manifest_is_refused(content, words, home, capsys):
         ("--scenario Offline --find_peak_performance", "needs --scenario Server"),
         ("--qps nan", "--qps must be a positive number"),
         ("--max_batchsize 0", "--max_batchsize must be"),
-        ("--dataset coco", "--dataset_path"),
+        ("--dataset cifar", "--dataset_path"),
         ("--user_conf nowhere.conf", "No such file"),
     ],
 )
@@ -137,6 +161,40 @@ def test_listing_runs_no_hook_and_survives_a_broken_manifest(home):
     assert len(table.attrs["problems"]) == 1 and not (home / "ran").exists()
 
 
+def test_aliases_and_merge_keys_are_read(home):
+    text = "w: &w {graph_path: a}\nbackends: {ort: *w, torch: {<<: *w, version: 2}}\npreprocess: x\nl: [%s]\n"
+    path = write(home / "m.yml", text % ("*w," * 200 + "label," * 22_000))
+    found = reader.model(path, reader.read(path)).backends
+    assert found == {"onnxruntime": Weights("a"), "pytorch": Weights("a", version="2")}
+
+
+def test_a_later_suite_hides_a_model_only_on_its_own_backend(home):
+    for suite, backend in (("first", "onnxruntime"), ("second", "pytorch"), ("third", "onnxruntime")):
+        doubler(home / suite / "model_info", framework={"name": backend})
+    table = npbench.list_models("double", suites=["first", "second", "third"])
+    assert list(table.suite) == ["second", "third"]
+
+
+@pytest.mark.parametrize(
+    ("module", "keys", "words"),
+    [
+        ("cv2", {"preprocess": "import cv2\n" + MODEL["preprocess"]}, "pip install opencv-python-headless"),
+        (
+            "torchvision",
+            {"preprocess": "def preprocess(ctx, data):\n    import torchvision\n"},
+            "'.[vision]'",
+        ),
+        ("absent", {"postprocess": "def postprocess(ctx, data):\n    import absent\n"}, "pip install absent"),
+    ],
+)
+def test_a_missing_package_is_named_before_anything_is_downloaded(module, keys, words, server, home):
+    hidden = f"import sys\nsys.modules['{module}'] = None\n{DATASET['init']}"
+    section = {"graph_path": f"{server.url}/model.onnx"}
+    table = npbench.infer(doubler(home, init=hidden, model=section, **keys))
+    assert list(table.status) == ["unavailable"] and table.attrs["failed"] and not server.requests
+    assert words in table.reason[0] and f'hook "{next(iter(keys))}", line' in table.reason[0]
+
+
 def test_numbers_stay_as_they_are_written(home):
     text = "framework: {name: PyTorch, version: 1.10}\nmodel: {graph_path: a, graph_checksum: %s}\npreprocess: x\n"
     path = write(home / "m.yml", text % ("01" * 16))
@@ -146,7 +204,7 @@ def test_numbers_stay_as_they_are_written(home):
 
 
 def test_time_shortens_a_test_under_mlperfs_own_configuration():
-    stock = {"min_duration": 600_000, "min_query_count": 270_336, "target_qps": 1.0}
+    stock = {"min_duration": 600_000, "min_query_count": 270_336}
     assert Settings("Server", time=2).configured(stock).parameters() == {"scenario": "Server", "time": 2.0}
     assert Settings("Server").configured(stock).conf == {"min_query_count": 270_336}
     assert Settings("Server", time=2, qps=1).configured({"min_query_count": 9}).conf == {"min_query_count": 9}
@@ -173,7 +231,7 @@ def test_a_flag_beats_the_most_specific_line_of_a_configuration(home):
     ("source", "words"),
     [
         ("x = 1\ndef init(:\n", 'hook "init", line 11: SyntaxError'),
-        ("x = 1\nimport not_installed\n", 'hook "init", line 11: ModuleNotFoundError'),
+        ("x = 1\nimport os.absent\n", 'hook "init", line 11: ModuleNotFoundError'),
         ("def start(): pass\n", 'defines no function "init"'),
         ("def init(): pass\n", 'hook "init", line 10: TypeError'),
         ("def init(count): helper()\n", 'hook "load", line 31: KeyError: 1 (called from "init")'),

@@ -1,7 +1,7 @@
 name: imagenet
 description: >
-  ImageNet's validation images from DATA_DIR, or without it synthetic ones. The model's manifest gets each from
-  `image(index)`, and answers with its five likeliest classes.
+  ImageNet's validation images from DATA_DIR, or without it synthetic ones. The model's manifest finds their paths in
+  `dataset`, or opens one with `image(index)`. It answers with classes, or with a score for each class.
 
 init: |
   import os
@@ -11,7 +11,10 @@ init: |
   import numpy as np
   from PIL import Image
 
-  CLASSES, SYNTHETIC_IMAGES = 1000, 64
+  from npbench.inference.classification import CLASSES, top_scores
+  from npbench.inference.weights import cached
+
+  SYNTHETIC_IMAGES = 64
   SUFFIXES = (".jpeg", ".jpg", ".png", ".bmp", ".webp")
 
 
@@ -31,20 +34,35 @@ init: |
       return found
 
 
+  def synthetic_files():
+      names = [f"{index}.bmp" for index in range(SYNTHETIC_IMAGES)]
+
+      def draw(folder):
+          for seed, name in enumerate(names):
+              pixels = np.random.default_rng(seed).integers(0, 256, (256, 256, 3), dtype=np.uint8)
+              Image.fromarray(pixels).save(folder / name)
+
+      folder = cached(("synthetic images", names), draw)
+      return [(folder / name, None) for name in names]
+
+
   def init(count):
-      global files, SYNTHETIC
+      global dataset, files, SYNTHETIC
       folder = os.environ.get("DATA_DIR")
       if folder and not os.path.isdir(folder):
           raise FileNotFoundError(f"DATA_DIR is {folder}, which is no folder")
-      files = labelled_files(Path(folder))[: count or None] if folder else []
+      files = labelled_files(Path(folder)) if folder else []
       SYNTHETIC = not files
-      return len(files) or SYNTHETIC_IMAGES
+      files = (files or synthetic_files())[: count or None]
+      dataset = [str(file) for file, _ in files]
+      for file in dataset:  # OpenCV would read a missing file as None.
+          if not os.path.isfile(file):
+              raise FileNotFoundError(f"val_map.txt lists {file}, which does not exist")
+      return len(dataset)
 
 
   def image(index):
-      if SYNTHETIC:
-          return Image.fromarray(np.random.default_rng(index).integers(0, 256, (256, 256, 3), dtype=np.uint8))
-      with Image.open(files[index][0]) as opened:
+      with Image.open(dataset[index]) as opened:
           return opened.convert("RGB")
 
 score: |
@@ -55,7 +73,4 @@ score: |
               "the images' classes are unknown; list them in DATA_DIR/val_map.txt, name the folders by their "
               "classes' numbers, or give all 1,000 folders"
           )
-      return {
-          f"top{best}": 100 * np.mean([label in answer[:best] for label, answer in zip(labels, answers)])
-          for best in (1, 5)
-      }
+      return top_scores(answers, labels)

@@ -1,7 +1,8 @@
 name: squad
 description: >
   SQuAD 1.1 from DATA_DIR/dev-v1.1.json. A sample is one of `windows`: a question with 384 tokens' worth of its passage.
-  The model's manifest defines `tokenizer_file()`, and answers with the logits of starts and of ends.
+  `eval_features` holds the same under MLPerf's names. The tokenizer is the model's `tokenizer_file()`, or else BERT's with
+  DATA_DIR/vocab.txt. The model's manifest answers with the logits of starts and of ends.
 
 init: |
   import json
@@ -9,13 +10,15 @@ init: |
   from collections import namedtuple
   from pathlib import Path
 
-  from tokenizers import Tokenizer
+  import numpy as np
+  from tokenizers import BertWordPieceTokenizer, Tokenizer
 
   from npbench import Unavailable
 
   TOKENS, OVERLAP, QUESTION_TOKENS = 384, 128, 64
   Question = namedtuple("Question", "text passage answers")
   Window = namedtuple("Window", "question encoding")
+  Features = namedtuple("Features", "input_ids input_mask segment_ids")
 
 
   def read_questions():
@@ -30,11 +33,21 @@ init: |
       ]
 
 
+  def open_tokenizer():
+      if "tokenizer_file" in globals():
+          return Tokenizer.from_file(str(tokenizer_file()))
+      file = Path(os.environ.get("DATA_DIR", ""), "vocab.txt")
+      if not file.is_file():
+          raise Unavailable(f"there is no {file}; put the model's vocabulary there, or define tokenizer_file() in a hook")
+      cased = any(token.isascii() and token.isalpha() and token.istitle() for token in file.read_text("utf-8").split())
+      return Tokenizer.from_str(BertWordPieceTokenizer(str(file), lowercase=not cased).to_str())
+
+
   def init(count):
       """With a count, only questions whose windows all fit in it: a part of a passage would lower the score."""
-      global questions, windows
+      global eval_features, questions, windows
       questions, windows = read_questions(), []
-      tokenizer = Tokenizer.from_file(str(tokenizer_file()))
+      tokenizer = open_tokenizer()
       tokenizer.no_padding()
       tokenizer.no_truncation()
       for number, question in enumerate(questions):
@@ -48,6 +61,9 @@ init: |
           for encoding in own:
               encoding.pad(TOKENS)
               windows.append(Window(number, encoding))
+      eval_features = [
+          Features(*np.array([one.ids, one.attention_mask, one.type_ids], np.int64)) for _, one in windows
+      ]
       return len(windows)
 
 score: |
@@ -55,9 +71,17 @@ score: |
   import string
   from collections import Counter
 
-  import numpy as np
-
   ANSWER_TOKENS = 30
+
+
+  def starts_and_ends(answer):
+      """From two rows of logits, or from a pair of them for each token."""
+      logits = np.squeeze(np.array(answer, np.float64))
+      if logits.shape not in ((2, TOKENS), (TOKENS, 2)):
+          raise ValueError(f'"postprocess" must answer with 2 × {TOKENS} or {TOKENS} × 2 logits, not {logits.shape}')
+      if np.isnan(logits).any():
+          raise ValueError("an answer holds NaN")
+      return logits if len(logits) == 2 else logits.T
 
 
   def best_span(encoding, starts, ends):
@@ -82,8 +106,8 @@ score: |
 
   def score(answers):
       spans = {}
-      for window, (starts, ends) in zip(windows, answers):
-          spans.setdefault(window.question, []).append(best_span(window.encoding, starts, ends))
+      for window, answer in zip(windows, answers):
+          spans.setdefault(window.question, []).append(best_span(window.encoding, *starts_and_ends(answer)))
       exact, overlap = [], []
       for number, found in spans.items():
           _, start, end = max(found)

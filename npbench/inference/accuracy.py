@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from npbench.inference.classification import top_scores
+from npbench.inference.hooks import Failure
 from npbench.inference.pipeline import Samples
 from npbench.validation.arrays import Tolerance, difference
 
 # Runtimes fuse and reorder dozens of layers differently, so they agree less closely than ports of one kernel.
 _TOLERANCE = Tolerance(least_rtol=1e-3)
-_IMAGENET_CLASSES = 1000
 
 Outputs = Sequence[Sequence[Any]]  # for each sample, each of the model's outputs
 
@@ -41,7 +42,7 @@ def score(samples: Samples, dataset: str, answers: dict[int, Any]) -> dict[str, 
     """Percentages by name, the headline one first; None if nothing says how to score this dataset."""
     ordered = [answers[index] for index in range(samples.count)]
     if "score" not in samples.hooks.hooks:
-        return _imagenet_top1(ordered, samples.whole) if dataset.lower() == "imagenet" else None
+        return _by_val_map(ordered, samples) if dataset.lower() == "imagenet" else None
     found = samples.hooks.function("score")(ordered)
     if not (isinstance(found, dict) and found and all(map(_is_number, found.values()))):
         raise samples.hooks.complaint(
@@ -54,17 +55,20 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real) and math.isfinite(value)
 
 
-def _imagenet_top1(answers: list[Any], whole: bool) -> dict[str, float] | None:
-    """By MLPerf's convention: sample N is line N of val_map.txt, and an answer is a class or each class's score."""
+def _by_val_map(answers: list[Any], samples: Samples) -> dict[str, float] | None:
+    """For an ImageNet manifest without a `score` hook. Each line of MLPerf's val_map.txt is a file and its class."""
     listing = Path(os.environ.get("DATA_DIR", ""), "val_map.txt")
-    rows = [np.ravel(answer) for answer in answers]
-    if not listing.is_file() or not {len(row) for row in rows} <= {1, _IMAGENET_CLASSES}:
+    if not listing.is_file():
         return None
-    labels = [int(line.split()[-1]) for line in listing.read_text("utf-8-sig").splitlines() if line.strip()]
-    # A dataset that skips missing images has fewer samples than lines, and would be scored by the wrong ones.
-    if len(labels) < len(rows) or (whole and len(labels) > len(rows)):
-        return None
-    right = [
-        (row[0] if len(row) == 1 else row.argmax()) == label for row, label in zip(rows, labels, strict=False)
-    ]
-    return {"top1": 100 * float(np.mean(right))}
+    lines = [line.rsplit(None, 1) for line in listing.read_text("utf-8-sig").splitlines() if line.strip()]
+    by_name = {Path(line[0]).name: line for line in lines}
+    files = samples.hooks.namespace.get("dataset")
+    names = [Path(file).name for file in files if isinstance(file, str | Path)] if type(files) is list else []
+    if len(names) >= len(answers) and len(by_name) == len(lines) and by_name.keys() >= set(names):
+        lines = [by_name[name] for name in names]
+    elif len(lines) < len(answers) or (samples.whole and len(lines) > len(answers)):
+        return None  # The dataset has skipped some images, and nothing tells which.
+    try:
+        return top_scores(answers, [int(line[-1]) for line in lines[: len(answers)]])
+    except ValueError as error:
+        raise Failure(f"the answers cannot be scored by {listing}: {error}") from error

@@ -1,6 +1,9 @@
 """The models, datasets and backends in suites' `model_info/` folders."""
 
+import contextlib
 import dataclasses
+import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -21,32 +24,46 @@ class Model:
     path: Path
     manifest: Manifest
 
+    def rivals(self, other: "Model") -> bool:
+        """Whether nothing would tell the results of the two apart on some backend."""
+        return self.name == other.name and bool(self.manifest.backends.keys() & other.manifest.backends)
+
 
 def find_models(catalog: Catalog, patterns: Sequence[str]) -> tuple[list[Model], list[str]]:
     """The models that names, globs or `suite:name` pick, and a line for each broken manifest among them."""
-    chosen: dict[Path, str] = {}
+    chosen: dict[tuple[tuple[Path, str], ...], None] = {}
     for text in (part.strip() for pattern in patterns for part in pattern.split(",") if part.strip()):
         prefix, _, pattern = text.rpartition(":")
-        suites = [catalog.suite(prefix)] if prefix else catalog.suites
-        known = {
-            path.stem: (path, suite.name)
-            for suite in suites
-            for path in _manifests(suite.root / "model_info")
-        }
-        matches = [known[name] for name in sorted(known) if fnmatchcase(name, pattern)]
+        known = defaultdict(list)
+        for suite in [catalog.suite(prefix)] if prefix else catalog.suites:
+            for path in _manifests(suite.root / "model_info"):
+                known[path.stem].append((path, suite.name))
+        matches = [tuple(known[name]) for name in sorted(known) if fnmatchcase(name, pattern)]
         if not matches:
             raise UsageError(
                 f'unknown model "{text}"{suggestion(pattern, known, "see `npbench list models`")}'
             )
-        chosen |= matches
-    models, problems = [], []
-    for path, suite in chosen.items():
+        chosen |= dict.fromkeys(matches)
+    models: dict[Path, Model] = {}
+    problems = []
+    for namesakes in chosen:
         try:
-            if not reader.is_dataset(reader.read(path)):
-                models.append(open_model(path, suite))
+            models |= {model.path: model for model in _unhidden(namesakes)}
         except UsageError as error:
             problems.append(str(error))
-    return models, problems
+    return list(models.values()), list(dict.fromkeys(problems))
+
+
+def _unhidden(namesakes: Sequence[tuple[Path, str]]) -> list[Model]:
+    """A later suite's model hides an earlier one of its name, unless the two are for different backends."""
+    if reader.is_dataset(reader.read(namesakes[-1][0])):
+        return []
+    models = [open_model(*namesakes[-1])]
+    for path, suite in reversed(namesakes[:-1]):
+        with contextlib.suppress(UsageError):  # A broken one stays hidden.
+            if not any(map((earlier := open_model(path, suite)).rivals, models)):
+                models.insert(0, earlier)
+    return models
 
 
 def own_models(catalog: Catalog) -> list[str]:
@@ -66,14 +83,17 @@ def with_dataset(model: Model, catalog: Catalog, name: str | None, path: str | N
     """
     manifest = model.manifest
     file = Path(path) if path else None
-    if file is not None and file.is_dir():
+    if file is not None and os.path.isdir(file):
         manifest, file = dataclasses.replace(manifest, data_dir=str(file)), None
     wanted = name or manifest.dataset
     if file is None and wanted:
-        file = _dataset_file(wanted, model.path.parent, catalog)
+        file = _dataset_file(wanted, model, catalog)
     if file is None:
         if "init" not in manifest.hooks:
-            raise UsageError(f"{model.path}: names no dataset; give a dataset's manifest with --dataset_path")
+            raise UsageError(
+                f"{model.path}: names no dataset; give --dataset with one of {', '.join(_datasets(model, catalog))}, "
+                "or a dataset's manifest with --dataset_path"
+            )
         return dataclasses.replace(model, manifest=manifest)
     values = reader.read(file)
     if "init" not in values:
@@ -94,11 +114,15 @@ def suite_backends(catalog: Catalog) -> dict[str, tuple[str, Path]]:
     }
 
 
-def _dataset_file(name: str, beside: Path, catalog: Catalog) -> Path:
+def _datasets(model: Model, catalog: Catalog) -> dict[str, Path]:
+    roots = [*(suite.root / "model_info" for suite in catalog.suites), model.path.parent]
+    return {path.stem: path for root in roots for path in _manifests(root / "datasets")}
+
+
+def _dataset_file(name: str, model: Model, catalog: Catalog) -> Path:
     if name.endswith(_SUFFIXES):
-        return beside / Path(name).expanduser()
-    roots = [*(suite.root / "model_info" for suite in catalog.suites), beside]
-    known = {path.stem: path for root in roots for path in _manifests(root / "datasets")}
+        return model.path.parent / os.path.expanduser(name)
+    known = _datasets(model, catalog)
     if name.lower() not in known and name not in known:
         hint = suggestion(name, known, "give its manifest with --dataset_path")
         raise UsageError(f'unknown dataset "{name}"{hint}')

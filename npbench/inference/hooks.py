@@ -1,5 +1,6 @@
 """Running the Python that manifests hold, so that an error names its manifest, hook and line."""
 
+import ast
 import sys
 import textwrap
 import traceback
@@ -7,12 +8,26 @@ import types
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from npbench.errors import Unavailable, one_line
+from npbench.errors import Unavailable, one_line, shortened
 from npbench.inference.manifest import Hook
+
+_VISION = "pip install '.[vision]' in the clone"
+# By module, where the package has another name or comes with an extra of ours.
+_INSTALL = {
+    "cv2": f"pip install opencv-python-headless, or {_VISION}",
+    "torchvision": f"pip install torchvision, or {_VISION}",
+    "PIL": "pip install pillow",
+    "skimage": "pip install scikit-image",
+    "sklearn": "pip install scikit-learn",
+    "yaml": "pip install PyYAML",
+}
 
 
 class Failure(Exception):
     """A model cannot be measured. The message is the whole reason."""
+
+    def __str__(self) -> str:
+        return shortened(super().__str__())
 
 
 class Hooks:
@@ -26,9 +41,7 @@ class Hooks:
         self.namespace = vars(module)
         self.namespace.update(names)
         for name, hook in hooks.items():
-            # With the lines above it left blank, Python's line numbers are the manifest's.
-            source = "\n" * (hook.line - 1) + textwrap.dedent(hook.source)
-            self._guarded(name, self._define)(source, hook.file)
+            self._guarded(name, _execute)(_source(hook), hook.file, self.namespace)
         for name in hooks:
             if not callable(self.namespace.get(name)):
                 raise self.complaint(name, f'defines no function "{name}"')
@@ -42,8 +55,17 @@ class Hooks:
         hook = self.hooks[name]
         return Failure(f'{hook.file}: hook "{name}", line {line or hook.line}: {text}')
 
-    def _define(self, source: str, file: str) -> None:
-        exec(compile(source, file, "exec", dont_inherit=True), self.namespace)
+    def try_imports(self, name: str) -> None:
+        """Import what a hook's function would once it is called."""
+        if hook := self.hooks.get(name):
+            imports: list[ast.stmt] = [
+                statement
+                for function in ast.parse(_source(hook)).body
+                if isinstance(function, ast.FunctionDef) and function.name == name
+                for statement in function.body
+                if isinstance(statement, ast.Import | ast.ImportFrom)
+            ]
+            self._guarded(name, _execute)(ast.Module(imports, []), hook.file, {})
 
     def _guarded(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:
@@ -53,7 +75,10 @@ class Hooks:
                 raise
             except BaseException as error:  # `sys.exit` too
                 traceback.print_exc()
-                raise self._located(name, error) from error
+                failure = self._located(name, error)
+                if advice := _installing(error):
+                    raise Unavailable(f"{failure}; {advice}") from error
+                raise failure from error
 
         return call
 
@@ -73,3 +98,23 @@ class Hooks:
                 caller = f' (called from "{name}")' * (owner != name)
                 return self.complaint(owner, one_line(error) + caller, line)
         return self.complaint(name, one_line(error))
+
+
+def _source(hook: Hook) -> str:
+    """With the lines above it left blank, so that Python's line numbers are the manifest's."""
+    return "\n" * (hook.line - 1) + textwrap.dedent(hook.source)
+
+
+def _execute(source: str | ast.Module, file: str, namespace: dict[str, Any]) -> None:
+    exec(compile(source, file, "exec", dont_inherit=True), namespace)
+
+
+def _installing(error: BaseException) -> str | None:
+    """What to install, if that is the cure."""
+    if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+        return _INSTALL.get(
+            error.name, f"install the package that provides it, usually: pip install {error.name}"
+        )
+    if "torchvision::nms" in str(error):
+        return "torchvision was built for another torch; install both with one pip command, from one index"
+    return None

@@ -45,7 +45,7 @@ class Weights:
     def parts(self, graph: Path) -> list[Path]:
         """The graph's file, and those beside it that hold its weights."""
         names = (graph.name, Path(self.weights_path).name, f"{graph.name}.data")
-        return [graph.parent / name for name in dict.fromkeys(names) if (graph.parent / name).is_file()]
+        return [graph.parent / name for name in dict.fromkeys(names) if os.path.isfile(graph.parent / name)]
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ class Manifest:
     files: list[str] = field(default_factory=list)  # that its hooks read or import
     dataset: str = ""
     data_dir: str = ""  # in place of DATA_DIR
+    output_types: list[str] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:

@@ -4,7 +4,7 @@ import json
 import operator
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,15 +25,22 @@ _NUMBER_TYPES = {np.dtype(code).name for code in "?bBhHiIqQefd"}
 class Samples:
     """A dataset, with the preprocessed inputs of the samples that are loaded. `count` is 0 for all of them."""
 
-    def __init__(self, manifest: Manifest, folder: Path, count: int, recorder: Recorder) -> None:
+    def __init__(
+        self,
+        manifest: Manifest,
+        folder: Path,
+        count: int,
+        recorder: Recorder,
+        beat: Callable[[], None] = lambda: None,
+    ) -> None:
         if data_dir := manifest.data_dir or os.environ.get("DATA_DIR"):
             os.environ["DATA_DIR"] = os.path.abspath(os.path.expanduser(data_dir))
         sys.path.append(str(folder))  # Hooks may import the manifest's neighbours.
         shared = {name: hook for name, hook in manifest.hooks.items() if name != "build"}
-        self.hooks = Hooks(shared, {"fetch": Fetcher(manifest, folder).file})
+        self.hooks = Hooks(shared, {"fetch": Fetcher(manifest, folder, beat).file})
         self.context = {"folder": str(folder)}
         self.recorder = recorder
-        self.types = manifest.input_types
+        self.types, self.output_types = manifest.input_types, manifest.output_types
         self.loaded: dict[int, Batch] = {}
         found = self.hooks.function("init")(count)
         if not hasattr(found, "__index__") or found < 1:
@@ -93,6 +100,10 @@ class Pipeline:
         known = backend.input_types()
         self._arity = None if known is None else len(known)
         samples.types = known or samples.types
+        self.warnings: list[str] = []
+        self._declared = {
+            place: np.dtype(name) for place, name in enumerate(samples.output_types) if name in _NUMBER_TYPES
+        }
 
     def check_inputs(self, inputs: Batch) -> None:
         if self._arity not in (None, len(inputs)):
@@ -109,7 +120,7 @@ class Pipeline:
 
     def postprocess(self, outputs: list[Any], indices: Sequence[int]) -> Sequence[Any]:
         """One answer for each sample."""
-        answers = self._postprocess(self.samples.context, outputs)
+        answers = self._postprocess(self.samples.context, self._as_declared(outputs))
         if isinstance(answers, tuple) and len(answers) == 3 and not isinstance(answers[0], str | bytes):
             answers = list(map(Detections, zip(*answers, strict=False)))
         if isinstance(answers, list | tuple | np.ndarray) and len(answers) == len(indices):
@@ -124,6 +135,22 @@ class Pipeline:
             f"or a tuple (probabilities, classes, boxes), not {found}"
         )
         raise self.samples.hooks.complaint("postprocess", advice)
+
+    def _as_declared(self, outputs: list[Any]) -> list[Any]:
+        """In the manifest's types, unless that changes a value: published ones call their logits int64."""
+        outputs = list(outputs)
+        for place, wanted in list(self._declared.items()):
+            array = outputs[place] if place < len(outputs) else None
+            if not isinstance(array, np.ndarray) or array.dtype == wanted:
+                continue
+            if (converted := _exactly(array, wanted)) is not None:
+                outputs[place] = converted
+            else:
+                del self._declared[place]
+                self.warnings.append(
+                    f'output {place} stays {array.dtype}: its "element_type", {wanted}, would change its values'
+                )
+        return outputs
 
     def answer(self, indices: Sequence[int]) -> Sequence[Any]:
         return self.postprocess(self.predict(self.samples.batch(indices)), indices)
@@ -158,6 +185,14 @@ def _parsed(answer: Any) -> Any:
 def _rows(context: Any, outputs: list[Any]) -> list[Any]:
     """In place of a `postprocess` hook: for each sample, a list with its row of every output."""
     return [list(rows) for rows in zip(*outputs, strict=False)]
+
+
+def _exactly(array: np.ndarray, wanted: np.dtype) -> np.ndarray | None:
+    if array.dtype.kind not in "biuf":
+        return None
+    with np.errstate(all="ignore"):
+        converted = array.astype(wanted)
+    return converted if np.array_equal(converted, array) else None
 
 
 def _typed(value: Any, wanted: str) -> np.ndarray:

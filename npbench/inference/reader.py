@@ -1,27 +1,30 @@
 """Reading model and dataset manifests, with one line about what is wrong with one. No hook is run."""
 
 import dataclasses
+import itertools
 import re
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from npbench.errors import UsageError, nearest
+from npbench.errors import UsageError, nearest, shortened
 from npbench.inference.manifest import DATASET_HOOKS, MODEL_HOOKS, Hook, Manifest, Weights, backend_name
-from npbench.inference.settings import read_text
+from npbench.inference.settings import MAX_BYTES, read_text
 
 MAX_DEPTH = 32
-MAX_ALIASES = 100
+MAX_VALUES = 25_000
+MAX_TEXT = 4096  # characters of a name, path or address
 
 _HOOKS = (*DATASET_HOOKS, *MODEL_HOOKS)
 _KEYS = (*_HOOKS, "framework", "model", "backends", "inputs", "dataset", "extends", "files", "max_batchsize")
 _WEIGHTS_KEYS = tuple(field.name for field in dataclasses.fields(Weights))
+_KEYS_SEARCHED_FOR_SLIPS = 200  # A search takes as long as reading a hundred keys.
 _CHECKSUM = re.compile(r"((md5|sha1|sha256):)?(?P<digits>[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})")
 _KINDS = {str: "text", dict: "a mapping", list: "a list", bool: "true or false"}
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.CSafeLoader):
     """Keeps numbers and dates as they are written: a version 1.10 is not 1.1, and a checksum may be all digits."""
 
     yaml_constructors = yaml.SafeLoader.yaml_constructors | {
@@ -60,15 +63,17 @@ def model(path: Path, values: dict[str, Any]) -> Manifest:
     backends = _backends(path, values)
     if "preprocess" not in values:
         raise UsageError(f'{path}: has no "preprocess" hook, which turns a sample\'s index into the inputs')
-    inputs = dict(enumerate(_get(path, values, "inputs", list)))
     files = dict(enumerate(_get(path, values, "files", list)))
     return Manifest(
-        description=" ".join(_get(path, values, "description", str).split()),
+        description=shortened(" ".join(_get(path, values, "description", str).split())),
         backends=backends,
         hooks=hooks(values),
-        input_types=[_element_type(path, _get(path, inputs, place, dict, "inputs.")) for place in inputs],
+        input_types=_element_types(path, values, "inputs"),
+        output_types=_element_types(path, values, "outputs")
+        if _lists_mappings(values.get("outputs"))
+        else [],
         max_batchsize=int(batch),
-        files=[_get(path, files, place, str, "files.") for place in files],
+        files=list(dict.fromkeys(_get(path, files, place, str, "files.") for place in files)),
         dataset=_get(path, values, "dataset", str),
     )
 
@@ -79,7 +84,7 @@ def _parse(path: Path) -> dict[str, Any]:
         _check_size(path, text)
         loader = _Loader(text)
         root = loader.get_single_node()
-        if not isinstance(root, yaml.MappingNode):
+        if not isinstance(root, yaml.MappingNode) or root.tag != loader.DEFAULT_MAPPING_TAG:
             raise UsageError(f"{path}: must hold YAML keys such as `name:`; see docs/manifests.md")
         values = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
@@ -87,6 +92,8 @@ def _parse(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: not valid YAML{place}: {error.problem}") from None
     except yaml.YAMLError as error:
         raise UsageError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    except KeyError as error:  # PyYAML looks a `!!bool` up.
+        raise UsageError(f"{path}: not valid YAML: {error} is neither true nor false") from None
     _check_slips(path, values, _KEYS)
     nodes = {key.value: node for key, node in root.value}
     for name in _HOOKS:
@@ -99,17 +106,39 @@ def _parse(path: Path) -> dict[str, Any]:
 
 
 def _check_size(path: Path, text: str) -> None:
-    depth = aliases = 0
+    """Before anything is built. An alias counts as all that it stands for, also under a merge key."""
+    values = characters = 0
+    opened: list[tuple[str | None, int, int]] = []  # each collection's anchor, and the counts before it
+    sizes: dict[str | None, tuple[int, int]] = {}  # by anchor
     for event in yaml.parse(text, _Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        aliases += isinstance(event, yaml.AliasEvent)
-        if depth > MAX_DEPTH or aliases > MAX_ALIASES:
-            raise UsageError(f"{path}: has more than {MAX_DEPTH} levels of nesting or {MAX_ALIASES} aliases")
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values, characters))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, characters_before = opened.pop()
+            sizes[anchor] = values - values_before, characters - characters_before
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1, len(event.value)
+            values, characters = values + 1, characters + len(event.value)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in sizes:
+                raise UsageError(
+                    f"{path}: the alias *{event.anchor} at line {event.start_mark.line + 1} must come "
+                    "after the end of the value that it stands for"
+                )
+            values, characters = values + sizes[event.anchor][0], characters + sizes[event.anchor][1]
+        if len(opened) > MAX_DEPTH:
+            raise UsageError(f"{path}: has more than {MAX_DEPTH} levels of nesting")
+        if values > MAX_VALUES or characters > MAX_BYTES:
+            raise UsageError(
+                f"{path}: has more than {MAX_VALUES:,} keys and values or 1 MiB of text by line "
+                f"{event.start_mark.line + 1}, with its aliases written out; keep data in a file that a hook reads"
+            )
 
 
 def _check_slips(path: Path, values: dict[Any, Any], known: tuple[str, ...], prefix: str = "") -> None:
     """Other keys are the user's own."""
-    for key in values:
+    for key in itertools.islice(values, _KEYS_SEARCHED_FOR_SLIPS):
         if key not in known and (meant := nearest(str(key), set(known) - values.keys(), cutoff=0.85)):
             raise UsageError(f'{path}: unknown key "{prefix}{key}"; did you mean "{prefix}{meant}"?')
 
@@ -119,12 +148,26 @@ def _get(path: Path, values: dict[Any, Any], key: Any, kind: type, prefix: str =
     value = values.get(key)
     if value is not None and not isinstance(value, kind):
         raise UsageError(f'{path}: "{prefix}{key}" must be {_KINDS[kind]}')
+    if isinstance(value, str) and key not in (*_HOOKS, "description"):
+        if len(value) > MAX_TEXT or "\0" in value:
+            raise UsageError(
+                f'{path}: "{prefix}{key}" must be text of at most {MAX_TEXT:,} characters, none of them NUL'
+            )
     return value or kind()
 
 
-def _element_type(path: Path, section: dict[str, Any]) -> str:
-    parameters = _get(path, section, "parameters", dict, "inputs.")
-    return _get(path, parameters, "element_type", str, "inputs.parameters.").lower()
+def _lists_mappings(value: Any) -> bool:
+    """Outputs in any other form only describe the model."""
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def _element_types(path: Path, values: dict[str, Any], key: str) -> list[str]:
+    sections = dict(enumerate(_get(path, values, key, list)))
+    parameters = (
+        _get(path, _get(path, sections, place, dict, f"{key}."), "parameters", dict, f"{key}.")
+        for place in sections
+    )
+    return [_get(path, each, "element_type", str, f"{key}.parameters.").lower() for each in parameters]
 
 
 def _backends(path: Path, values: dict[str, Any]) -> dict[str, Weights]:

@@ -1,6 +1,8 @@
 """The rows and columns of a run of models: each model in each scenario, and the backends."""
 
 import dataclasses
+import glob
+import itertools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -58,13 +60,14 @@ def _models(request: Request, catalog: Catalog) -> tuple[list[Model], list[str]]
     files = (request.inference or {}).get("model_path", [])
     names = request.benchmarks or ([] if files else finding.own_models(catalog) or [DEFAULT_MODEL])
     models, problems = finding.find_models(catalog, names)
-    by_name: dict[str, Model] = {}
-    for model in (*(finding.open_model(Path(file), SCRIPT_SUITE) for file in files), *models):
-        if (first := by_name.setdefault(model.name, model)).path != model.path:
+    given = [finding.open_model(Path(file), SCRIPT_SUITE) for file in files]
+    chosen = list({model.path: model for model in (*given, *models)}.values())
+    for first, second in itertools.combinations(chosen, 2):
+        if first.rivals(second) or (first.suite, first.name) == (second.suite, second.name):
             raise UsageError(
-                f'{first.path} and {model.path} would both be stored as "{model.name}"; rename one of the files'
+                f'{first.path} and {second.path} would both be stored as "{first.name}"; rename one of the files'
             )
-    return list(by_name.values()), problems
+    return chosen, problems
 
 
 def _usable(model: Model, known: Sequence[str], named: Sequence[str]) -> list[str]:
@@ -96,15 +99,15 @@ def _spec(model: Model, usable: Sequence[str], named: Sequence[str], added: dict
         for path in filter(None, (local_path(address, folder) for address in weights.addresses())):
             files += [path] * needed + weights.parts(path)
     for path in files:
-        if not path.is_file():
-            hint = suggestion(path.name, [other.name for other in path.parent.glob("*")])
+        if not os.path.isfile(path):  # Unlike `Path.is_file`, it takes a name that is too long.
+            hint = suggestion(path.name, glob.glob("*", root_dir=path.parent))
             raise UsageError(f"{model.path}: needs the file {path}, which does not exist{hint}")
     manifests = [Path(hook.file) for hook in manifest.hooks.values()]
     shipped = dict.fromkeys(os.path.relpath(path, folder) for path in (*files, *manifests))
     info = {
         "name": manifest.description,
         "short_name": model.name,
-        "module_name": model.name,
+        "module_name": model.path.stem,
         "relative_path": "",
         "kind": "model",
         "manifest": dataclasses.asdict(manifest),
@@ -129,7 +132,7 @@ def _cases(model: Model, spec: BenchmarkSpec, request: Request) -> Iterator[Case
     for scenario in scenario_names(asked.get("scenario") or [usual]):
         conf: dict[str, float] = {}
         for path in filter(None, (asked.get("mlperf_conf"), asked.get("user_conf"))):
-            conf |= read_conf(path, asked.get("model_name") or model.name, scenario)
+            conf |= read_conf(path, asked.get("model_name") or model.path.stem, scenario)
         flags = {name: value for name, value in asked.items() if name in _SETTINGS}
         parameters = Settings(scenario, **flags).configured(conf).parameters()
         shown = {name: value for name, value in parameters.items() if name != "scenario"}

@@ -53,9 +53,16 @@ def open_manifest(job: Job) -> Manifest:
 def open_samples(job: Job, channel: Channel, recorder: Recorder) -> Samples:
     channel.begin("running the hook init", job.limits.load_s)
     os.chdir(job.home)  # Hooks may read files by relative paths.
-    return Samples(
-        open_manifest(job), Path(job.benchmarks[0].kernels), job.parameters.get("count", 0), recorder
+    samples = Samples(
+        open_manifest(job),
+        Path(job.benchmarks[0].kernels),
+        job.parameters.get("count", 0),
+        recorder,
+        lambda: channel.begin(channel.phase, job.limits.load_s),
     )
+    if samples.synthetic and job.parameters.get("accuracy"):
+        raise Failure("there is no accuracy on synthetic inputs; set DATA_DIR to the dataset's folder")
+    return samples
 
 
 def probe(job: Job, channel: Channel) -> Outcome:
@@ -75,19 +82,20 @@ def prepare(job: Job, channel: Channel) -> Outcome:
     @functools.cache
     def samples() -> Samples:
         opened = open_samples(job, channel, Recorder())
+        opened.hooks.try_imports("postprocess")
         channel.begin("loading and preprocessing samples", job.limits.load_s)
         opened.load(range(min(opened.count, CHECKED_SAMPLES)))
         prepared.inputs = list(opened.loaded.values())
         return opened
 
     def graph(name: str, weights: Weights) -> Path:
-        # First, so that nobody waits for a download only to hear that the data is missing.
-        opened = samples() if several or weights.transformers else None
+        # First, so that nobody waits for a download only to hear that the data or a package is missing.
+        opened = samples()
         beat()
         found = fetcher.graph(weights)
         if name != "onnxruntime":
             return found
-        return conversion.onnx_graph(found, weights, lambda: (opened or samples()).batch([0, 0]))
+        return conversion.onnx_graph(found, weights, lambda: opened.batch([0, 0]))
 
     for name, weights in manifest.backends.items():
         found = prepared.graphs[name] = _or_failure(graph, name, weights)
