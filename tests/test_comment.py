@@ -89,7 +89,7 @@ def other():
 def github(home, monkeypatch):
     """The environment of a workflow, whose API is ours. Waits are recorded in place of being slept."""
     with FakeGitHub() as server:
-        for name in ("GH_TOKEN", "BUILDKITE_PULL_REQUEST"):
+        for name in ("GH_TOKEN", "BUILDKITE_PULL_REQUEST", "BUILDKITE_COMMIT", "GITHUB_EVENT_PATH"):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("GITHUB_API_URL", server.url)
         monkeypatch.setenv("GITHUB_TOKEN", TOKEN + "\n")
@@ -137,6 +137,29 @@ def test_only_its_own_comment_is_updated_however_many_pages_precede_it(github, c
     assert bodies(github) == [*before[:-1], f"{MARKER}\nnew"]
     comment("--key", "gpu")
     assert bodies(github)[-2:] == ["<!-- npbench: gpu -->\nnew", f"{MARKER}\nnew"]
+
+
+def test_the_comment_names_the_commit_that_was_built(github, comment, home, monkeypatch):
+    monkeypatch.setenv("BUILDKITE_COMMIT", "b" * 40)
+    comment()
+    assert bodies(github) == [f"{MARKER}\nnew\n\nThis result is for commit {'b' * 40}."]
+    (home / "event.json").write_text(json.dumps({"pull_request": {"head": {"sha": "a" * 40}}}))
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(home / "event.json"))
+    comment()
+    assert "a" * 40 in bodies(github)[0]
+    comment("--commit", "c0ffee1")
+    assert bodies(github)[0].endswith("commit c0ffee1.")
+
+
+def test_an_earlier_all_clear_does_not_outlive_a_gate_that_failed_or_died(github, comment, home, capsys):
+    assert main(["gate", "no-such-side", ".", "--markdown"]) == 2
+    for text, code, told in ((capsys.readouterr().out, 0, "no-such-side"), ("", 2, "log")):
+        github.comments.clear()
+        github.add(github.login, f"{MARKER}\n### npbench: no regression found")
+        (home / "report.md").write_text(text)
+        comment(code=code)
+        (body,) = bodies(github)
+        assert "no result" in body and told in body and "no regression" not in body
 
 
 def test_another_apps_token_is_told_to_name_itself(github, comment):
@@ -197,7 +220,7 @@ def test_a_refusal_is_one_line_and_is_not_retried(github, comment, status, answe
     assert github.requests.count(("POST", COMMENTS)) == 1
 
 
-@pytest.mark.parametrize("status", [301, 307])
+@pytest.mark.parametrize("status", [301, 302, 307])
 def test_a_renamed_repository_is_followed_with_the_same_request(github, comment, status):
     github.scripted["POST", COMMENTS] = [(status, {"Location": "/repositories/1/issues/7/comments"}, {})]
     comment()
@@ -228,11 +251,11 @@ def test_a_file_saved_on_windows_is_read(github, comment, home, encoding):
 
 
 def test_bad_input_is_refused_before_any_request(github, comment, home, monkeypatch):
-    for content, told in [(b" \n", "empty"), (b"x" * 65_530, "limit"), (b"\xe9t\xe9", "UTF-8")]:
+    for content, told in [(b"x" * 65_530, "limit"), (b"\xe9t\xe9", "UTF-8")]:
         (home / "bad.md").write_bytes(content)
         assert told in comment(code=2, file="bad.md")
     assert "No such file" in comment(code=2, file="missing.md")
-    for flag, value in [("--repo", "acme/.."), ("--pr", "7/x"), ("--key", "a --> b")]:
+    for flag, value in [("--repo", "acme/.."), ("--pr", "7/x"), ("--key", "a --> b"), ("--commit", "@all")]:
         assert flag in comment(flag, value, code=2)
     assert "secret" not in comment("--api-url", github.url.replace("//", "//me:secret@"), code=2)
     monkeypatch.setattr(client, "_LOOPBACK", ())  # So that our server counts as a remote one.

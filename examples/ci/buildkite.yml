@@ -2,6 +2,7 @@
 # A pull request with the label `benchmark` is gated. Each commit on main is measured, stored and published.
 #
 # In the pipeline's GitHub settings, build when labels change, and do not build forks: a fork can rewrite this file.
+# The agents must be version 3.106.0 or later, for `secrets:`.
 # `$$` leaves a variable to the step's shell.
 env:
   # npbench is not on PyPI. Name a repository that holds it, a commit, and the extras for your frameworks.
@@ -22,6 +23,7 @@ steps:
     timeout_in_minutes: 120
     artifact_paths: npbench.md
     command: |
+      : > npbench.md
       python3 -m venv .venv
       . .venv/bin/activate
       pip install "$$REQUIREMENT"
@@ -37,13 +39,16 @@ steps:
     timeout_in_minutes: 20
     secrets:
       GITHUB_TOKEN: NPBENCH_GITHUB_TOKEN # a token that may write to this repository's pull requests
+    # Without a result, the comment must still replace the earlier one.
     command: |
+      : "$${GITHUB_TOKEN:?is not set; this step needs the secret above, and an agent of version 3.106.0 or later}"
       python3 -m venv .venv
       . .venv/bin/activate
       pip install "$$REQUIREMENT"
-      buildkite-agent artifact download npbench.md . --step gate
-      buildkite-agent annotate --context npbench < npbench.md
+      : > npbench.md
+      buildkite-agent artifact download npbench.md . --step gate || true
       npbench comment npbench.md --repo "$$REPOSITORY" --pr "$$BUILDKITE_PULL_REQUEST"
+      buildkite-agent annotate --context npbench < npbench.md
 
   - label: Store and publish
     if: build.branch == "main" && build.pull_request.id == null

@@ -1,5 +1,6 @@
 # Copy to .github/workflows/npbench.yml in a repository whose root is a suite, and set the two values under `env`.
 # A pull request with the label `benchmark` is gated. Each push to main is measured, stored and published.
+# Its actions run on Node 24, for which a runner of your own must be version 2.327.1 or later.
 name: npbench
 
 on:
@@ -37,14 +38,17 @@ jobs:
         with:
           fetch-depth: 2 # The checkout is a merge, whose first parent is the base.
           persist-credentials: false
+      - name: Start with no result, which is what the comment says if a later step fails
+        run: ": > npbench.md"
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: pip install "$REQUIREMENT"
       - name: Measure the base against the merge
+        timeout-minutes: 110 # Less than the job's, so that the next step still runs.
         run: npbench gate HEAD^1 . -f "$FRAMEWORKS" --markdown | tee npbench.md "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v5
+        uses: actions/upload-artifact@v6
         with:
           name: comment
           path: npbench.md
@@ -65,10 +69,13 @@ jobs:
         with:
           python-version: "3.12"
       - run: pip install "$REQUIREMENT"
-      - uses: actions/download-artifact@v6
+      - uses: actions/download-artifact@v7
         with:
           name: comment
-      - run: npbench comment npbench.md --pr "$NUMBER"
+        continue-on-error: true # Without a result, the comment must still replace the earlier one.
+      - run: |
+          touch npbench.md
+          npbench comment npbench.md --pr "$NUMBER"
         env:
           GITHUB_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
@@ -100,7 +107,7 @@ jobs:
         # A failed cell exits with 1, and belongs in the history.
         run: npbench run --suite . -f "$FRAMEWORKS" || test $? -eq 1
       - name: Keep a spare, as replacing an asset deletes it first
-        uses: actions/upload-artifact@v5
+        uses: actions/upload-artifact@v6
         with:
           name: database
           path: npbench.db
@@ -120,7 +127,7 @@ jobs:
           mkdir -p npbench-site
           npbench report --suite . -o npbench-site/index.html
           npbench history
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: npbench-site
 
@@ -136,4 +143,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

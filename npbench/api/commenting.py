@@ -1,6 +1,8 @@
 """Posting Markdown on a pull request, in place of what was posted there before."""
 
 import codecs
+import contextlib
+import json
 import os
 import re
 import sys
@@ -14,8 +16,10 @@ from npbench.errors import UsageError
 API = "https://api.github.com"
 MAX_CHARACTERS = 65_536
 _TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
 _ACTIONS = "github-actions[bot]"
 _MAX_BYTES = 4 * MAX_CHARACTERS
+_NO_RESULT = "### npbench: no result\n\nThe comparison did not finish. Its log says why."
 
 
 def comment(
@@ -23,19 +27,26 @@ def comment(
     *,
     repository: str | None,
     pull_request: str | None,
+    commit: str | None,
     key: str,
     author: str | None,
     api_url: str | None,
     notify: Callable[[str], None],
 ) -> str:
-    """Post a file, or standard input for `-`, and say what was done. What is None comes from the environment."""
+    """Post a file, or standard input for `-`, and say what was done. What is None comes from the environment.
+
+    An empty file is an error, which is posted first: an earlier "no regression" must not outlive a gate that died.
+    """
     repository, number = _repository(repository), _number(pull_request)
     if not re.fullmatch(r"[\w.]+(?:[ -][\w.]+)*", key) or len(key) > 100:
         raise UsageError(f'--key: "{key}" should be a short name such as linux-py3.12')
     github = GitHub(api_url or os.environ.get("GITHUB_API_URL") or API, _token())
     marker = f"<!-- npbench: {key} -->"
+    text, commit = _read(file), _commit(commit)
     # A port's error message may quote the environment.
-    body = f"{marker}\n{github.redacted(_read(file))}"
+    body = f"{marker}\n{github.redacted(text if text.strip() else _NO_RESULT)}"
+    if commit:
+        body = f"{body.rstrip()}\n\nThis result is for commit {commit}."
     if len(body) > MAX_CHARACTERS:
         raise _too_long(file)
     comments = f"/repos/{repository}/issues/{number}/comments"
@@ -58,7 +69,28 @@ def comment(
             )
         return f"posted {posted.get('html_url', comments)}"
 
-    return github.redacted(patiently(post, notify))
+    with github:
+        done = github.redacted(patiently(post, notify))
+    if not text.strip():
+        raise UsageError(
+            f"{_named(file)}: is empty, so the comment says that there is no result ({done}); "
+            "see why the command that was to write it failed"
+        )
+    return done
+
+
+def _commit(given: str | None) -> str:
+    """The pull request's head. GITHUB_SHA is a merge that its page does not show."""
+    if given is not None:
+        if not _COMMIT.fullmatch(given):
+            raise UsageError(f'--commit: "{given}" is no commit\'s hash; `git rev-parse HEAD` prints one')
+        return given
+    found = os.environ.get("BUILDKITE_COMMIT", "")
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        found = str(
+            json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())["pull_request"]["head"]["sha"]
+        )
+    return found if _COMMIT.fullmatch(found) else ""
 
 
 def _whose_token(github: GitHub) -> str:
@@ -114,8 +146,6 @@ def _read(file: str) -> str:
         raise UsageError(f"{file}: {error.strerror}; `npbench gate --markdown` prints what to post") from None
     except UnicodeDecodeError:
         raise UsageError(f"{_named(file)}: is not UTF-8 text; save it as that") from None
-    if not text.strip():
-        raise UsageError(f"{_named(file)}: is empty; see why the command that was to write it failed")
     return text.replace("\r\n", "\n")
 
 

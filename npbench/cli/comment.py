@@ -17,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pr", metavar="NUMBER", help="(default: the one that GitHub Actions or Buildkite is building)"
     )
+    parser.add_argument("--commit", metavar="HASH", help="the commit to name (default: the one being built)")
     parser.add_argument("--key", default="default", metavar="NAME", help="each key has a comment of its own")
     parser.add_argument("--author", metavar="LOGIN", help="whose token it is, if a GitHub App's: NAME[bot]")
     parser.add_argument("--api-url", metavar="URL", help="(default: $GITHUB_API_URL, or else github.com's)")
@@ -26,6 +27,6 @@ def execute(parsed: argparse.Namespace) -> int:
     from npbench.api.commenting import comment
 
     where = {"repository": parsed.repo, "pull_request": parsed.pr, "api_url": parsed.api_url}
-    whose = {"key": parsed.key, "author": parsed.author}
+    whose = {"key": parsed.key, "author": parsed.author, "commit": parsed.commit}
     say(comment(parsed.file, **where, **whose, notify=lambda text: say(text, error=True)))
     return 0
