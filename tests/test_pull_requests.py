@@ -87,8 +87,8 @@ def test_a_large_comparison_stays_under_githubs_limit_and_counts_the_rest(home, 
 
 def test_no_evidence_is_not_reported_as_no_regression(home, capsys):
     with Stored() as db:
-        db.run(label="old").cell("numba", 1).run(label="new").cell("numba", 5)
-    assert compared(capsys, 0).startswith("### npbench: inconclusive")
+        db.run(label="old").cell("numba", 1).run(label="new").cell("numba", 1.5)
+    assert compared(capsys, 3).startswith("### npbench: inconclusive")
     with Stored(start=db.now) as db:
         db.run("elsewhere", label="new").cell("numba", 1)
     assert compared(capsys, 3).startswith("### npbench: nothing to compare")
@@ -112,6 +112,13 @@ def test_the_examples_commands_are_ours(name):
         for arguments in re.findall(r"^npbench ([^|>\n]*)", script, re.MULTILINE):
             used.add(build_parser().parse_args(shlex.split(arguments)).command)
     assert used == {"gate", "comment", "run", "report", "history"}
+
+
+def test_the_workflows_actions_run_on_node_24():
+    first = {"checkout": 5, "setup-python": 6, "upload-artifact": 6, "download-artifact": 7}
+    first |= {"upload-pages-artifact": 5, "deploy-pages": 5}
+    used = re.findall(r"uses: actions/(.+)@v(\d+)", (EXAMPLES / "github-actions.yml").read_text())
+    assert used and all(int(version) >= first[name] for name, version in used)
 
 
 @pytest.mark.services

@@ -1,9 +1,10 @@
-"""Fetching a suite from a git repository, and leaving the URL's credentials nowhere."""
+"""Fetching a suite or a commit's files from a git repository, and leaving the URL's credentials nowhere."""
 
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -105,8 +106,34 @@ def has_edits(clone: Path, commit: str) -> bool:
     return bool(changed or (head and commit and head != commit))
 
 
-def _git(*arguments: str) -> subprocess.CompletedProcess[str]:
-    env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+def ask(folder: str | Path, *arguments: str) -> str:
+    """What git prints in a folder; nothing if it fails, or is not installed."""
+    if shutil.which("git") is None:
+        return ""
+    done = _git("-C", str(folder), *arguments)
+    return "" if done.returncode else done.stdout.removesuffix("\n")
+
+
+def export(repository: Path, commit: str, target: Path) -> None:
+    """Write the files of a commit, and of the submodules that are cloned, to a folder. The repository is only read.
+
+    Unlike `git archive`, this keeps the files that are marked `export-ignore`.
+    """
+    target.mkdir(parents=True, exist_ok=True)
+    store = ask(repository, "rev-parse", "--absolute-git-dir")
+    start = ("-C", str(target), f"--git-dir={store}", "--work-tree=.", "-c", "core.splitIndex=false")
+    with tempfile.TemporaryDirectory() as folder:
+        for step in (("read-tree", commit), ("checkout-index", "--all"), ("ls-files", "--stage", "-z")):
+            done = _git(*start, *step, GIT_INDEX_FILE=os.path.join(folder, "index"))
+            if done.returncode:
+                raise UsageError(f"{repository}: git cannot check out {commit[:12]}: {done.stderr.strip()}")
+    for pinned, path in re.findall(r"(?:^|\0)160000 (\w+) \d\t([^\0]+)", done.stdout):
+        if (repository / path / ".git").exists():
+            export(repository / path, pinned, target / path)
+
+
+def _git(*arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
+    env = {name: value for name, value in os.environ.items() if name not in _INHERITED} | variables
     return subprocess.run(["git", *arguments], env=env, capture_output=True, text=True, errors="replace")
 
 

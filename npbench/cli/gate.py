@@ -1,4 +1,4 @@
-"""Measure two sides now, in interleaved pairs, and fail if the new one is slower or broken."""
+"""Measure two sides now, in interleaved pairs, and fail if the new one is slower, broken or incomplete."""
 
 import argparse
 
@@ -12,6 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parsing.add_work(parser, preset="S")
     parsing.add_sampling(parser)
+    compare.add_accept(parser)
     compare.add_formats(parser)
     models = parser.add_argument_group("models, in place of benchmarks")
     models.add_argument(
@@ -24,8 +25,8 @@ def execute(parsed: argparse.Namespace) -> int:
     from npbench.api.comparing import gate
 
     compare.check_formats(parsed)
-    with progress_bar() as progress:
-        options = parsing.work(parsed) | parsing.sampling(parsed)
+    with compare.failing_in_markdown(parsed), progress_bar() as progress:
+        options = parsing.work(parsed) | parsing.sampling(parsed) | {"accept": parsed.accept}
         options |= {"models": parsed.model, "backends": parsed.backend, "scenario": parsed.scenario}
         options["settings"] = infer.test_settings(parsed)
         table = gate(parsed.base, parsed.new, threshold=parsed.threshold, progress=progress, **options)

@@ -1,13 +1,16 @@
 """What changed between two sets of cells."""
 
+import json
 from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
-from npbench.records import TIMED
+from npbench.records import BASELINE, FAILED, TIMED
 from npbench.reports import words
 from npbench.reports.cells import Summary, key
-from npbench.stats.ratios import ratio
-from npbench.stats.verdicts import verdicts
+from npbench.stats.ratios import Ratio, ratio, separate_runs
+from npbench.stats.verdicts import GATE_ALPHA, verdicts
 
 Change = dict[str, Any]
 
@@ -15,56 +18,146 @@ COLUMNS = (
     *("benchmark", "preset", "overrides", "threads", "framework", "variant", "origin"),
     *("base_s", "new_s", "ratio", "ratio_low", "ratio_high", "trials", "verdict", "note", "mode", "machine"),
 )
-REGRESSIONS = ("slower", "failed", "less accurate")
+REGRESSIONS = ("slower", "failed", "missing", "changed", "less accurate")
+# These rows hold no comparison of two results.
+UNCOMPARED = ("fixed", "added")
 HEADINGS = tuple("benchmark,port,threads,base,new,new/base,95% interval,trials,verdict,note".split(","))
 NUMBERS = HEADINGS[2:8]
 # Without the suite: two checkouts of one suite lie in folders of different names.
 _PLACE = ("machine", "benchmark", "parameters", "threads", "mode", "framework")
+_UNVALIDATED = "not validated"
 
 
 def between(
-    base: list[Summary], new: list[Summary], threshold: float, alpha: float, paired: bool
+    base: list[Summary],
+    new: list[Summary],
+    threshold: float,
+    alpha: float,
+    paired: bool,
+    asked_of_base: Callable[[Summary], bool] = lambda cell: False,
+    asked_of_new: Callable[[Summary], bool] = lambda cell: False,
 ) -> tuple[list[Change], list[str]]:
-    """A row for each cell that is `ok` on a side and was tried on the other, and notes on what was left out."""
-    places = defaultdict(list)
-    for cell in _paired_with(base, new):
-        places[key(cell, _PLACE)].append(cell)
-    rows, timed, ratios, lost = [], [], [], []
-    for old in (cell for cell in base if cell["mode"] != "traced"):
-        offered = sorted(places[key(old, _PLACE)], key=lambda cell: cell["suite"] != old["suite"])
-        now = next((cell for cell in offered if _stands_for(cell, old)), None)
-        if now is None or "unchecked" in (old["status"], now["status"]):
-            lost += [old] * (old["status"] in TIMED)
-        elif old["status"] == now["status"] == "ok":
+    """A row for each cell that changed its status or has two results, and notes on what was left out.
+
+    A cell that only one side has gets a row if it was asked of the other side too. `paired` means a gate.
+    """
+    olds, news = (
+        [cell for cell in side if cell["mode"] != "traced"] for side in (base, _paired_with(base, new))
+    )
+    rows, timed, ratios, left_out, broken = [], [], [], [], []
+    matched = set()
+    for old, now in _counterparts(olds, news):
+        was_timed = old["status"] in TIMED
+        matched.add(id(now))
+        if now is None or (was_timed and now["status"] == "unsupported" and not now["variant"]):
+            if was_timed and (now or asked_of_new(old)):
+                rows.append(_row(old, None, "missing", [now["reason"] if now else _fate(old, news)]))
+            else:
+                left_out += [old] * was_timed
+        elif paired and now["status"] == "unchecked" != old["status"]:
+            rows.append(_failure(old, now))
+        elif was_timed and now["status"] in TIMED:
             judged = _accuracy(old, now)
             if has_times := bool(old["median_s"] and now["median_s"]):
-                medians = [dict(enumerate(cell["trial_medians_s"])) for cell in (now, old)]
-                ratios.append(ratio(medians[0], medians[1], paired))
+                ratios.append(_ratio(old, now, paired))
                 timed.append(_row(old, now, "", _differences(old, now)))
             rows += judged
-            lost += [old] * (not judged and not has_times)
-        elif old["status"] == "ok":
-            rows.append(_row(old, now, "failed", [f"{now['status']}: {now['reason']}"]))
+            left_out += [old] * (not judged and not has_times and not paired)
+        elif was_timed or (now["status"] in FAILED and old["status"] not in FAILED):
+            rows.append(_failure(old, now))
         elif now["status"] == "ok":
             rows.append(_row(old, now, "fixed", [f"was {old['status']}"]))
+        else:
+            broken += [now] * (now["status"] in FAILED)
+    for now, old in _counterparts([cell for cell in news if id(cell) not in matched], olds):
+        bad = now["status"] in FAILED or (paired and now["status"] == "unchecked")
+        if bad and old and old["status"] in FAILED:
+            broken.append(now)
+        elif (bad or now["status"] == "ok") and (old or asked_of_base(now)):
+            rows.append(_failure(None, now) if bad else _row(None, now, "added", []))
+        else:
+            left_out += [now] * (bad or now["status"] in TIMED)
     for row, found, verdict in zip(timed, ratios, verdicts(ratios, threshold, alpha), strict=True):
+        # A wrong answer can be as fast as it likes.
+        told = "inconclusive" if _UNVALIDATED in row["note"] and verdict != "slower" else verdict
         rows.append(
-            row
-            | {"ratio": found.estimate, "ratio_low": found.low, "ratio_high": found.high, "verdict": verdict}
+            row | {"ratio": found.estimate, "ratio_low": found.low, "ratio_high": found.high, "verdict": told}
         )
 
     notes = []
-    if lost:
+    if left_out:
         notes.append(
-            f"not compared: {words.count(len(lost), 'cell')} of the base, such as {words.case(lost[0])} · "
-            f"{words.port(lost[0])}, with no validated counterpart of the same machine, parameters and threads"
+            f"not compared: {words.count(len(left_out), 'cell')}, such as {words.case(left_out[0])} · "
+            f"{words.port(left_out[0])}, that the other side did not time with the same machine, parameters and threads"
+        )
+    if broken:
+        notes.append(
+            f"not compared: {words.count(len(broken), 'cell')} that failed on both sides, "
+            f"such as {words.failure(broken[0])}"
         )
     if traced := sum(cell["mode"] == "traced" for cell in (*base, *new)):
         notes.append(f"not compared: {words.count(traced, 'traced cell')}, whose times include the tracing")
-    if any(found.low is None for found in ratios):
-        notes.append("one trial gives no interval, and so no verdict; run both sides with --trials 3 or more")
-    rows.sort(key=lambda row: (row["verdict"] not in REGRESSIONS, row["benchmark"], row["framework"]))
-    return rows, notes
+    if any(row["trials"] == 1 for row in timed):
+        notes.append("one trial can show only a large change; run both sides with --trials 3 or more")
+    return ordered(rows), notes
+
+
+def ordered(rows: list[Change]) -> list[Change]:
+    return sorted(
+        rows, key=lambda row: (row["verdict"] not in REGRESSIONS, row["benchmark"], row["framework"])
+    )
+
+
+def case_key(benchmark: str, parameters: dict[str, Any], threads: int) -> str:
+    return json.dumps([benchmark, parameters, threads], sort_keys=True)
+
+
+def of_gate(
+    base: list[Summary], new: list[Summary], threshold: float, changed: dict[str, str]
+) -> tuple[list[Change], list[str]]:
+    """`changed` says, by `case_key`, where the two sides do different work. Those times are not compared."""
+
+    def case(cell: Summary) -> str:
+        return case_key(cell["benchmark"], cell["parameters"], cell["threads"])
+
+    untimed = [cell | {"median_s": None} if case(cell) in changed else cell for cell in base]
+    rows, notes = between(untimed, new, threshold, GATE_ALPHA, True, lambda cell: True, lambda cell: True)
+    reference = {"framework": BASELINE, "variant": "default", "origin": "written", "median_s": None}
+    for name, cell in {case(cell): cell for cell in base if case(cell) in changed}.items():
+        rows.append(_row(cell | reference, None, "changed", [changed[name]]))
+    return ordered(rows), notes
+
+
+def is_accepted(patterns: Sequence[str], benchmark: str, port: str = "") -> bool:
+    """Whether a glob matches `BENCHMARK`, `BENCHMARK/FRAMEWORK` or `BENCHMARK/FRAMEWORK/VARIANT`."""
+    names = (
+        (benchmark, f"{benchmark}/{port.partition('/')[0]}", f"{benchmark}/{port}") if port else (benchmark,)
+    )
+    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+
+def accept(rows: list[Change], patterns: Sequence[str]) -> tuple[list[Change], list[str]]:
+    """The rows with what was removed or changed on purpose let through, and a note on how to do so for the rest."""
+    kept, waiting = [], []
+    for row in rows:
+        port = f"{row['framework']}/{row['variant']}" * (row["verdict"] == "missing")
+        if row["verdict"] not in ("missing", "changed"):
+            kept.append(row)
+        elif is_accepted(patterns, row["benchmark"], port):
+            kept.append(row | {"verdict": "accepted"})
+        else:
+            kept.append(row)
+            waiting.append(row["benchmark"])
+    names = " ".join(list(dict.fromkeys(waiting))[:5])
+    return ordered(kept), [
+        f"if what is missing or changed is meant to be, say so with --accept {names}"
+    ] * bool(names)
+
+
+def undecided(rows: list[Change], threshold: float) -> list[Change]:
+    """The rows that look slower, but rest on one trial, which cannot tell."""
+    unsure = (row for row in rows if row["verdict"] == "inconclusive" and row["trials"] == 1)
+    return [row for row in unsure if (row["ratio"] or 0) > 1 + threshold]
 
 
 def lines(rows: list[Change]) -> list[tuple[Any, ...]]:
@@ -92,11 +185,47 @@ def tally(rows: list[Change]) -> str:
 
 
 def _paired_with(base: list[Summary], new: list[Summary]) -> list[Summary]:
-    """Two of NPBench's files name no machine. They have one trial a cell, so they get ratios but no verdict."""
+    """Two of NPBench's files name no machine, and are taken to be of the same one."""
     machines = [{cell["machine"] for cell in side} for side in (base, new)]
     if all(cell["origin"] == "imported" for cell in (*base, *new)) and list(map(len, machines)) == [1, 1]:
         return [cell | {"machine": base[0]["machine"]} for cell in new]
     return new
+
+
+def _counterparts(cells: list[Summary], others: list[Summary]) -> list[tuple[Summary, Summary | None]]:
+    places = defaultdict(list)
+    for other in others:
+        places[key(other, _PLACE)].append(other)
+    pairs = []
+    for cell in cells:
+        offered = sorted(places[key(cell, _PLACE)], key=lambda other: other["suite"] != cell["suite"])
+        pairs.append((cell, next((other for other in offered if _stands_for(other, cell)), None)))
+    return pairs
+
+
+def _fate(old: Summary, new: list[Summary]) -> str:
+    """What became of a cell that the new side lacks."""
+    cases = [cell for cell in new if cell["benchmark"] == old["benchmark"]]
+    if not cases:
+        return "the new side does not have this benchmark"
+    if any(cell["parameters"] == old["parameters"] for cell in cases):
+        return "the new side does not have this port"
+    before = old["parameters"]
+    after = min(
+        cases, key=lambda cell: key(cell, ("preset", "overrides")) != key(old, ("preset", "overrides"))
+    )
+    return "the parameters moved: " + ", ".join(
+        f"{name} {before.get(name)} → {after['parameters'].get(name)}"
+        for name in before | after["parameters"]
+        if before.get(name) != after["parameters"].get(name)
+    )
+
+
+def _ratio(old: Summary, now: Summary, paired: bool) -> Ratio:
+    top, bottom = now["trial_medians_s"], old["trial_medians_s"]
+    if paired:
+        return ratio(dict(enumerate(top)), dict(enumerate(bottom)), paired=True)
+    return separate_runs(top, bottom, (now["samples"], old["samples"]))
 
 
 def _stands_for(cell: Summary, old: Summary) -> bool:
@@ -125,12 +254,23 @@ def _differences(old: Summary, now: Summary) -> list[str]:
     work = "the model" if old["mode"] == "infer" else "the reference or its inputs"
     found = [f"version {old['version']} → {now['version']}"] * (old["version"] != now["version"])
     found += ["machine unknown"] * (old["origin"] == "imported")
+    found += [_UNVALIDATED] * ("unchecked" in (old["status"], now["status"]))
     return found + [f"{work} changed"] * (old["digest"] != now["digest"])
 
 
-def _row(old: Summary, now: Summary, verdict: str, notes: list[str]) -> Change:
-    values = old | {"base_s": old["median_s"], "new_s": now["median_s"], "verdict": verdict}
+def _failure(old: Summary | None, now: Summary) -> Change:
+    return _row(old, now, "failed", [f"{now['status']}: {now['reason']}", *["it is new"] * (old is None)])
+
+
+def _row(old: Summary | None, now: Summary | None, verdict: str, notes: list[str]) -> Change:
+    """At least one side has the cell."""
+    sides = [cell for cell in (old, now) if cell]
+    values = sides[0] | {
+        "base_s": old and old["median_s"],
+        "new_s": now and now["median_s"],
+        "verdict": verdict,
+    }
     return {name: values.get(name) for name in COLUMNS} | {
-        "trials": min(old["trials"], now["trials"]),
+        "trials": min(cell["trials"] for cell in sides),
         "note": "; ".join(notes),
     }

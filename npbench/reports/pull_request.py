@@ -10,15 +10,27 @@ MAX_BYTES = 64_000
 _MAX_TEXT = 300
 _MAX_NOTES = 10
 _FRAME_BYTES = 1_000  # for the fold, and the lines that count what was left out
-_ORDER = ("failed", "less accurate", "slower", "fixed", "more accurate", "faster", "inconclusive", "same")
+_ORDER = (
+    *("failed", "changed", "missing", "less accurate", "slower"),
+    *("accepted", "added", "fixed", "more accurate", "faster", "inconclusive", "same"),
+)
 
 
-def comment(rows: list[Change], notes: Sequence[str], problems: Sequence[str]) -> str:
+def comment(
+    rows: list[Change],
+    notes: Sequence[str],
+    problems: Sequence[str],
+    sides: Sequence[str] = (),
+    undecided: bool = False,
+) -> str:
     """Markdown of at most `MAX_BYTES`. What does not fit is counted, and is what matters least."""
     rows = sorted(rows, key=lambda row: (_ORDER.index(row["verdict"]), -_size(row)))
     regressions = sum(row["verdict"] in changes.REGRESSIONS for row in rows)
     remarks = [*problems, *notes]
-    top = [f"### npbench: {_headline(rows, regressions, bool(problems))}", ""]
+    top = [f"### npbench: {_headline(rows, regressions, bool(problems), undecided)}", ""]
+    if sides:
+        base, new = (markdown.escape(_cut(side)) for side in sides)
+        top += [f"The base is {base}, and the new side is {new}.", ""]
     top += [f"{changes.tally(rows)}.", ""] * bool(rows)
     bottom = [f"- Note: {markdown.escape(_cut(remark))}" for remark in remarks[:_MAX_NOTES]]
     if len(remarks) > _MAX_NOTES:
@@ -50,23 +62,28 @@ def comment(rows: list[Change], notes: Sequence[str], problems: Sequence[str]) -
     return "\n".join(top + body + bottom).rstrip()
 
 
-def _headline(rows: list[Change], regressions: int, broken: bool) -> str:
+def failure(cause: str) -> str:
+    """What takes the place of an earlier result, when there is no new one."""
+    return f"### npbench: no result\n\nThe comparison did not finish: {markdown.escape(_cut(cause, 10 * _MAX_TEXT))}"
+
+
+def _headline(rows: list[Change], regressions: int, broken: bool, undecided: bool) -> str:
     if regressions:
         return words.count(regressions, "regression")
     if broken:
         return "the comparison is incomplete"
-    verdicts = {row["verdict"] for row in rows} - {"fixed"}
+    verdicts = {row["verdict"] for row in rows} - set(changes.UNCOMPARED)
     if not verdicts:
         return "nothing to compare"
-    return "inconclusive" if verdicts == {"inconclusive"} else "no regression found"
+    return "inconclusive" if undecided or verdicts == {"inconclusive"} else "no regression found"
 
 
 def _size(row: Change) -> float:
     return max(row["ratio"], 1 / row["ratio"]) if row["ratio"] else 0
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= _MAX_TEXT else text[: _MAX_TEXT - 1] + "…"
+def _cut(text: str, most: int = _MAX_TEXT) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def _bytes(line: str) -> int:

@@ -4,7 +4,7 @@ import random
 import statistics
 from collections.abc import Callable
 
-from npbench.records import Trial
+from npbench.records import TIMED, Trial
 from npbench.runner.local import Stage
 from npbench.runner.plan import Entry
 from npbench.stats import verdicts
@@ -18,8 +18,8 @@ def measure_pairs(
     sides = [{_name(entry): entry for entry in stage.entries} for stage in stages]
     shared = [name for name in sides[0] if name in sides[1]]
     for side, entries in enumerate(sides):
-        for name in entries.keys() - shared:  # One trial tells whether it was lost, or was never there.
-            keep(side, stages[side].trial(entries[name], timed=False))
+        for name in entries.keys() - shared:  # One trial tells whether it works.
+            keep(side, stages[side].trial(entries[name]))
 
     medians: dict[tuple[str, ...], tuple[dict[int, float], dict[int, float]]] = {
         name: ({}, {}) for name in shared
@@ -36,11 +36,23 @@ def measure_pairs(
             }
             for side, trial in trials.items():
                 keep(side, trial)
-            if any(trial.outcome.status != "ok" for trial in trials.values()):
+            if any(trial.outcome.status not in TIMED for trial in trials.values()):
                 del medians[name]
                 continue
             for side, trial in trials.items():
                 medians[name][side][number] = max(statistics.median(trial.outcome.samples_ns), 1)
+
+
+def different_work(base: Stage, new: Stage) -> tuple[str, str]:
+    """How the two sides' inputs differ, and else how their references' answers do."""
+    if new.job.infer or base.reference.status != "ok" or new.reference.status != "ok":
+        return "", ""
+    specs = (*new.job.benchmarks, *base.job.benchmarks)
+    found = new.launcher.run(new.job.but(kind="answers", benchmarks=specs, base_folder=base.job.folder))
+    if found.status != "ok":
+        return f"the two sides could not be compared: {found.reason}", ""
+    inputs, answer = found.details["inputs"], found.details["answer"]
+    return inputs and f"the inputs changed: {inputs}", answer and f"the answer changed: {answer}"
 
 
 def _name(entry: Entry) -> tuple[str, ...]:

@@ -6,6 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 CONFIDENCE = 0.95
+# Standard deviations of the logarithm of a time, set well above what a busy machine shows: from one process to the
+# next, and from one sample to the next.
+_PROCESS_SPREAD = math.log(1.3)
+_SAMPLE_SPREAD = math.log(2.0)
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,21 @@ def ratio(top: Mapping[int, float], bottom: Mapping[int, float], paired: bool) -
     variance = sum(part for part, _ in parts)
     freedom = variance**2 / sum(part**2 / count for part, count in parts) if variance else 1.0
     return _estimate(centre, variance, freedom)
+
+
+def separate_runs(top: Sequence[float], bottom: Sequence[float], samples: tuple[int, int]) -> Ratio:
+    """The ratio of two runs' trial medians, which rest on so many `samples` in all.
+
+    One trial says nothing of the noise, and two or three so little that a t test can miss any slowdown. So a change
+    also counts if it stands out from a generous assumed noise, or from the measured one where that is larger.
+    """
+    measured = ratio(dict(enumerate(top)), dict(enumerate(bottom)), paired=False)
+    variance = 0.0
+    for medians, count in zip((top, bottom), samples, strict=True):
+        assumed = _PROCESS_SPREAD**2 / len(medians) + _SAMPLE_SPREAD**2 / max(count, 1)
+        variance += max(assumed, _variance_of_mean(list(map(math.log, medians))) if len(medians) > 1 else 0)
+    generous = _estimate(math.log(measured.estimate), variance, math.inf)
+    return generous if measured.low is None or generous.p < measured.p else measured
 
 
 def interval(medians: Sequence[float]) -> tuple[float, float] | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from npbench.errors import Unavailable, Unsupported, UsageError, one_line
 from npbench.frameworks.program import explain
 from npbench.records import Job, Outcome
-from npbench.worker import probe, reference, trial
+from npbench.worker import answers, probe, reference, trial
 from npbench.worker.channel import Channel
 
 _JOBS = {
@@ -20,6 +20,7 @@ _JOBS = {
     "reference": reference.run_reference,
     "audit": reference.run_audit,
     "trial": trial.run_trial,
+    "answers": answers.compare_answers,
 }
 
 
@@ -31,11 +32,23 @@ def _model_jobs() -> dict[str, Callable[[Job, Channel], Outcome]]:
 
 def main(scratch: str) -> None:
     channel = Channel(Path(scratch))
-    channel.send_outcome(_attempt(channel.job(), channel))
+    job = channel.job()
+    channel.send_outcome(_attempt_in_checkout(job, channel) if job.checkout else _attempt(job, channel))
     with contextlib.suppress(OSError, ValueError):  # A kernel may have closed them.
         sys.stdout.flush()
         sys.stderr.flush()
     os._exit(0)  # Frameworks take seconds to shut down, and a kernel's stray thread would never let us.
+
+
+def _attempt_in_checkout(job: Job, channel: Channel) -> Outcome:
+    from npbench.worker.checkout import Importer  # Late: only a gate's workers need it.
+
+    assert job.checkout is not None
+    importer = Importer(job.checkout)
+    importer.install()
+    outcome = _attempt(job, channel)
+    refusal = importer.refusal()
+    return Outcome("error", refusal, details={"wrong_code": True}) if refusal else outcome
 
 
 def _attempt(job: Job, channel: Channel) -> Outcome:
