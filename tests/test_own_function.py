@@ -129,3 +129,54 @@ def test_measure_refuses_what_cannot_travel(home):
         "missing",
     )
     assert [cause in line for cause, line in zip(causes, done.out.splitlines(), strict=True)] == [True] * 5
+
+
+def stored(db="npbench.db"):
+    """How many runs each benchmark's history has."""
+    series = api.history(db=db)
+    return dict(zip(series.benchmark, map(len, series.points), strict=True))
+
+
+def own(path, factor):
+    return write(path, f"def kernel():\n    return {factor}.0\n")
+
+
+def test_files_of_one_name_stay_apart_and_each_keeps_its_history(home, monkeypatch):
+    def run(file, folder=home):
+        monkeypatch.chdir(folder)
+        api.run(file=file, frameworks="numpy", repeat=1, db=home / "npbench.db")
+        monkeypatch.chdir(home)
+
+    run(own(home / "a" / "mine.py", 1))
+    run(own(home / "b" / "mine.py", 2))
+    run(own(home / "a" / "mine.py", 3), home / "a")
+    for number, name in enumerate("cd"):  # From inside, each is just `mine.py`.
+        run(own(home / name / "mine.py", number), home / name)
+    assert stored() == {"a/mine": 2, "b/mine": 1, "mine": 1, "d/mine": 1}
+    assert len(api.results(benchmarks="mine")) == 4 and len(api.results(benchmarks="b/mine")) == 1
+    assert list(api.replay(api.pack()["archive"], db="elsewhere.db").benchmark) == ["d/mine"]
+    assert stored("elsewhere.db") == {"d/mine": 1}
+
+
+def test_checkouts_of_one_project_share_a_history_and_another_project_does_not(home):
+    for number, name in enumerate(("project", "other")):
+        own(home / name / "src" / "mine.py", number)
+        commit = "git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm first"
+        assert call("sh", "-c", commit, cwd=home / name).code == 0
+    assert call("git", "clone", "-q", "project", "clone").code == 0
+    own(home / "clone" / "src" / "mine.py", 5)
+    for name in ("project", "clone", "other"):
+        api.run(file=f"{name}/src/mine.py", frameworks="numpy", repeat=1)
+    assert stored() == {"src/mine": 2, "other/src/mine": 1}
+
+
+def test_calls_of_measure_with_other_sizes_stay_apart(home):
+    for x, rate in ((np.ones(10), 0.1), (np.ones(20), 0.1), (np.zeros(10), 0.1), (np.ones(10, "f4"), 2)):
+        api.measure(step, x, rate, frameworks="numpy", repeat=1, db="npbench.db")
+    series = api.history()
+    assert dict(zip(series.overrides, map(len, series.points), strict=True)) == {
+        "x=float64[10], rate=0.1": 2,
+        "x=float64[20], rate=0.1": 1,
+        "x=float32[10], rate=2": 1,
+    }
+    assert list(api.results().benchmark) == ["step"] * 3

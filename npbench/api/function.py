@@ -1,24 +1,28 @@
 """Measuring a function that lives in this process, by writing it out as a file for the workers."""
 
+import contextlib
 import hashlib
 import inspect
 import io
 import pickle
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sized
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from npbench import cache
 from npbench.api.arguments import PathLike
+from npbench.api.naming import StandIn
 from npbench.api.running import run
 from npbench.errors import Unsupported, UsageError, one_line
 from npbench.frameworks import source
 
+_LONGEST_ARGUMENT = 60
 _LOADER = """
 def _npbench_load(name):
     import pathlib, pickle
@@ -60,7 +64,13 @@ def measure(
     entry = "" if program.entry == "kernel" else program.entry
     if entry and "kernel" not in program.functions and "kernel" not in program.constants:
         text, entry = f"{text}kernel = {entry}\n", ""  # So the benchmark has the function's plain name.
-    table = _run_file(function.__name__, entry, text, files, db, options)
+    described = {name: _described(value) for name, value in given.items()}
+    with _written(function.__name__, text, files) as script:
+        target = StandIn(
+            f"{script}:{entry}" if entry else str(script), function.__code__.co_filename, described
+        )
+        table = run(file=target, db=script.with_name("npbench.db") if db is None else db, **options)
+    table = table.sort_values("speedup", ascending=False, kind="stable", ignore_index=True)
 
     def users_line(place: re.Match[str]) -> str:
         return program.describe(lines.get(int(place[1]), 0), "\0").partition("\0")[0]
@@ -70,18 +80,37 @@ def measure(
     return table
 
 
-def _run_file(
-    name: str, entry: str, text: str, files: dict[str, bytes], db: PathLike | None, options: dict[str, Any]
-) -> pd.DataFrame:
+@contextlib.contextmanager
+def _written(name: str, text: str, files: dict[str, bytes]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="npbench-") as folder:
         for file, data in files.items():
             Path(folder, file).write_bytes(data)
         files.clear()  # They may be large.
         script = Path(folder, f"{name}.py")
         script.write_text(text, encoding="utf-8")
-        target = f"{script}:{entry}" if entry else script
-        table = run(file=target, db=Path(folder, "npbench.db") if db is None else db, **options)
-    return table.sort_values("speedup", ascending=False, kind="stable", ignore_index=True)
+        yield script
+
+
+def _described(value: Any, depth: int = 0) -> str:
+    """An argument as far as it bears on the work: a number's value, and an array's type and shape."""
+    if isinstance(value, np.generic):
+        text = f"{value.dtype}({value})"
+    elif value is None or isinstance(value, bool | int | float | complex | str):
+        text = str(value)
+    elif isinstance(getattr(value, "shape", None), tuple):
+        text = f"{getattr(value, 'dtype', type(value).__name__)}[{'×'.join(map(str, value.shape))}]"
+        text += " column-major" * (isinstance(value, np.ndarray) and np.isfortran(value))
+    elif isinstance(value, list | tuple | dict) and depth < 3:
+        items = list(value.values() if isinstance(value, dict) else value)
+        text = (
+            f"{len(items)}×" * (len(items) > 4) + f"({' '.join(_described(one, depth + 1) for one in items)})"
+        )
+    else:
+        text = type(value).__name__ + (f"[{len(value)}]" if isinstance(value, Sized) else "")
+    text = " ".join(text.replace(",", " ").split())
+    if len(text) > _LONGEST_ARGUMENT:
+        return f"{text[: _LONGEST_ARGUMENT - 8]}…{cache.digest(text)[:6]}"
+    return text
 
 
 class _Packer(pickle.Pickler):

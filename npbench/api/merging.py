@@ -27,7 +27,7 @@ def merge(databases: Paths, *, db: PathLike = DATABASE) -> pd.DataFrame:
         if not os.path.exists(os.path.expanduser(file)):
             raise UsageError(f"{file}: no such database")
         with Store(file) as source:
-            merging.check(source)
+            source.waiting()
     added = []
     with Store(db, write=True) as target:
         with target.snapshot(write=True):

@@ -28,6 +28,7 @@ def new_record(plan: Plan, label: str | None, machine_name: str | None, seed: in
     chosen = {
         "limits": dataclasses.asdict(plan.template.limits),
         "seed": seed,
+        "known_as": plan.request.known_as,
         "home": plan.template.home,
         "frameworks": {column.framework.name: column.framework.suite for column in plan.columns},
         "sources": [dataclasses.asdict(root) for root in sources.record(plan)],
@@ -73,7 +74,7 @@ def restore(plan: dict[str, Any], template: Job) -> tuple[Request, Job]:
     }
     switches = {name: plan[name] for name in _SWITCHES} | {"cores": tuple(plan["cores"])}
     job = template.but(protocol=Protocol(**plan["protocol"]), limits=Limits(**plan["limits"]), **switches)
-    return Request(**stored), job
+    return Request(**stored, known_as=tuple(plan.get("known_as", ()))), job
 
 
 def check_resumable(record: rows.Row, plan: Plan) -> None:
@@ -91,6 +92,7 @@ def check_resumable(record: rows.Row, plan: Plan) -> None:
 def _asked(request: Request, template: Job) -> dict[str, Any]:
     """As it reads back from JSON."""
     asked = {"request": dataclasses.asdict(request), "protocol": dataclasses.asdict(template.protocol)}
+    del asked["request"]["known_as"]
     if request.inference is None:
         del asked["request"]["inference"]
     switches = {name: getattr(template, name) for name in (*_SWITCHES, "trace")}

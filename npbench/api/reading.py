@@ -88,9 +88,9 @@ def select(
     wanted = None if run is None else store.resolve_run(run)
     # For a machine that is not there, the message needs the others.
     stored = newest.read(store, wanted, machine if machine in newest.machines(store) else None)
-    found = [cell for cell in cells.summarise(stored) if wanted in (None, cell["run"])]
+    found = cells.latest([cell for cell in cells.summarise(stored) if wanted in (None, cell["run"])])
     found = narrowed(found, f"{store.path}: has no cells", machine=machine, preset=preset, threads=threads)
-    return Selection(cells.latest(found), places(stored))
+    return Selection(found, places(stored))
 
 
 def narrowed(found: list[Summary], refusal: str, **wanted: object) -> list[Summary]:
@@ -117,8 +117,13 @@ def named(found: list[Summary], column: str, patterns: Names | None, suites: Pat
             catalog = Catalog(texts(suites))
             selection = catalog.benchmarks([text]) if column == "benchmark" else catalog.frameworks([text])
             names = {spec.name for spec in selection.specs}
-        elif not (names := {name for name in stored if name == pattern or fnmatchcase(name, pattern)}):
+        elif not (names := {name for name in stored if _matches(name, pattern)}):
             raise UsageError(f'no stored cell has the {column} "{text}"{suggestion(pattern, stored)}')
         anywhere = not suite or column != "benchmark"
         kept |= {id(cell) for cell in found if cell[column] in names and (anywhere or cell["suite"] == suite)}
     return [cell for cell in found if id(cell) in kept]
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """`mine` also finds the functions stored as `a/mine` and `b/mine`."""
+    return any(one == pattern or fnmatchcase(one, pattern) for one in (name, name.rpartition("/")[2]))

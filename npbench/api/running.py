@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from npbench.api import naming
 from npbench.api.arguments import (
     DATABASE,
     Names,
@@ -90,7 +91,7 @@ def run(
         given(rtol=rtol, atol=atol),
     )
     return carry_out(
-        request,
+        naming.named(request, db, file),
         template,
         db=db,
         label=label,

@@ -64,7 +64,8 @@ def _overview(series: dict[str, Any]) -> tuple[Any, ...]:
     told = ["…"] * (len(steps) > _LAST_STEPS) + steps[-_LAST_STEPS:]
     if others := len(series["points"]) - len(points):
         told.append(f"not shown: {words.count(others, 'run')} of another reference or other parameters")
-    return series["name"], len(points), _trend(points[-_LAST_RUNS:]), _time(points[-1]), "; ".join(told)
+    latest = "removed" if series["status"] == "removed" else _time(points[-1])
+    return series["name"], len(points), _trend(points[-_LAST_RUNS:]), latest, "; ".join(told)
 
 
 def _trend(points: list[dict[str, Any]]) -> str:

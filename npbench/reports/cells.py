@@ -32,6 +32,7 @@ _STORED = """
 """.split()
 _stored = itemgetter(*_STORED)
 _CASE = itemgetter("machine", "suite", "benchmark", "preset", "overrides", "threads", "mode")
+_PORTS = itemgetter("machine", "suite", "benchmark", "framework")
 _WORK = itemgetter("digest", "parameters")
 # With the machine and NumPy's version, what a baseline must share with a cell.
 _COMPARABLE = itemgetter("suite", "benchmark", "digest", "parameters", "threads", "mode")
@@ -81,6 +82,7 @@ def time_ratio(top: Summary, bottom: Summary) -> Ratio:
 
 def latest(cells: list[Summary]) -> list[Summary]:
     """The newest word on each variant. A newer failure hides an older success, and a changed reference all cells."""
+    cells = [cell for cell, gone in zip(cells, removed(cells), strict=True) if not gone]
     work = {_case(cell): _WORK(cell) for cell in cells}
     newest: dict[tuple[Any, ...], dict[tuple[str, str], Summary]] = defaultdict(dict)
     for cell in cells:
@@ -91,6 +93,22 @@ def latest(cells: list[Summary]) -> list[Summary]:
                 del variants[name]
             variants[cell["variant"], cell["origin"]] = cell
     return [cell for variants in newest.values() for cell in variants.values()]
+
+
+def removed(cells: list[Summary]) -> list[bool]:
+    """For each of these cells, oldest first, whether its machine's last search for its port no longer found it."""
+    found = {
+        (_PORTS(cell), suite): (age, cell["offered"]["ports"])
+        for age, cell in enumerate(cells)
+        if cell["offered"]
+        for suite in cell["offered"]["searched"]
+    }
+
+    def is_gone(age: int, cell: Summary) -> bool:
+        searched, ports = found.get((_PORTS(cell), (cell["offered"] or cell)["suite"]), (age, ()))
+        return searched > age and bool(cell["variant"]) and [cell["variant"], cell["origin"]] not in ports
+
+    return [is_gone(age, cell) for age, cell in enumerate(cells)]
 
 
 def ordered(cells: Iterable[Summary]) -> list[Summary]:
@@ -179,6 +197,7 @@ def _summary(run: Row, cell: Row, trials: list[Row], loads: Callable[[str], Any]
         cache=first["cache"],
         time=datetime.fromtimestamp(trials[-1]["finished"], UTC).isoformat(timespec="milliseconds"),
         parameters=loads(cell["parameters"]),
+        offered=loads(cell.get("offered") or "null"),
         settings=settings,
         median_s=math.exp(math.fsum(map(math.log, medians)) / len(medians)) if medians else None,
         trial_medians_s=medians,

@@ -19,7 +19,7 @@ from typing import Any
 
 from npbench.records import TIMED
 from npbench.reports import causes, words
-from npbench.reports.cells import is_accuracy
+from npbench.reports.cells import is_accuracy, removed
 from npbench.stats.steps import THRESHOLD, find_steps
 from npbench.store.timeline import Measured
 
@@ -36,11 +36,14 @@ def build(batches: Iterable[list[Measured]], threshold: float = THRESHOLD) -> li
     """The series that were ever timed, by name, from what `timeline.read` gives."""
     found: dict[str, Series] = {}
     for batch in batches:
+        gone = dict(zip(map(id, batch), removed([one.cell for one in batch]), strict=True))
         for members in _grouped(batch):
             # The older series keeps the short name, so that no later run renames it.
             if (name := _name(members[0])) in found:
                 name += ", {origin} in {suite}".format_map(members[0].cell)
             found[name] = _series(name, members, threshold)
+            if gone[id(members[-1])]:  # No later run could close its regressions.
+                found[name] |= {"status": "removed", "median_s": None, "regressions": []}
     return [found[name] for name in sorted(found)]
 
 

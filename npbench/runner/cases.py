@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ class Case:
     overrides: str
     parameters: dict[str, Any]
     threads: int
+    extenders: tuple[str, ...] = ()  # the names of the suites behind `benchmark.extensions`
 
 
 def select_cases(
@@ -47,7 +49,7 @@ def select_cases(
     cases: list[Case] = []
     for spec in specs:
         try:
-            cases += _cases(spec, request, presets)
+            cases += _cases(spec, request, presets, catalog)
         except UsageError as error:
             problems.append(str(error))
     if not cases:
@@ -55,12 +57,16 @@ def select_cases(
     return cases, problems
 
 
-def _cases(spec: BenchmarkSpec, request: Request, presets: tuple[str, ...]) -> Iterator[Case]:
+def _cases(
+    spec: BenchmarkSpec, request: Request, presets: tuple[str, ...], catalog: Catalog
+) -> Iterator[Case]:
     bench, offered = Benchmark.from_spec(spec), spec.info["parameters"]
     preset = next(name for name in (*presets, *offered) if name in offered)
     if request.preset is not None and not spec.script:
         preset = request.preset
     base, digest = bench.preset(preset), bench.digest()
+    names = {str(suite.kernels): suite.name for suite in catalog.suites}
+    extenders = tuple(names[folder] for folder in spec.extensions)
     swept = {name: values for name, values in request.overrides.items() if name in base}
     seen, limits = set(), dict.fromkeys(request.threads or [default_threads()])
     for values in itertools.product(*swept.values()):
@@ -71,7 +77,7 @@ def _cases(spec: BenchmarkSpec, request: Request, presets: tuple[str, ...]) -> I
         if overrides not in seen:
             seen.add(overrides)
             for threads in limits:
-                yield Case(spec, digest, preset, overrides, parameters, threads)
+                yield Case(spec, digest, preset, overrides, parameters, threads, extenders)
 
 
 def _like(default: Any, name: str, value: Any) -> Any:
@@ -83,12 +89,21 @@ def _like(default: Any, name: str, value: Any) -> Any:
     return type(default)(value) if type(default)(value) == value else value
 
 
+def split_script(script: str) -> tuple[str, str]:
+    """The file of `FILE.py[:FUNCTION]`, and the function if it names one."""
+    file, colon, function = script.rpartition(":")
+    return (file, function) if colon and not script.endswith((".py", ".yml", ".yaml")) else (script, "")
+
+
+def script_name(script: str) -> str:
+    file, function = split_script(script)
+    return Path(os.path.realpath(file)).stem + f".{function}" * bool(function)
+
+
 def _script(request: Request, inspect: Callable[[BenchmarkSpec], Outcome]) -> BenchmarkSpec:
     """The benchmark that `FILE.py[:FUNCTION]` stands for. A worker reads the file, since that runs it."""
     assert request.script is not None
-    file, function = request.script, ""
-    if not file.endswith(".py") and ":" in file:
-        file, _, function = file.rpartition(":")
+    file, function = split_script(request.script)
     path = Path(file).expanduser().resolve()
     if path.suffix != ".py":
         raise UsageError(f"{file}: is not a .py file; to run a benchmark by name, use -b {path.name}")
@@ -96,7 +111,7 @@ def _script(request: Request, inspect: Callable[[BenchmarkSpec], Outcome]) -> Be
         raise UsageError(
             f"{file}: no such file{suggestion(path.name, [p.name for p in path.parent.glob('*.py')])}"
         )
-    name = f"{path.stem}.{function}" if function else path.stem
+    name = request.known_as[0]["name"] if request.known_as else script_name(request.script)
     info: dict[str, Any] = {
         "name": name,
         "short_name": name,

@@ -39,6 +39,13 @@ class Request:
     tolerance: dict[str, float] = field(default_factory=dict)
     # LoadGen's settings. With them, `benchmarks` names models and `frameworks` backends.
     inference: dict[str, Any] | None = None
+    # How each of `files` is stored: its `name`, the `file` that defines it, and its `arguments` in words.
+    known_as: tuple[dict[str, Any], ...] = ()
+
+    @property
+    def files(self) -> list[str]:
+        """The script or the manifests that it names by their paths."""
+        return [self.script] if self.script else (self.inference or {}).get("model_path", [])
 
     def __post_init__(self) -> None:
         for name, value in self.tolerance.items():

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 from npbench import cache, machine
 from npbench.catalog import imports, lines
@@ -66,6 +67,29 @@ class Plan:
     def entries(self, case: Case, column: Column, offer: list[Variant] | Outcome) -> list[Entry]:
         if isinstance(offer, Outcome):
             return [Entry(self._cell(case, column), column, offer)]
+        return [
+            dataclasses.replace(
+                entry, cell=dataclasses.replace(entry.cell, offered=self._offered(case, offer, entry.task))
+            )
+            for entry in self._chosen(case, column, offer)
+        ]
+
+    def _offered(self, case: Case, offer: list[Variant], task: Variant | Outcome) -> dict[str, Any]:
+        """What tells a deleted port from one that was filtered out, or that lies in a suite not given this time.
+
+        `ports` are all that were found in the suites `searched`, and `suite` is the one that has the cell's own.
+        """
+        spec = case.benchmark
+        suites = {spec.kernels: spec.suite} | dict(zip(spec.extensions, case.extenders, strict=False))
+        path = Path(task.path if isinstance(task, Variant) and task.path else spec.kernels)
+        holder = max(filter(path.is_relative_to, suites), key=len, default=spec.kernels)
+        return {
+            "suite": suites[holder],
+            "searched": [] if self.arrange else sorted(suites.values()),  # A replay looks only for its own.
+            "ports": sorted([variant.name, variant.origin] for variant in offer),
+        }
+
+    def _chosen(self, case: Case, column: Column, offer: list[Variant]) -> list[Entry]:
         chosen = choose_variants(offer, self.request.origin, self.request.variants)
         if column is self.baseline:  # The baseline runs whatever the filters say.
             baseline = [variant for variant in offer if variant.name == "default"][:1]
@@ -98,6 +122,7 @@ class Plan:
 
     def _cell(self, case: Case, column: Column, variant: Variant | None = None) -> Cell:
         spec = case.benchmark
+        arguments = self.request.known_as[0]["arguments"] if spec.script and self.request.known_as else {}
         count = changed = None
         source = ""
         if variant is not None and variant.name and (variant.path or variant.origin == "derived"):
@@ -115,8 +140,8 @@ class Plan:
             domain=spec.info.get("domain") or "",
             dwarf=spec.info.get("dwarf") or "",
             preset=case.preset,
-            overrides=case.overrides,
-            parameters=case.parameters,
+            overrides=", ".join(map("=".join, arguments.items())) or case.overrides,
+            parameters=case.parameters | arguments,
             threads=case.threads,
             framework=column.framework.name,
             full_name=column.framework.info["full_name"],

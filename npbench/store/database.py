@@ -9,13 +9,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from npbench.errors import UsageError, suggestion
-from npbench.store import formats, pending, sql
+from npbench.store import damage, formats, pending, sql
 from npbench.store.rows import Row, Rows, joined
 
 _OPEN_WAIT_S = 30
 _SAVE_WAIT_S = 2
-# Checking a larger file would slow every run as it grows; there, damage is found by whatever touches it.
-_CHECKED_BYTES = 2**20
 
 
 class Store:
@@ -128,7 +126,9 @@ class Store:
 
     def query(self, statement: str, values: sql.Values = ()) -> list[Row]:
         with self._refusing():
-            return list(sql.query(self.connection, statement, values))
+            found = list(sql.query(self.connection, statement, values))
+            damage.check_rows(found)
+            return found
 
     @contextlib.contextmanager
     def snapshot(self, write: bool = False) -> Iterator[None]:
@@ -157,9 +157,12 @@ class Store:
     def _bring_up_to_date(self, write: bool) -> None:
         with contextlib.ExitStack() as stack:
             stack.enter_context(sql.transaction(self.connection))  # Another run may be creating it just now.
-            current = formats.is_current(self.connection, self.path)
-            if write and self.path.stat().st_size <= _CHECKED_BYTES:
-                sql.check_integrity(self.connection)
+            version = formats.version(self.connection, self.path)
+            damage.check_length(self.connection, self.path)
+            if not damage.is_vouched_for(self.path):
+                damage.check_content(self.connection, ours=version > 0)
+                damage.vouch_for(self.path)
+            current = formats.is_current(self.connection, version)
             if not current and not write:
                 copy = _connect("")  # a temporary file
                 self.connection.backup(copy)
@@ -171,10 +174,14 @@ class Store:
 
     def _insert(self, rows: Rows) -> None:
         with sql.transaction(self.connection, write=True):
+            damage.check_length(self.connection, self.path)
+            sound = damage.is_vouched_for(self.path)
             waiting = pending.batches(self.pending)
             for table, batch in joined(*waiting.values(), rows).items():
                 if batch:
                     sql.insert(self.connection, table, batch)
+        if sound:
+            damage.vouch_for(self.path)
         pending.remove(self.pending, waiting)
 
     def _wait_for_locks(self, seconds: int) -> None:
@@ -185,8 +192,17 @@ class Store:
         try:
             yield
         except sqlite3.Error as error:
-            step = "close the program that holds it" if "locked" in str(error) else "name another file"
-            raise UsageError(f"{self.path}: {' '.join(str(error).split())[:200]}; {step}") from None
+            raise UsageError(
+                f"{self.path}: {' '.join(str(error).split())[:200]}; {_next_step(error)}"
+            ) from None
+
+
+def _next_step(error: sqlite3.Error) -> str:
+    if damage.is_damage(error):
+        return "restore a copy of it, or save what is left with the `.recover` command of sqlite3"
+    if "locked" in str(error):
+        return "close the program that holds it"
+    return f"{'make room on its disk, or ' * ('disk' in str(error))}name another file"
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:

@@ -1,41 +1,42 @@
 """Telling which format a file has, and bringing it up to date."""
 
+import contextlib
 import itertools
 import os
 import shutil
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 
+from npbench import files
 from npbench.errors import UsageError
 from npbench.store import imported, sql
 from npbench.store.rows import TABLES
 
-VERSION = 3  # how many migrations there are; also the file's `user_version`
+VERSION = 4  # how many migrations there are; also the file's `user_version`
 
 
-def is_current(db: sqlite3.Connection, path: Path) -> bool:
-    """Whether the tables can be used as they are. Refuses a file that `upgrade` cannot make so."""
-    return _version(db, path) == VERSION and not imported.is_stale(db)
+def is_current(db: sqlite3.Connection, found: int) -> bool:
+    """Whether the tables of a file of the version `found` can be used as they are."""
+    return found == VERSION and not imported.is_stale(db)
 
 
 def upgrade(db: sqlite3.Connection, path: Path, back_up: bool) -> Path | None:
     """Migrate, and take in what NPBench wrote, in one transaction. Returns the backup, if one was made."""
-    with sql.transaction(db, write=True):
-        original = None
-        if (version := _version(db, path)) < VERSION:
-            sql.check_integrity(db)
-            if not version and (theirs := _npbench_tables(db)):
-                # Copying the file would drop our lock on it, as closing any descriptor does.
-                original = db.serialize() if back_up else None
+    backup = None
+    with sql.transaction(db, write=True), contextlib.ExitStack() as stack:
+        if (found := version(db, path)) < VERSION:
+            if not found and (theirs := _npbench_tables(db)):
+                backup = stack.enter_context(_backed_up(path)) if back_up else None
                 _make_room(db, theirs)
             _migrate(db)
         if imported.is_stale(db):
             imported.rebuild(db)
-        return _write_backup(original, path) if original else None
+    return backup
 
 
-def _version(db: sqlite3.Connection, path: Path) -> int:
-    """0 for an empty file, and for one of NPBench's."""
+def version(db: sqlite3.Connection, path: Path) -> int:
+    """0 for an empty file, and for one of NPBench's. Refuses a file that `upgrade` cannot bring up to date."""
     tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     counting = "SELECT count(*) FROM _sqlite_migrations WHERE migration_set = 'npbench'"
     applied = db.execute(counting).fetchone()[0] if "_sqlite_migrations" in tables else 0
@@ -45,9 +46,9 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
                 f"{path}: holds another program's tables, so it is left alone; name another file"
             )
         return 0
-    if (version := max(db.execute("PRAGMA user_version").fetchone()[0], applied)) > VERSION:
+    if (newest := max(db.execute("PRAGMA user_version").fetchone()[0], applied)) > VERSION:
         raise UsageError(
-            f"{path}: was written by a newer npbench (format {version}; this one reads up to {VERSION}); "
+            f"{path}: was written by a newer npbench (format {newest}; this one reads up to {VERSION}); "
             "upgrade npbench, or name another file"
         )
     return applied
@@ -77,19 +78,22 @@ def _migrate(db: sqlite3.Connection) -> None:
     db.execute(f"PRAGMA user_version = {VERSION}")
 
 
-def _write_backup(content: bytes, path: Path) -> Path:
+@contextlib.contextmanager
+def _backed_up(path: Path) -> Iterator[Path]:
+    """The name of a copy of the file as it is now, which appears if the block ends without an error."""
     names = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())
     backup = next(name for name in names if not os.path.lexists(name))
     try:
-        with backup.open("xb") as file:
-            shutil.copymode(path, backup)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+        with files.replacing(backup) as draft:
+            # Through SQLite: copying the file would drop our lock on it, as closing any descriptor does.
+            with (
+                contextlib.closing(sqlite3.connect(path)) as original,
+                contextlib.closing(sqlite3.connect(draft)) as copy,
+            ):
+                shutil.copymode(path, draft)
+                original.backup(copy)
+            yield backup
     except OSError as error:
-        if os.path.lexists(backup):
-            backup.unlink()
         raise UsageError(
             f"{backup}: {error.strerror}; {path.name} is not migrated without this backup, so name another file"
         ) from None
-    return backup

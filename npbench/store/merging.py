@@ -1,7 +1,6 @@
 """Copying what one database holds into another."""
 
 import itertools
-import sqlite3
 from collections import Counter
 
 from npbench.store import imported, sql
@@ -18,28 +17,6 @@ _COPIED = {
     "cells": _OURS,
     "trials": f"FROM trials WHERE cell NOT IN (SELECT id {_THEIRS})",
 }
-_JSON = {
-    "runs": ("hardware", "environment", "plan"),
-    "hosts": ("hardware", "environment"),
-    "cells": ("parameters",),
-    "trials": ("settings", "latency", "metrics", "samples_ns"),
-}
-
-
-def check(source: Store) -> None:
-    """Refuse a file whose damage would spread to the reports of the one that takes it in."""
-    source.waiting()
-    db = source.connection
-    with source.snapshot():
-        sql.check_integrity(db)
-        for table, names in _JSON.items():
-            if db.execute(f"PRAGMA foreign_key_check({table})").fetchone():
-                raise sqlite3.DatabaseError(f"is damaged: some {table} belong to rows that it lacks")
-            for name in names:
-                if db.execute(
-                    f"SELECT 1 FROM {table} WHERE {name} NOT NULL AND NOT json_valid({name})"
-                ).fetchone():
-                    raise sqlite3.DatabaseError(f"is damaged: {table}.{name} holds text that is not JSON")
 
 
 def copy(source: Store, target: Store) -> Counter[str]:

@@ -123,3 +123,8 @@ def _imported_rows(db: Database) -> None:
                 "BEGIN UPDATE imported_state SET stale = 1 WHERE NOT stale; END"
             )
     db.table("hosts").create_index(["run"])
+
+
+@MIGRATIONS(name="004_offered_ports")
+def _offered_ports(db: Database) -> None:
+    db.table("cells").add_column("offered", str)

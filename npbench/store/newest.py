@@ -6,29 +6,28 @@ from npbench.records import BASELINE
 from npbench.store.database import Store
 from npbench.store.rows import Rows
 
-# A cell's age is its run's place in time, with its rowid in the low 36 bits.
-_WANTED = """
-    WITH dated AS MATERIALIZED (
-        SELECT id, machine, numpy, dense_rank() OVER (ORDER BY started) AS place FROM runs
-    ),
-    placed AS NOT MATERIALIZED (
-        SELECT cells.*, place << 36 | cells.rowid AS age, coalesce(hosts.machine, dated.machine) AS machine,
-            coalesce(hosts.numpy, dated.numpy) AS numpy
-        FROM cells JOIN dated ON dated.id = cells.run
-            LEFT JOIN hosts ON cells.host != '' AND hosts.run = cells.run AND hosts.host = cells.host
-        WHERE (:machine IS NULL OR coalesce(hosts.machine, dated.machine) = :machine)
-            AND EXISTS (SELECT 1 FROM trials WHERE cell = cells.id)
-    ),
+# A cell's age is its run's place in time, with its rowid in the low 36 bits. This is no `WITH` table, because
+# SQLite would copy every cell into one, and the way to say that it should not is newer than SQLite 3.34.
+_PLACED = """(
+    SELECT cells.*, place << 36 | cells.rowid AS age, coalesce(hosts.machine, dated.machine) AS machine,
+        coalesce(hosts.numpy, dated.numpy) AS numpy
+    FROM cells JOIN dated ON dated.id = cells.run
+        LEFT JOIN hosts ON cells.host != '' AND hosts.run = cells.run AND hosts.host = cells.host
+    WHERE (:machine IS NULL OR coalesce(hosts.machine, dated.machine) = :machine)
+        AND EXISTS (SELECT 1 FROM trials WHERE cell = cells.id)
+) AS placed"""
+_WANTED = f"""
+    WITH dated AS (SELECT id, machine, numpy, dense_rank() OVER (ORDER BY started) AS place FROM runs),
     newest AS (
-        SELECT max(age) % (1 << 36) AS number FROM placed WHERE :run IS NULL
+        SELECT max(age) % (1 << 36) AS number FROM {_PLACED} WHERE :run IS NULL
         GROUP BY benchmark, framework, variant, origin, machine, suite, preset, overrides, threads, mode,
-            digest, parameters
+            digest, parameters, offered
     )
     SELECT number FROM newest
     UNION SELECT rowid FROM cells WHERE run = :run
     UNION SELECT rowid FROM cells
         WHERE framework = :baseline AND (+run, +benchmark) IN (SELECT run, benchmark FROM cells WHERE rowid IN newest)
-    UNION SELECT max(age) % (1 << 36) FROM placed
+    UNION SELECT max(age) % (1 << 36) FROM {_PLACED}
         WHERE framework = :baseline AND variant = 'default'
             AND NOT EXISTS (SELECT 1 FROM trials WHERE cell = placed.id AND status != 'ok')
         GROUP BY benchmark, machine, suite, threads, mode, digest, parameters, numpy

@@ -6,18 +6,17 @@ import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
+from npbench import files
 from npbench.errors import UsageError
 from npbench.store.rows import TABLES, Rows
 
-# The columns that a batch of format 1 lacks.
-_ADDED = {"cells": {"host": ""}, "trials": {"metrics": None}}
+# The columns that a batch of an earlier format lacks.
+_ADDED = {"cells": {"host": "", "offered": None}, "trials": {"metrics": None}}
 
 
 def add(folder: Path, rows: Rows) -> None:
     folder.mkdir(exist_ok=True)
-    draft = folder / uuid.uuid4().hex
-    draft.write_text(json.dumps(rows), encoding="utf-8")
-    draft.replace(draft.with_suffix(".json"))
+    files.write(folder / f"{uuid.uuid4().hex}.json", json.dumps(rows))
 
 
 def batches(folder: Path) -> dict[Path, Rows]:
@@ -35,8 +34,8 @@ def batches(folder: Path) -> dict[Path, Rows]:
     return found
 
 
-def remove(folder: Path, files: Iterable[Path]) -> None:
+def remove(folder: Path, stored: Iterable[Path]) -> None:
     with contextlib.suppress(OSError):  # A batch that stays adds nothing the next time.
-        for file in files:
+        for file in stored:
             file.unlink(missing_ok=True)
         folder.rmdir()

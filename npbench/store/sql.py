@@ -41,9 +41,3 @@ def transaction(db: sqlite3.Connection, write: bool = False) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
     with db:
         yield
-
-
-def check_integrity(db: sqlite3.Connection) -> None:
-    """This reads the whole file."""
-    if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-        raise sqlite3.DatabaseError(f"is corrupt ({' '.join(verdict.split())})")

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from npbench.store import damage
 from npbench.store.database import Store
 from npbench.store.rows import Row, places
 
 # The columns that a cell tends to have in common with those of other runs, which are quicker to read as one.
 _SHARED = """
     suite benchmark digest preset overrides parameters threads mode framework version variant origin source
+    offered
 """.split()
 _OF_TRIALS = ("round", "status", "reason", "median_s")
 _QUERY = f"""
@@ -45,15 +47,17 @@ def read(store: Store) -> Iterator[list[Measured]]:
         benchmarks = store.query("SELECT benchmark, max(rowid) AS last FROM cells GROUP BY benchmark")
     for row in benchmarks:
         with store.snapshot():
-            found = store.connection.execute(_QUERY, (row["benchmark"], row["last"])).fetchall()
-        yield _gathered(found, where)
+            found = _gathered(store.connection.execute(_QUERY, (row["benchmark"], row["last"])), where)
+        yield found
 
 
 def _gathered(lines: Iterable[tuple[Any, ...]], where: dict[tuple[str, str], Row]) -> list[Measured]:
     @functools.cache
     def shared(text: str, machine: str) -> Row:
         cell = dict(zip(_SHARED, json.loads(text), strict=True))
-        return cell | {"machine": machine, "parameters": json.loads(cell["parameters"])}
+        damage.check_rows([cell])
+        parsed = {name: json.loads(cell[name] or "null") for name in ("parameters", "offered")}
+        return cell | parsed | {"machine": machine}
 
     found: dict[int, Measured] = {}
     for line in sorted(lines, key=itemgetter(0, 4)):

@@ -1,5 +1,7 @@
 """Files of earlier formats, damaged ones, and what opening one costs."""
 
+import os
+import re
 import shutil
 import sqlite3
 import sys
@@ -11,7 +13,7 @@ from npbench_files import ask, files
 from stored import Stored
 
 import npbench
-from npbench.store import formats
+from npbench.store import damage, formats
 from npbench.store.database import Store
 from npbench.store.migrations import MIGRATIONS
 
@@ -97,17 +99,95 @@ def test_what_a_run_asks_of_the_file_does_not_grow_with_other_benchmarks(home):
     assert steps() < 1.2 * few
 
 
-def test_damage_in_a_large_file_is_refused_where_it_is_found(home):
+def cut_short(content):
+    return content[:-100]
+
+
+def zeroed_at_the_end(content):
+    return content[:-100] + bytes(100)
+
+
+def garbled_json(content):
+    return content.replace(b'{"N":100}', b'{"N":100#', 1)
+
+
+def lost_page(content):
+    return content[: 7 * 4096] + b"\xff" * 4096 + content[8 * 4096 :]
+
+
+@pytest.mark.parametrize("runs", [2, 200])
+@pytest.mark.parametrize("spoil", [cut_short, zeroed_at_the_end, garbled_json, lost_page])
+def test_a_damaged_file_of_any_size_is_refused_and_left_as_it_is(home, runs, spoil):
+    with Stored(samples=1000) as db:
+        for _ in range(runs):
+            db.run().cell("numpy", 0.01)
+    assert len(npbench.list_runs()) == runs
+    file = home / "npbench.db"
+    file.write_bytes(spoil(file.read_bytes()))
+    before = files(home)
+    for attempt in (
+        *(npbench.results, npbench.list_runs, npbench.history, npbench.report),
+        lambda: npbench.merge("npbench.db", db="all.db"),
+        lambda: Store("npbench.db", write=True),
+    ):
+        with pytest.raises(npbench.UsageError, match=r"^npbench\.db: is damaged .*; restore a copy"):
+            attempt()
+    assert files(home) == before
+
+
+def test_a_large_file_is_read_whole_only_after_another_program_has_changed_it(home, monkeypatch):
     with Stored(samples=1000) as db:
         for _ in range(200):
             db.run().cell("numpy", 0.01)
-    ((page,),) = ask("npbench.db", "SELECT rootpage FROM sqlite_master WHERE name = 'trials'")
-    with open("npbench.db", "r+b") as file:
-        file.seek((page - 1) * 4096)
-        file.write(b"\xff" * 4096)
-    for attempt in (npbench.results, npbench.list_runs, lambda: npbench.merge("npbench.db", db="all.db")):
-        with pytest.raises(npbench.UsageError, match=r"^npbench\.db: .*(malformed|corrupt)"):
-            attempt()
+    checks, check = [], damage.check_content
+    monkeypatch.setattr(damage, "check_content", lambda *file, ours: checks.append(check(*file, ours)))
+    for _ in range(3):
+        with Stored() as db:
+            db.run().cell("numpy", 0.01)
+        npbench.results()
+    assert len(checks) == 1
+    ask("npbench.db", "UPDATE runs SET label = 'renamed'")
+    npbench.results()
+    assert len(checks) == 2
+
+    ask("npbench.db", "UPDATE runs SET plan = '{'")
+    damage.vouch_for(home / "npbench.db")  # as if the disk had spoilt it
+    with pytest.raises(npbench.UsageError, match="is damaged .the column plan"):
+        npbench.list_runs()
+
+
+def test_a_file_that_is_cut_short_during_a_run_takes_no_more_trials(home):
+    with Stored() as db:
+        db.run()
+    with Store("npbench.db", write=True) as store:
+        os.truncate("npbench.db", os.path.getsize("npbench.db") - 100)
+        before = (home / "npbench.db").read_bytes()
+        store.save(db.cell("numpy", 0.01).batches[-1])
+        assert "cut short" in store.finish() and len(store.waiting()) == 1
+    assert (home / "npbench.db").read_bytes() == before
+
+
+def test_the_third_format_is_read_whole_and_goes_on(suite, home):
+    with sqlite3.connect("npbench.db") as db:
+        db.executescript((HERE / "format3.sql").read_text().replace("/tmp/project", str(home)))
+    before = files(home)
+    assert list(npbench.results().variant) == ["default", "default", "gone", "default"]
+    assert files(home) == before
+    suite.port()
+    mine = write(home / "a" / "mine.py", "def kernel():\n    return 1.0\n")
+    npbench.run("axpy", "toy", file=mine, suites=suite.root, repeat=1, threads=1, machine="m")
+    assert ask("npbench.db", "PRAGMA user_version") == [(formats.VERSION,)]
+    assert "gone" not in set(npbench.results().variant) and "gone" in set(npbench.results("suite").variant)
+    assert list(map(len, npbench.history(benchmarks="mine").points)) == [2]
+
+
+def test_nothing_needs_a_newer_sqlite_than_rhel_9_has():
+    """That is 3.34, whose Python also has no `serialize`."""
+    newer = (
+        r"MATERIALIZED|RETURNING|DROP COLUMN|->>|\bSTRICT\b|(RIGHT|FULL) JOIN|unixepoch|\.(de)?serialize\("
+    )
+    sources = (Path(npbench.__file__).parent / "store").glob("*.py")
+    assert not [file.name for file in sources if re.search(newer, file.read_text())]
 
 
 def test_a_damaged_waiting_batch_is_named(first_format, home):

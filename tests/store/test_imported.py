@@ -77,7 +77,7 @@ def test_writing_migrates_after_a_backup_and_loses_nothing(theirs, home):
     old = npbench.results()
     with Stored() as db:
         db.run().cell("numpy", 0.01, lines=3)
-    assert files(home)["npbench.db.bak1"] == before[DB]
+    assert files(home)["npbench.db.bak1"][100:] == before[DB][100:]  # The header counts changes.
     assert files(home)["npbench.db.bak"] == before["npbench.db.bak"]
     assert ask(DB, "SELECT * FROM results ORDER BY id")[: len(rows)] == [row[:-1] for row in rows]
     assert ask(DB, "SELECT * FROM lcounts ORDER BY id")[:-1] == counts
