@@ -118,3 +118,16 @@ def test_names_globs_and_tags_select_each_benchmark_once():
     names = [spec.name for spec in chosen.specs]
     assert names[:3] == ["jacobi_1d", "jacobi_2d", "gemm"] and "softmax" in names
     assert len(names) == len(set(names))
+
+
+def test_an_added_suites_broken_descriptor_fails_only_what_names_it(suite, tmp_path, monkeypatch):
+    monkeypatch.setenv("NPBENCH_HOME", str(tmp_path / "data"))
+    assert npbench("suite", "add", suite.root).code == 0
+    for name in ("bench_info/broken", "bench_info/gemm", "framework_info/broken"):  # Ours hides the second.
+        write(suite.root / f"{name}.json", "{")
+    for kind, name in (("benchmarks", "axpy"), ("frameworks", "toy")):
+        listed = npbench("list", kind, "--json")
+        assert listed.code == 0 and "broken.json: not valid JSON" in listed.err
+        assert name in {row["name"] for row in listed.json}
+    assert not Catalog().frameworks().problems and not Catalog().benchmarks(["b*"]).problems
+    assert Catalog().benchmarks(["broken"]).problems and Catalog().benchmarks(["lab:*"]).problems

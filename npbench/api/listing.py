@@ -20,7 +20,7 @@ _UNSEARCHED = ("presets",)  # Nearly every benchmark has the same.
 
 def benchmark_records(names: Names | None, catalog: Catalog) -> Listing:
     hidden = catalog.hidden("benchmark")
-    selection = catalog.benchmarks(texts(names) or ["*", *hidden])
+    selection = catalog.benchmarks(texts(names)) if texts(names) else catalog.all_benchmarks()
     endings = {one: catalog.longer_postfixes(one) for one in catalog.postfixes.values() if one != BASELINE}
     found = []
     for spec in sorted(selection.specs, key=lambda spec: spec.name):
@@ -42,7 +42,7 @@ def benchmark_records(names: Names | None, catalog: Catalog) -> Listing:
 
 def framework_records(names: Names | None, catalog: Catalog) -> Listing:
     hidden = catalog.hidden("framework")
-    selection = catalog.frameworks(texts(names) or ["*", *hidden])
+    selection = catalog.frameworks(texts(names)) if texts(names) else catalog.all_frameworks()
     found = [
         {"name": _typed(spec, hidden), "suite": spec.suite}
         | {key: spec.info[key] for key in ("full_name", "class", "arch", "postfix")}

@@ -72,11 +72,18 @@ class Catalog:
         """Without patterns: those of the given folders, or if these have none, one for every name."""
         own = [entry for entry in self.entries("benchmark").values() if entry[0].origin.kind == "given"]
         if own and not patterns:
-            return _load_all(own, self._load_benchmark)
+            return self._load_all(own, own, self._load_benchmark)
         return self._select("benchmark", patterns or ["*"], self._load_benchmark)
 
     def frameworks(self, patterns: Sequence[str] = ()) -> Selection[FrameworkSpec]:
         return self._select("framework", patterns or ["*"], self._load_framework)
+
+    def all_benchmarks(self) -> Selection[BenchmarkSpec]:
+        """The hidden ones too."""
+        return self._load_all(self._all("benchmark"), [], self._load_benchmark)
+
+    def all_frameworks(self) -> Selection[FrameworkSpec]:
+        return self._load_all(self._all("framework"), [], self._load_framework)
 
     def entries(self, kind: str, prefix: str = "") -> dict[str, tuple[Suite, Path]]:
         """The suite and the descriptor that each name stands for, among all suites or in the one `prefix`."""
@@ -115,6 +122,9 @@ class Catalog:
     def longer_postfixes(self, postfix: str) -> tuple[str, ...]:
         return tuple(sorted({other for other in self.postfixes.values() if other.startswith(f"{postfix}_")}))
 
+    def _all(self, kind: str) -> list[tuple[Suite, Path]]:
+        return [*self.entries(kind).values(), *(self.find(kind, name) for name in self.hidden(kind))]
+
     def _has(self, name: str) -> bool:
         return any(suite.is_called(name) for suite in self.suites)
 
@@ -128,6 +138,7 @@ class Catalog:
         self, kind: str, patterns: Sequence[str], load: Callable[[Suite, Path], Spec]
     ) -> Selection[Spec]:
         chosen: list[tuple[Suite, Path]] = []
+        named: list[tuple[Suite, Path]] = []
         for text in (part.strip() for pattern in patterns for part in pattern.split(",") if part.strip()):
             prefix, _, pattern = text.rpartition(":")
             entries = self.entries(kind, prefix)
@@ -136,7 +147,24 @@ class Catalog:
             else:
                 matches = [entry for name, entry in entries.items() if fnmatchcase(name, pattern)]
                 chosen += matches or [self.find(kind, text)]
-        return _load_all(dict.fromkeys(chosen), load)
+                named += matches if prefix or pattern in entries else []
+        return self._load_all(chosen, named, load)
+
+    def _load_all(
+        self,
+        chosen: list[tuple[Suite, Path]],
+        named: list[tuple[Suite, Path]],
+        load: Callable[[Suite, Path], Spec],
+    ) -> Selection[Spec]:
+        selection: Selection[Spec] = Selection()
+        for suite, path in dict.fromkeys(chosen):
+            try:
+                selection.specs.append(load(suite, path))
+            except UsageError as error:
+                # A stranger's slip fails only a command that names it or its suite.
+                stray = suite.shared and (suite, path) not in named
+                (self.notes if stray else selection.problems).append(str(error))
+        return selection
 
     def _load_benchmark(self, suite: Suite, path: Path) -> BenchmarkSpec:
         info = {"name": path.stem, "short_name": path.stem, **schema.read(path, "benchmark")}
@@ -193,13 +221,3 @@ def _tagged(kind: str, tag: str, entries: Iterable[tuple[Suite, Path]]) -> list[
         hint = suggestion(tag, known, f"the tags are {', '.join(sorted(known))}")
         raise UsageError(f'no {kind} has the tag "{tag}"{hint}')
     return [entry for entry, info in infos.items() if tag[1:] in info.get("tags", ())] + broken
-
-
-def _load_all(entries: Iterable[tuple[Suite, Path]], load: Callable[[Suite, Path], Spec]) -> Selection[Spec]:
-    selection: Selection[Spec] = Selection()
-    for suite, path in entries:
-        try:
-            selection.specs.append(load(suite, path))
-        except UsageError as error:
-            selection.problems.append(str(error))
-    return selection
