@@ -39,7 +39,7 @@ def test_a_real_cell_has_its_samples_sources_failure_and_a_command_that_repeats_
     table = npbench.run(
         "axpy", "toy", suites=suite.root, parameters={"N": 7}, threads=1, repeat=4, timeout=30
     )
-    npbench.report()
+    npbench.report(unredacted=True)
 
     fused, broken = pages.variants("axpy [N=7] · toy").values()
     sources = pages.data()["sources"]
@@ -57,7 +57,7 @@ def test_a_real_cell_has_its_samples_sources_failure_and_a_command_that_repeats_
     assert all(plan[name] == npbench.list_runs().plan[0][name] for name in ("protocol", "limits"))
 
     shutil.rmtree(suite.root)
-    npbench.report()
+    npbench.report(unredacted=True)
     assert str(suite.root) in pages.variants("axpy [N=7] · toy")["fused (written)"]["caveat"]
     assert pages.data()["sources"] == sources
 
@@ -77,9 +77,11 @@ def test_the_command_repeats_a_users_own_function(home, tmp_path):
     file = f"{write(home / 'my code' / 'mine.py', source)}:double"
     table = npbench.run(None, "toy", file=file, suites=suite.root, parameters={"kind": "1"}, protocol="smoke")
     npbench.report()
-    (variant,) = pages.variants("mine.double [kind=1] · toy").values()
-    assert not variant["caveat"] and "Derived" in variant["port"]["note"]
-    cell, _ = repeated(variant["command"], tmp_path / "elsewhere")
+    (variant,) = pages.variants("my code/mine.double [kind=1] · toy").values()
+    assert variant["caveat"] == "Run it in the folder that holds my code/mine.py, lab."
+    assert "Derived" in variant["port"]["note"]
+    copies = f"cp -r {shlex.join([str(home / 'my code'), str(suite.root)])} ."
+    cell, _ = repeated(f"{copies} && {variant['command']}", tmp_path / "elsewhere")
     assert [cell] == table.query("framework == 'toy'")[CASE].to_dict("records")
 
 

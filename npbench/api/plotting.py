@@ -9,7 +9,7 @@ from npbench.api.arguments import DATABASE, Names, PathLike, Paths, output_file
 from npbench.api.reading import named, read
 from npbench.errors import UsageError, suggestion
 from npbench.records import BASELINE
-from npbench.reports import cells, matrix, remarks, words
+from npbench.reports import cells, matrix, privacy, remarks, words
 from npbench.reports.cells import Summary
 from npbench.store import newest
 from npbench.store.database import Store
@@ -48,7 +48,7 @@ def plot(
     db: PathLike = DATABASE,
     suites: Paths | None = None,
 ) -> "pd.DataFrame":
-    """Write a figure as PNG, PDF or SVG, by default to `<kind>.png`, and return the cells behind it.
+    """Write a figure as PNG, PDF or SVG, by default to `<kind>.png`, and return the cells as it shows them.
 
     `kind` is `heatmap`, `derived`, `lines`, `scaling`, `latency`, `first-call` or `pareto`. A figure shows one
     machine and, unless they are its subject, one preset and thread limit: those measured last, unless the
@@ -96,7 +96,8 @@ def draw(
         usable = [
             group
             for group in matrix.groups([cell for cell in kept if cell["mode"] in wanted.modes], wanted.apart)
-            if any(id(cell) in asked for cell in group) and wanted.pick(matrix.current(group), option)
+            if any(id(cell) in asked for cell in group)
+            and wanted.pick(matrix.current(group, baseline), option)
         ]
         if not usable:
             traced = "; traced cells are never plotted" * any(cell["mode"] == "traced" for cell in kept)
@@ -106,10 +107,11 @@ def draw(
 
     free = filters["machine"] is None and filters["run"] is None
     chosen = _on_last_machine(choose, db) if free else choose(filters["machine"])
-    picked = chosen.kind.pick(matrix.current(chosen.group), option)
-    with sheet.written(path, kinds.footer(picked, chosen.places)) as page:
-        page.notes += _left_out(chosen.group, failures=kind not in ("heatmap", "lines"))
-        drawn = chosen.kind.draw(page, picked, option)
+    picked = chosen.kind.pick(matrix.current(chosen.group, baseline), option)
+    shown = privacy.Veil(chosen.places.values()).cells(picked)
+    with sheet.written(path, kinds.footer(shown, chosen.places)) as page:
+        page.notes += _left_out(chosen.group, baseline, failures=kind not in ("heatmap", "lines"))
+        drawn = chosen.kind.draw(page, shown, option)
     others, more = chosen.others[:_MOST_NOTES], len(chosen.others) - _MOST_NOTES
     notes = [f"not shown: {flags}" for flags in others + [f"{more} more like those"] * (more > 0)]
     return drawn, page.notes + notes
@@ -148,8 +150,9 @@ def _choices(name: str, known: Sequence[str]) -> str:
     return suggestion(name, known, f"choose from {', '.join(known)}")
 
 
-def _left_out(group: list[Summary], failures: bool) -> list[str]:
-    notes = list(remarks.outdated(group))
+def _left_out(group: list[Summary], baseline: str, failures: bool) -> list[str]:
+    kept = {id(cell) for cell in matrix.current(group, baseline)} - set(map(id, matrix.current(group)))
+    notes = list(remarks.outdated([cell for cell in group if id(cell) not in kept]))
     if failures and (count := sum(cell["status"] != "ok" for cell in matrix.current(group))):
         notes.append(
             f"not shown: {words.count(count, 'cell')} without a valid result; `npbench results` says why"

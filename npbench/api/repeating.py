@@ -11,31 +11,41 @@ from npbench.catalog.suites import BUILT_IN
 from npbench.records import Limits, Protocol
 from npbench.reports.cells import Summary, is_model
 from npbench.reports.page.material import Repeat
+from npbench.reports.privacy import Veil
 from npbench.runner import options
-from npbench.runner.cases import SCRIPT_SUITE
+from npbench.runner.cases import SCRIPT_SUITE, split_script
 
 Flag = tuple[str, Any]  # left out if the value is None or False, and bare if it is True
 
 
-def repeat(cell: Summary, plan: dict[str, Any]) -> Repeat:
+def repeat(cell: Summary, plan: dict[str, Any], veil: Veil | None) -> Repeat:
     """`plan` is the run's. Not its --db, --label or --machine: they would file a reader's times as the author's."""
     if not plan:
         return Repeat("", "NPBench measured this, and recorded no command.")
     request = plan["request"]
     if is_model(cell):
-        command, (subject, files), flags = "infer", _model(cell, request), _infer(cell, plan)
+        command, (subject, files), flags = "infer", _model(cell, plan), _infer(cell, plan)
     else:
         files = [request["script"]] if cell["suite"] == SCRIPT_SUITE else []
         command, subject, flags = "run", files, _run(cell, plan)
     suites = request.get("suites", ())
     every = [*(("--suite", folder) for folder in suites), *flags, *_shared(cell, plan)]
-    line = shlex.join(["npbench", command, *subject, *(word for flag in every for word in _words(*flag))])
-    # A script may end in `:FUNCTION`.
-    gone = [
-        path for path in (*files, *suites) if not any(map(os.path.exists, (path, path.rpartition(":")[0])))
-    ]
+    needed = [split_script(path)[0] for path in files] + list(suites)
+
+    def shown(word: str) -> str:
+        if veil is None:
+            return word
+        return veil.relative(word, plan.get("home", "")) if os.path.isabs(word) else veil.text(word)
+
+    words = [*subject, *(word for flag in every for word in _words(*flag))]
+    line = shlex.join(["npbench", command, *map(shown, words)])
+    if gone := [path for path in needed if not os.path.exists(path)]:
+        return Repeat(line, f"It needs {shown(gone[0])}, which was not there when this page was written.")
+    if veil is None or not needed:
+        return Repeat(line)
+    names = ", ".join(shown(path) for path in needed if shown(path) != ".")
     return Repeat(
-        line, f"It needs {gone[0]}, which was not there when this page was written." if gone else ""
+        line, f"Run it in the folder that holds {names}." if names else "Run it in the suite's folder."
     )
 
 
@@ -80,10 +90,14 @@ def _sampling(protocol: Protocol, latency: bool) -> Iterator[Flag]:
         yield "--trials", protocol.trials
 
 
-def _model(cell: Summary, request: dict[str, Any]) -> tuple[list[str], list[str]]:
-    """How to name the model, and the files that this takes. A cell does not say which of several it came from."""
+def _model(cell: Summary, plan: dict[str, Any]) -> tuple[list[str], list[str]]:
+    """How to name the model, and the files that this takes: all of its run's, if that did not record their names."""
+    request = plan["request"]
     if cell["suite"] == SCRIPT_SUITE:
-        return request["inference"]["model_path"], request["inference"]["model_path"]
+        files = request["inference"]["model_path"]
+        known = zip(files, plan.get("known_as", ()), strict=False)
+        files = [file for file, one in known if one["name"] == cell["benchmark"]] or files
+        return files, files
     return [_qualified(cell, request)], []
 
 

@@ -1,12 +1,14 @@
 """The HTML report of what a database holds."""
 
 import contextlib
+import dataclasses
 import functools
 from collections import Counter
 from collections.abc import Callable
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
+from npbench import files
 from npbench.api import provenance
 from npbench.api.arguments import DATABASE, Names, PathLike, Paths, output_file, texts
 from npbench.api.reading import named, select
@@ -17,6 +19,7 @@ from npbench.reports import cells, history
 from npbench.reports.cells import Summary
 from npbench.reports.page.material import Material
 from npbench.reports.page.render import render
+from npbench.reports.privacy import Veil
 from npbench.store import timeline
 from npbench.store.database import Store
 from npbench.store.evidence import Evidence
@@ -36,14 +39,18 @@ def report(
     machine: str | None = None,
     db: PathLike = DATABASE,
     suites: Paths | None = None,
+    unredacted: bool = False,
 ) -> "pd.DataFrame":
     """Write one self-contained page of the latest cells, or those of one run, with their history; return the cells.
 
+    Unless `unredacted`, the page holds no absolute path, no host's name and nothing that a worker printed.
     The frame's `attrs["notes"]` say what the page left out to stay under 10 MB.
     """
     from npbench.reports import frames  # Late: the command line does without pandas.
 
-    found, notes = write(output, db, run, benchmarks, frameworks, preset, threads, machine, suites)
+    found, notes = write(
+        output, db, run, benchmarks, frameworks, preset, threads, machine, suites, unredacted
+    )
     table = frames.frame(found, cells.COLUMNS)
     table.attrs = {"notes": notes}
     return table
@@ -59,6 +66,7 @@ def write(
     threads: int | None,
     machine: str | None,
     suites: Paths | None,
+    unredacted: bool,
 ) -> tuple[list[Summary], list[str]]:
     """The page's cells, and the notes."""
     path = output_file(output, (".html", ".htm"), ".html")
@@ -71,22 +79,36 @@ def write(
             raise UsageError(f"{db}: holds no cells with those tags; `npbench results` shows what it holds")
         plan = functools.cache(lambda run: provenance.stored_plan(places[run, ""]))
         evidence = Evidence(store)
-        page, notes = render(
-            Material(
-                found,
-                _series(store, found),
-                places,
-                _tags(found, suites, plan),
-                evidence.samples,
-                functools.cache(evidence.source),
-                lambda cell: repeat(cell, plan(cell["run"])),
-            )
+        veil = None if unredacted else Veil(places.values())
+        material = Material(
+            found,
+            _series(store, found),
+            places,
+            _tags(found, suites, plan),
+            evidence.samples,
+            functools.cache(evidence.source),
+            lambda cell: repeat(cell, plan(cell["run"]), veil),
         )
+        page, notes = render(material if veil is None else _veiled(material, veil))
     try:
-        path.write_bytes(page)
+        files.write(path, page)
     except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
+        raise UsageError(f"{path}: {error.strerror}; name another file with -o") from None
     return found, notes
+
+
+def _veiled(material: Material, veil: Veil) -> Material:
+    shown = veil.cells(material.cells)
+    stored = dict(zip(map(id, shown), material.cells, strict=True))
+    return dataclasses.replace(
+        material,
+        cells=shown,
+        series=list(map(veil.series, material.series)),
+        samples=lambda cell: material.samples(stored[id(cell)]),
+        source=functools.cache(lambda digest: (text := material.source(digest)) and veil.source(text)),
+        repeat=lambda cell: material.repeat(stored[id(cell)]),
+        names_hosts=False,
+    )
 
 
 def _series(store: Store, found: list[Summary]) -> list[history.Series]:

@@ -10,12 +10,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", default="report.html", metavar="FILE", help="the page (default: report.html)"
     )
+    parser.add_argument(
+        "--unredacted", action="store_true", help="keep absolute paths, hosts' names and workers' output"
+    )
     parsing.add_filters(parser)
 
 
 def execute(parsed: argparse.Namespace) -> int:
     from npbench.api.reporting import write
 
-    _, notes = write(parsed.output, **parsing.filters(parsed))
+    _, notes = write(parsed.output, unredacted=parsed.unredacted, **parsing.filters(parsed))
     say(f"wrote {parsed.output}")
     return exit_code({"notes": notes})

@@ -28,11 +28,13 @@ def execute(parsed: argparse.Namespace) -> int:
 
     from npbench.api.reading import read
     from npbench.cli.cell_tables import print_cells, print_titled, tally
-    from npbench.reports import cells, gbench, markup, matrix, remarks, tables
+    from npbench.reports import cells, gbench, markup, matrix, privacy, remarks, tables
 
     found, places = read(**parsing.filters(parsed))
+    if parsed.markdown or parsed.latex or parsed.gbench:  # These are made to be published.
+        found = privacy.Veil(places.values()).cells(found)
     if parsed.json:
-        print_json(found)
+        print_json([{name: cell[name] for name in cells.COLUMNS} for cell in found])
     elif parsed.csv:
         from npbench.reports import frames  # Late: pandas is slow to import.
 

@@ -92,19 +92,24 @@ def groups(cells: list[Summary], apart: tuple[str, ...] = APART) -> list[list[Su
     return sorted(grouped(cells, *apart), key=lambda group: max(cell["time"] for cell in group))
 
 
-def current(cells: list[Summary]) -> list[Summary]:
-    """Without the cells of each framework's older versions."""
+def current(cells: list[Summary], baseline: str = BASELINE) -> list[Summary]:
+    """Without the cells of each framework's older versions. A variant that is the baseline keeps its own newest."""
+
+    def column(cell: Summary) -> tuple[str, bool]:
+        return cell["framework"], is_named(cell, baseline)
+
     # A framework that failed to load has no version to tell, and says nothing about the other rows.
     by_age = sorted((cell for cell in cells if cell["variant"]), key=lambda cell: cell["time"])
-    versions = {cell["framework"]: cell["version"] for cell in by_age}
-    return [cell for cell in cells if not cell["variant"] or cell["version"] == versions[cell["framework"]]]
+    versions = {(cell["framework"], False): cell["version"] for cell in by_age}
+    versions |= {column(cell): cell["version"] for cell in by_age if is_named(cell, baseline)}
+    return [cell for cell in cells if not cell["variant"] or cell["version"] == versions[column(cell)]]
 
 
 def build(cells: list[Summary], baseline: str = BASELINE) -> Matrix:
     """The matrix of one group. A column holds only its newest version."""
     label = labeller(cells)
     lines, shown = [], []
-    for case in by_case(ordered(current(cells))):
+    for case in by_case(ordered(current(cells, baseline))):
         if baseline == BASELINE:
             base = next(filter(is_baseline, case), None)
             ports = [cell for cell in case if cell is not base]
@@ -116,7 +121,10 @@ def build(cells: list[Summary], baseline: str = BASELINE) -> Matrix:
         suite, benchmark = key(case[0], ("suite", "benchmark"))
         baseline_s = (base or case[0])["baseline_s"]
         lines.append(Line(f"{suite}:{benchmark}", label(case[0]), base, baseline_s, squares))
-    columns = {cell["framework"]: cell for cell in sorted(shown, key=lambda cell: bool(cell["variant"]))}
+    columns = {
+        cell["framework"]: cell
+        for cell in sorted(shown, key=lambda cell: (not is_named(cell, baseline), bool(cell["variant"])))
+    }
     used = sorted(
         {name for line in lines for name in line.squares}, key=lambda name: (name != BASELINE, name)
     )

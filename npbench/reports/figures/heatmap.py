@@ -21,7 +21,7 @@ def pick(cells: list[Summary], baseline: str) -> list[Summary]:
 def draw(sheet: Sheet, cells: list[Summary], baseline: str) -> list[Summary]:
     table = matrix.build(cells, baseline)
     framework, slash, variant = baseline.partition("/")
-    own = [cell for cell in cells if cell["framework"] == framework]
+    own = [cell for cell in cells if matrix.is_named(cell, baseline)]
     name = "NumPy" if baseline == BASELINE else short(own[0]["full_name"] + slash + variant, 24)
     rows = [
         Row(line.label, _time(line), [_box(line.squares.get(column)) for column in table.frameworks])

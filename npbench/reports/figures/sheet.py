@@ -18,6 +18,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
+from npbench import files
 from npbench.errors import UsageError
 
 T = TypeVar("T")
@@ -123,7 +124,7 @@ def written(path: Path, footer: str) -> Iterator[Sheet]:
             "some characters are not in the font and show as boxes; an .svg keeps them as text"
         )
     try:
-        path.write_bytes(drawn.getvalue())
+        files.write(path, drawn.getvalue())
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}; name another file with -o") from None
 

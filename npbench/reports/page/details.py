@@ -67,7 +67,7 @@ class Details:
             "tone": tone(cell["status"]),
             "reason": self._cut(cell["reason"]),
             "warnings": cell["warnings"] + [TRACED] * (cell["mode"] == "traced"),
-            "facts": [(name, text) for name, text in _facts(cell) if text],
+            "facts": [(name, text) for name, text in _facts(cell, self.material.names_hosts) if text],
             "output": self._cut(cell["output"] or ""),
             "settings": _assignments(cell["settings"]),
             **self._samples(cell, share),
@@ -151,7 +151,7 @@ def _name(cell: Summary) -> str:
     return (cell["variant"] or "every variant") + f" ({cell['origin']})" * bool(cell["origin"])
 
 
-def _facts(cell: Summary) -> Iterator[tuple[str, str | None]]:
+def _facts(cell: Summary, host: bool) -> Iterator[tuple[str, str | None]]:
     timed = not is_accuracy(cell)
     yield "Time per sample" if is_rate(cell) else "Time", words.seconds(cell["median_s"]) * timed
     yield "Speedup", words.times(cell["speedup"])
@@ -170,7 +170,7 @@ def _facts(cell: Summary) -> Iterator[tuple[str, str | None]]:
     yield "Lines changed", cell["lines_changed"] and f"{cell['lines_changed']:,}"
     yield "Version", cell["version"]
     yield "Run", f"{cell['label']} ({cell['run']})" if cell["label"] else cell["run"]
-    yield "Host", cell["host"]
+    yield "Host", cell["host"] * host
     yield "Measured", moment(cell["time"])
 
 

@@ -30,6 +30,7 @@ class Material:
     samples: Callable[[Summary], list[list[int]]]  # by trial, in nanoseconds
     source: Callable[[str], str | None]
     repeat: Callable[[Summary], Repeat]
+    names_hosts: bool = True
 
     def tags_of(self, cell: Summary) -> list[str]:
         return self.tags.get((cell["suite"], cell["benchmark"]), [])
