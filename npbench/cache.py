@@ -57,6 +57,11 @@ def shared(kind: str, *key: object) -> Path:
     return path
 
 
+def note_built(path: Path) -> None:
+    """Whatever this `folder` held, it was not what this process needed."""
+    _found[path] = False
+
+
 def state() -> str:
     """Whether this process found compiled code: `warm`, `cold`, or `none` if it looked for none."""
     if not _found:

@@ -7,6 +7,8 @@ import platform
 import shutil
 import subprocess
 import sys
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +36,18 @@ def usable_cores() -> int:
     if len(quota) == 2 and quota[0].isdigit():
         cores = min(cores, max(1, round(int(quota[0]) / int(quota[1]))))
     return cores
+
+
+def spread(cpus: Iterable[int], system: Path = Path("/sys/devices/system/cpu")) -> list[int]:
+    """`cpus` in the order to use them: one from each physical core, socket by socket, before any hyperthread."""
+    taken: Counter[object] = Counter()
+    order = {}
+    for cpu in cpus:
+        topology = system / f"cpu{cpu}" / "topology"
+        core = tuple(_words(topology / "thread_siblings_list")) or cpu
+        order[cpu] = taken[core], _words(topology / "physical_package_id")
+        taken[core] += 1
+    return sorted(order, key=order.__getitem__)
 
 
 def memory_bytes() -> int:
@@ -110,5 +124,8 @@ def ask(*command: str) -> str:
 
 
 def _cgroup(name: str) -> list[str]:
-    path = Path("/sys/fs/cgroup", name)
+    return _words(Path("/sys/fs/cgroup", name))
+
+
+def _words(path: Path) -> list[str]:
     return path.read_text(encoding="ascii").split() if path.exists() else []

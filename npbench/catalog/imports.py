@@ -7,8 +7,8 @@ from pathlib import Path
 from npbench.catalog.modules import PACKAGE
 
 
-def texts(paths: Iterable[Path], kernels: Path) -> list[list[bytes]]:
-    """As lines, so that the way they end does not count."""
+def texts(paths: Iterable[Path], kernels: Path, anchor: Path | None = None) -> list[list[bytes]]:
+    """As lines, so that the way they end does not count. With `anchor`, relative imports start from that file."""
     found: dict[Path, list[bytes]] = {}
     waiting = list(paths)
     while waiting:
@@ -16,7 +16,7 @@ def texts(paths: Iterable[Path], kernels: Path) -> list[list[bytes]]:
         if path not in found and path.is_file():
             text = path.read_bytes()
             found[path] = text.splitlines()
-            waiting += _candidates(text, path, kernels)
+            waiting += _candidates(text, anchor or path, kernels)
     return list(found.values())
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from npbench import cache
 from npbench.errors import Unavailable, one_line
 from npbench.frameworks.base import Framework, require
+from npbench.frameworks.ingredients import COMPILER_VARIABLES, Builder
 
 _INSTALL = "pip install 'cupy-cuda13x[ctk]' (cupy-cuda12x for a CUDA 12 driver)"
 
@@ -25,8 +26,9 @@ class CupyFramework(Framework):
 
     @functools.cached_property
     def cupy(self) -> Any:
+        builder = Builder(("cupy", "cupy_backends"), ("CUPY_", *COMPILER_VARIABLES))
         # CuPy reads this on import. All cells share the folder, so it cannot tell whether one starts warm.
-        os.environ["CUPY_CACHE_DIR"] = str(cache.folder("cupy", self.version(), compiled=False))
+        os.environ["CUPY_CACHE_DIR"] = str(cache.folder("cupy", builder.key, compiled=False))
         return require("cupy", _INSTALL)
 
     def prepare(self) -> None:

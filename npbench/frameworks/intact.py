@@ -1,13 +1,13 @@
 """Cache entries that are rebuilt once a file in them is cut short: loading half a library kills the process."""
 
 import contextlib
-import fcntl
 import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from npbench import cache
+from npbench import cache, files
+from npbench.locks import locked
 
 
 @contextlib.contextmanager
@@ -15,16 +15,20 @@ def folder(kind: str, *key: object, compiled: bool = True) -> Iterator[Path]:
     """`cache.folder`, for one process at a time to fill. It is emptied first if a file has shrunk since the last."""
     path = cache.folder(kind, *key, compiled=False)
     # Kept apart, so that an entry with nothing else in it still counts as cold.
-    with open(cache.folder("sizes", kind, path.name, compiled=False) / "sizes.json", "a+b") as record:
-        fcntl.flock(record, fcntl.LOCK_EX)
-        record.seek(0)
-        if not _is_whole(record.read(), _sizes(path)):
-            _empty(path)
+    record = cache.folder("sizes", kind, path.name, compiled=False) / "sizes.json"
+    with locked(record.with_name("lock")):
+        before, noted = _sizes(path), record.read_bytes() if record.exists() else b""
+        if not _is_whole(noted, before):
+            empty(path)
+            before = _sizes(path)
         try:
             yield cache.folder(kind, *key, compiled=compiled)
         finally:
-            record.truncate(0)
-            record.write(json.dumps(_sizes(path)).encode())
+            after = _sizes(path)
+            if compiled and after.keys() - before.keys():
+                cache.note_built(path)
+            if (sizes := json.dumps(after, sort_keys=True).encode()) != noted:
+                files.write(record, sizes)
 
 
 def _is_whole(record: bytes, sizes: dict[str, int]) -> bool:
@@ -43,7 +47,7 @@ def _sizes(path: Path) -> dict[str, int]:
     return sizes
 
 
-def _empty(path: Path) -> None:
+def empty(path: Path) -> None:
     for part in path.glob("[!.]*"):
         if part.is_dir():
             shutil.rmtree(part, ignore_errors=True)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from npbench import cache
+from npbench import cache, files
 from npbench.catalog.modules import import_file
 from npbench.errors import Unsupported, one_line
 
@@ -84,9 +84,7 @@ class Program:
         path = cache.folder("derived", key, compiled=False) / f"derived_{key}.py"
         # Written only if need be: Numba's cache goes by the file's time.
         if not path.is_file() or path.read_bytes() != text.encode():
-            draft = path.with_suffix(f".{os.getpid()}")
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(path)
+            files.write(path, text)
         _DERIVED[str(path)] = (self, lines)
         return import_file(path.stem, path, self.constants)
 

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -19,11 +20,16 @@ from npbench import cache, machine
 from npbench.catalog import environments, redaction
 from npbench.errors import UsageError
 from npbench.locks import locked
-from npbench.records import Job, Outcome
+from npbench.records import TIMED, Job, Outcome
 from npbench.runner.watch import Crowd, watch
 from npbench.worker.channel import Channel
 
 _BOOT = Path(__file__).resolve().parent.parent / "worker" / "boot.py"
+# As the system says it, as NumPy does, and as a mapped file does.
+_NO_ROOM = re.compile(
+    r"No space left on device|requested and \d+ written|Not enough free space|died of SIGBUS"
+)
+_FULL_BYTES = 2**26  # A compiler removes what it had written before it failed.
 _THREAD_VARIABLES = (
     "NPBENCH_THREADS",
     "OMP_NUM_THREADS",
@@ -47,7 +53,8 @@ class Launcher:
                 f"{cache.root()}: {error.strerror}; set NPBENCH_CACHE to a folder for the cache"
             ) from None
         self.notify = notify
-        self.scratch = Path(tempfile.mkdtemp(prefix="npbench-"))
+        with _needing_room():
+            self.scratch = Path(tempfile.mkdtemp(prefix="npbench-"))
         self.stopped = threading.Event()
         self._janitor = _when_we_are_gone('rm -rf -- "$0"', str(self.scratch))
 
@@ -60,7 +67,9 @@ class Launcher:
 
     @contextlib.contextmanager
     def folder(self) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as path:
+        with _needing_room():
+            made = tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True)
+        with made as path:
             yield Path(path)
 
     def run(self, job: Job) -> Outcome:
@@ -68,11 +77,12 @@ class Launcher:
         if shutil.which(python) is None:
             return Outcome("unavailable", f'the descriptor\'s "python", {python}, is not an executable file')
         with self.folder() as scratch, self._turn(job.timed):
-            channel = Channel(scratch)
-            channel.send_job(job)
-            channel.begin("starting", job.limits.load_s)
-            (scratch / "cwd").mkdir()
-            environment = _environment(job, python, scratch / "cache" if job.cold else cache.root())
+            with _needing_room():
+                channel = Channel(scratch)
+                channel.send_job(job)
+                channel.begin("starting", job.limits.load_s)
+                (scratch / "cwd").mkdir()
+            environment = _environment(job, python, scratch)
             crowd = Crowd(job.threads)
             # It leads the worker's process group, so that even `kill -9` of this process takes all of it along.
             guard = _when_we_are_gone("kill -s KILL 0")
@@ -88,7 +98,7 @@ class Launcher:
                 )
                 with worker:
                     try:
-                        outcome = watch(worker, channel, job, self.stopped)
+                        outcome = _blaming_a_full_disk(watch(worker, channel, job, self.stopped))
                         return dataclasses.replace(
                             outcome,
                             reason=redaction.message(outcome.reason, environment),
@@ -105,8 +115,33 @@ class Launcher:
     def _turn(self, alone: bool) -> contextlib.AbstractContextManager[None]:
         """Among all runs on this machine, a worker that times has it to itself."""
         path = Path(tempfile.gettempdir(), "npbench-turn")
-        path.mkdir(exist_ok=True)  # A folder, because every user can open and lock it.
+        with _needing_room():
+            path.mkdir(exist_ok=True)  # A folder, because every user can open and lock it.
         return locked(path, not alone, lambda: self.notify("waiting for another npbench on this machine"))
+
+
+@contextlib.contextmanager
+def _needing_room() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        folder = tempfile.tempdir or os.environ.get("TMPDIR", "/tmp")
+        raise UsageError(
+            f"{folder}: {error.strerror}; make room there, or set TMPDIR to another folder"
+        ) from None
+
+
+def _blaming_a_full_disk(outcome: Outcome) -> Outcome:
+    """Whatever a worker was doing when it found no room, the cause is neither its port nor its framework."""
+    if outcome.status in TIMED or not _NO_ROOM.search(outcome.reason + outcome.output):
+        return outcome
+    folders = {"TMPDIR": tempfile.gettempdir(), "NPBENCH_CACHE": str(cache.root())}
+    free = {name: shutil.disk_usage(folder).free for name, folder in folders.items()}
+    variable = min(free, key=free.__getitem__)
+    if free[variable] > _FULL_BYTES:
+        return outcome
+    reason = f"{folders[variable]} is full; make room there, or set {variable} to another folder"
+    return dataclasses.replace(outcome, status="error", reason=reason)
 
 
 def _when_we_are_gone(command: str, *arguments: str) -> "subprocess.Popen[bytes]":
@@ -131,8 +166,9 @@ def interpreter(job: Job) -> str:
     return sys.executable if job.framework is None else environments.interpreter(job.framework)
 
 
-def _environment(job: Job, python: str, cache_folder: Path) -> dict[str, str]:
-    environment = dict(machine.environ(), NPBENCH_CACHE=str(cache_folder), PYTHONUNBUFFERED="1")
+def _environment(job: Job, python: str, scratch: Path) -> dict[str, str]:
+    environment = dict(machine.environ(), NPBENCH_SCRATCH=str(scratch), PYTHONUNBUFFERED="1")
+    environment["NPBENCH_CACHE"] = str(scratch / "cache" if job.cold else cache.root())
     environment |= dict.fromkeys(_THREAD_VARIABLES, str(job.threads))
     # As if its environment were activated: DaCe needs the CMake that pip put there, not an older one.
     tools = os.path.dirname(shutil.which(python) or python)
@@ -146,6 +182,6 @@ def _cores(job: Job) -> list[int]:
     """The cores to confine a worker to: some frameworks obey no thread limit but this."""
     if not job.timed or not hasattr(os, "sched_getaffinity"):
         return []
-    if job.cores:
-        return list(job.cores[: job.threads])
-    return sorted(os.sched_getaffinity(0))[: job.threads] if job.threads < machine.usable_cores() else []
+    if not job.cores and job.threads >= machine.usable_cores():
+        return []
+    return machine.spread(job.cores or sorted(os.sched_getaffinity(0)))[: job.threads]

@@ -3,12 +3,12 @@
 import contextlib
 import json
 import os
-import uuid
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from npbench import machine
+from npbench.files import write
 
 _SHELL_STATE = ("_", "PWD", "OLDPWD", "SHLVL")
 
@@ -45,6 +45,4 @@ def recall(manifest: Path) -> dict[str, Any] | None:
 
 
 def note(manifest: Path, files: Signatures, result: dict[str, Any]) -> None:
-    draft = manifest.with_name(uuid.uuid4().hex)
-    draft.write_text(json.dumps({"files": files, "result": result}), encoding="utf-8")
-    draft.replace(manifest)
+    write(manifest, json.dumps({"files": files, "result": result}))

@@ -7,6 +7,7 @@ import pickle
 import struct
 from pathlib import Path
 
+from npbench import files
 from npbench.records import Job, Outcome
 
 _BEAT = struct.Struct("Qd64s")
@@ -18,7 +19,9 @@ class Channel:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
         with open(scratch / "beat", "a+b") as file:
-            file.truncate(_BEAT.size)
+            # Written out, because a page that the disk has no room for would be a bus error when it is touched.
+            file.write(bytes(_BEAT.size - file.tell()))
+            file.flush()
             self._beat = mmap.mmap(file.fileno(), _BEAT.size)
         self.phase = ""
 
@@ -38,9 +41,7 @@ class Channel:
         return pickle.loads((self.scratch / "job").read_bytes())
 
     def send_outcome(self, outcome: Outcome) -> None:
-        draft = self.scratch / "draft"
-        draft.write_text(json.dumps(dataclasses.asdict(outcome), default=str), encoding="utf-8")
-        draft.replace(self.scratch / "outcome")
+        files.write(self.scratch / "outcome", json.dumps(dataclasses.asdict(outcome), default=str))
 
     def outcome(self) -> Outcome | None:
         path = self.scratch / "outcome"

@@ -1,12 +1,15 @@
 """JaxFramework through the real command line: precision, devices, donation, caches and variant names."""
 
 import dataclasses
+import json
 
+import numpy as np
 import pytest
 from harness import ROOT, npbench
 
 from npbench import Benchmark
 from npbench.infrastructure import generate_framework
+from npbench.records import BenchmarkSpec
 
 pytest.importorskip("jax")
 
@@ -23,6 +26,17 @@ PLAIN = """
     def kernel(x, y):
         return y + 2 * x
 """
+STATIC = """
+    from functools import partial
+
+    import jax
+
+    @partial(jax.jit, static_argnames="passes")
+    def kernel(alpha, passes, x, y):
+        for _ in range(passes):
+            y += alpha * x
+        return y
+"""
 FORGETFUL = """
     def kernel(x, y):
         y += 2 * x
@@ -37,6 +51,27 @@ def test_written_and_derived_ports_run_in_double_precision_on_fresh_copies(suite
     assert statuses == {"default": "ok", "plain": "ok", "jit": "ok", "forgetful": "invalid"}
     wanted = {"device": "cpu", "x64": True, "tf32": False, "threads": 1}
     assert wanted.items() <= cells["jit"]["settings"].items()
+
+
+def test_scalars_are_on_the_device_before_the_clock_starts(suite):
+    import jax
+
+    reference = "def kernel(alpha, passes, x, y):\n    for _ in range(passes):\n        y += alpha * x\n"
+    parameters = {"tiny": {"N": 3, "alpha": 1.5, "passes": 2}}
+    path = suite.benchmark(
+        reference=reference, parameters=parameters, input_args=["alpha", "passes", "x", "y"]
+    )
+    suite.port("", STATIC, postfix="jax")
+    spec = BenchmarkSpec("axpy", "lab", str(suite.kernels), json.loads(path.read_text())["benchmark"])
+    framework, bench = generate_framework("jax"), Benchmark.from_spec(spec)
+    data = bench.get_data("tiny")
+    for variant in framework.variants(bench):
+        kernel = framework.load(bench, variant, data)
+        names = {"__npb_impl": kernel, "__npb_copy": framework.copy_func(), **framework.imports(), **data}
+        exec(framework.setup_str(bench, kernel), names)
+        with jax.transfer_guard_host_to_device("disallow"):
+            exec(framework.exec_str(bench, kernel), names)
+        np.testing.assert_allclose(np.squeeze(names["__npb_result"]), data["y"] + 3 * data["x"], rtol=1e-14)
 
 
 def test_second_run_finds_the_compiled_code(suite, tmp_path, monkeypatch):

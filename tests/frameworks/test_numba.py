@@ -1,7 +1,6 @@
 """The Numba framework: variant names, its cache and the settings that it records."""
 
 import json
-import os
 import sys
 import textwrap
 
@@ -49,16 +48,6 @@ def test_npbench_suffixes_keep_their_variant_names(framework, tmp_path):
     assert [variant.name for variant in framework.variants(bench)] == [
         *("default", "nopython-mode-parallel-range", "object-mode", "prange", "serial", "parallel")
     ]
-
-
-@pytest.mark.parametrize("options", ["", "cache=True"])
-def test_a_written_port_is_compiled_once_and_nothing_lands_beside_it(framework, tmp_path, options):
-    bench = benchmark(tmp_path, k_numba=f"@numba.njit({options})\ndef kernel(x):\n    return x[1]")
-    assert load(framework, bench, "default").stats.cache_misses
-    again = load(framework, bench, "default")
-    assert again(DATA["x"].copy()) == 1.0
-    assert again.stats.cache_hits and not again.stats.cache_misses
-    assert os.listdir(bench.folder) == ["k_numba.py"]
 
 
 def test_a_change_to_an_imported_helper_is_not_served_from_the_cache(framework, tmp_path, monkeypatch):

@@ -12,6 +12,7 @@ import dace
 from dace.codegen import codegen, compiler
 from dace.codegen.exceptions import CompilationError, CompilerConfigurationError
 
+from npbench import files
 from npbench.frameworks import intact
 from npbench.frameworks.dace.library import LIBRARY, Interface, Parameter
 from npbench.frameworks.dace.optimise import optimise, ordered_writes
@@ -49,7 +50,7 @@ def workshop(folder: Path, tools: Toolchain, flags: str, guarded: bool) -> Itera
 
 def _shared_folder(tools: Toolchain) -> Path:
     """For the precompiled header and the recorded CMake commands, which otherwise go to shared memory."""
-    with intact.folder("dace-tools", dace.__version__, tools, compiled=False) as folder:
+    with intact.folder("dace-tools", tools.key, compiled=False) as folder:
         return folder  # Holding it would make all builds take turns.
 
 
@@ -67,8 +68,8 @@ def simplified(program: Callable[[], Any], kept: Path, save: bool, load: bool) -
     ]:
         sdfg.replace(name, f"inlined{name}")
     if save:
-        sdfg.save("strict.sdfg")
-        os.replace("strict.sdfg", kept)
+        with files.replacing(kept) as draft:
+            sdfg.save(str(draft))
     return sdfg
 
 
@@ -88,8 +89,7 @@ def build(sdfg: dace.SDFG, recipe: str, folder: Path, tools: Toolchain) -> None:
     except (CompilationError, CompilerConfigurationError) as error:
         lines = [line for line in str(error).splitlines() if "error" in line.lower()]
         raise CompilationError(lines[0].replace(scratch, "") if lines else str(error)) from error
-    _interface(sdfg).save(Path.cwd())
-    os.replace("interface.json", folder / "interface.json")
+    _interface(sdfg).save(folder)
 
 
 def _interface(sdfg: dace.SDFG) -> Interface:

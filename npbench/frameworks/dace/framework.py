@@ -5,6 +5,7 @@ import ctypes
 import functools
 import importlib.util
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from npbench import cache
+from npbench import cache, files
 from npbench.catalog.benchmark import Benchmark
 from npbench.catalog.modules import import_file
 from npbench.errors import Unavailable, one_line
@@ -25,6 +26,8 @@ from npbench.records import Variant
 
 INSTALL = "pip install '.[dace]' in the clone"
 NPBENCH_VARIANTS = ("fusion", "parallel", "auto_opt")
+# The names through which Python, NumPy and DaCe reach a file, a module or the environment.
+_OUTSIDE = re.compile(r"open|exec|eval|__import__|os|sys|load.*|from_?file|fromregex|genfromtxt|memmap")
 
 
 class DaceFramework(Framework):
@@ -111,10 +114,16 @@ class DaceFramework(Framework):
         if variant.path is None:
             return self.derive(bench, variant.name, data)
         path, names = Path(variant.path), bench.info["input_args"]
-        key = (_sources(path, Path(bench.spec.kernels)), bench.info["func_name"])
+        key: tuple[object, ...] = (text := path.read_bytes(), bench.info["func_name"])
+        if not _stands_alone(text, path):  # Only then is it worth the seconds that importing DaCe takes.
+            bench.function(path)
+            key += (self.tools.builder.sources(),)
         folder = self.built(key, lambda: bench.function(path), variant.name, FAST_FLAGS)
         values = data if bench.spec.foreign else {name: data[name] for name in names}
-        return self._open(folder, names, values, FAST_FLAGS)
+        compiled = self._open(folder, names, values, FAST_FLAGS)
+        if path.read_bytes() != text:  # It was edited meanwhile, and the library may be of either text.
+            intact.empty(folder)
+        return compiled
 
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
         names = bench.info["input_args"]
@@ -141,8 +150,8 @@ class DaceFramework(Framework):
         # A user may have edited the kept SDFG, and then it is another program.
         edited = kept.read_bytes() if self.load_strict and kept.is_file() else None
         here = Path(__file__).parent
-        recipes = [(here / name).read_bytes() for name in ("build.py", "optimise.py")]
-        with intact.folder("dace", key, edited, recipe, recipes, flags, self.version(), self.tools) as folder:
+        recipes = [(here / name).read_bytes() for name in ("build.py", "library.py", "optimise.py")]
+        with intact.folder("dace", key, edited, recipe, recipes, flags, self.tools.key) as folder:
             missing = not all((folder / name).is_file() for name in (INTERFACE, LIBRARY))
             if missing or (self.save_strict and not kept.is_file()):
                 require("dace", INSTALL)
@@ -172,20 +181,18 @@ class DaceFramework(Framework):
 def _import(text: str) -> Any:
     """The program in `text`, from a real file, since DaCe reads source."""
     path = cache.folder("derived", text, compiled=False) / f"dace_{cache.digest(text)}.py"
-    draft = path.with_suffix(f".{os.getpid()}")
-    draft.write_text(text, encoding="utf-8")
-    return import_file(path.stem, draft.replace(path)).kernel
+    files.write(path, text)
+    return import_file(path.stem, path).kernel
 
 
-def _sources(port: Path, kernels: Path) -> list[bytes]:
-    """The text that decides a port: its file, and all of its suite's if it imports more than libraries."""
-    text = port.read_bytes()
-    imported = set()
-    for node in ast.walk(ast.parse(text, str(port))):
+def _stands_alone(text: bytes, path: Path) -> bool:
+    """Whether a port's text is all that decides it."""
+    imported, names = set(), set()
+    for node in ast.walk(ast.parse(text, str(path))):
         if isinstance(node, ast.Import):
             imported |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             imported.add("." * node.level + (node.module or ""))
-    if {name.partition(".")[0] for name in imported} <= {"dace", "numpy", "math", "sympy"}:
-        return [text]
-    return [text, *(path.read_bytes() for path in sorted(kernels.rglob("*.py")))]
+        names |= {getattr(node, field, "") for field in ("id", "attr", "name")}
+    libraries = {name.partition(".")[0] for name in imported} <= {"dace", "numpy", "math", "sympy"}
+    return libraries and not any(_OUTSIDE.fullmatch(name or "") for name in names)

@@ -15,6 +15,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from npbench import files
+
 INTERFACE = "interface.json"
 LIBRARY = "program.so"
 
@@ -51,7 +53,7 @@ class Interface:
     results: list[str]
 
     def save(self, folder: Path) -> None:
-        (folder / INTERFACE).write_text(json.dumps(asdict(self)), encoding="utf-8")
+        files.write(folder / INTERFACE, json.dumps(asdict(self)))
 
     @classmethod
     def load(cls, folder: Path) -> Self:

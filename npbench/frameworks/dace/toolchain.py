@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from npbench.errors import Unavailable
+from npbench.frameworks.ingredients import COMPILER_VARIABLES, Builder
 
 # glibc offers its vector sin, exp and so on only to code that defines this macro, which changes no arithmetic.
 _FLAGS = "-march=native -fno-math-errno -fno-trapping-math -D__FAST_MATH__"
@@ -21,11 +22,11 @@ FAST_FLAGS = f"{_FLAGS} -fno-signed-zeros -fassociative-math"
 
 @dataclass(frozen=True)
 class Toolchain:
-    """All that decides a build apart from the program; its `repr` is part of the cache key."""
+    """All that decides a build apart from the program."""
 
     compiler: str
     blas: str | None
-    environment: tuple[tuple[str, str], ...]
+    builder: Builder
     nvcc: str | None = None
     compute_capability: str | None = None
 
@@ -45,13 +46,22 @@ class Toolchain:
             if shutil.which("nvcc") is None:
                 raise Unavailable("DaCe needs nvcc, which is not on PATH; install the CUDA toolkit")
             nvcc = _ask("nvcc", "--version")
-        settings = sorted(item for item in os.environ.items() if item[0].startswith(("DACE_", "CXXFLAGS")))
+        builder = Builder(
+            ("dace", "sympy", "networkx"),
+            ("DACE_", *COMPILER_VARIABLES),
+            (os.environ.get("DACE_CONFIG", "~/.dace.conf"),),
+            (compiler, "nvcc") if nvcc else (compiler,),
+        )
         if nvcc:
             blas = "cuBLAS" if _has_headers("nvcc", "cublas_v2.h", "cusolverDn.h") else None
         else:
             blas = _find_blas(compiler)
         version = (_ask(compiler, "--version") or compiler).splitlines()[0]
-        return cls(version, blas, tuple(settings), nvcc, compute_capability)
+        return cls(version, blas, builder, nvcc, compute_capability)
+
+    @property
+    def key(self) -> object:
+        return self.builder.key, self.compiler, self.blas, self.nvcc, self.compute_capability
 
     @property
     def gpu(self) -> bool:

@@ -85,6 +85,7 @@ class _Port:
                 raise self.program.refusal(*self.faults[number - 1])
             return tuple(map(_cut, results)) if self.padded else results
 
+        vars(kernel)["traced"] = self.inputs  # These may be given on the device.
         return kernel
 
     def _trace(self, tables: dict[int, jax.Array], *inputs: Any) -> tuple[tuple[Any, ...], jax.Array | None]:

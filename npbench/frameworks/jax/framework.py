@@ -13,7 +13,10 @@ from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable, one_line
 from npbench.frameworks import intact, source
 from npbench.frameworks.base import Framework, Kernel, require
+from npbench.frameworks.ingredients import Builder
 from npbench.records import Variant
+
+_PACKAGES = ("jax", "jaxlib", "jax_plugins", "jax_cuda12_plugin", "jax_cuda13_plugin")
 
 
 class JaxFramework(Framework):
@@ -22,6 +25,11 @@ class JaxFramework(Framework):
     derived_variants = ("jit",)
     asynchronous = True
     distribution = "jax"
+
+    def __init__(self, fname: str) -> None:
+        super().__init__(fname)
+        self._builder = Builder(_PACKAGES, ("JAX_", "XLA_", "TF_XLA_"))
+        self._scalars: dict[int, list[str]] = {}  # by a port's id, the numbers that it takes on the device
 
     def prepare(self) -> None:
         _ = self._jax
@@ -34,6 +42,7 @@ class JaxFramework(Framework):
         # It would take three quarters of a GPU's memory, and `npbench check` runs several workers at once.
         os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
         jax = require("jax", install)
+        _refuse_without_jit(jax)
         jax.config.update("jax_platforms", "cuda" if gpu else "cpu")
         jax.config.update("jax_enable_x64", True)
         # On a GPU, float32 products would otherwise be rounded to TF32.
@@ -86,6 +95,16 @@ class JaxFramework(Framework):
     def immutable(self) -> bool:
         return True
 
+    def imports(self) -> dict[str, Any]:
+        return super().imports() | {"__npb_place": self._jax.device_put}
+
+    def setup_str(self, bench: Benchmark, impl: Kernel | None = None) -> str:
+        """A number that compiled code takes as an input would otherwise go to the device inside the clock."""
+        steps = [
+            f"{name} = __npb_place({name}); __npb_sync({name})" for name in self._scalars.get(id(impl), ())
+        ]
+        return "; ".join([*steps, super().setup_str(bench, impl)])
+
     def impl_files(self, bench: Benchmark) -> list[tuple[Path, str]]:
         names = {"lib": "lib-implementation"} if bench.spec.foreign else {}
         return [(path, names.get(name, name)) for path, name in super().impl_files(bench)]
@@ -94,13 +113,25 @@ class JaxFramework(Framework):
         jax, names = self._jax, bench.info["input_args"]
         with self._own_cache(bench, variant, data):
             kernel = super().load(bench, variant, data)
+            _refuse_without_jit(jax)  # The port may have set it.
+            numbers = [name for name in names if isinstance(data[name], int | float | complex | np.number)]
+            traced = getattr(kernel, "traced", ())
             if isinstance(kernel, jax.stages.Wrapped):
                 # `jit` finds this executable again, so that the first call does not include compiling.
                 kernel.lower(*(data[name] for name in names)).compile()
+                traced = [name for name in numbers if self._is_traced(kernel, names, data, name)]
             elif variant.origin == "written":  # Only a call compiles what a plain function uses.
                 copy, arrays = self.copy_func(), bench.info["array_args"]
                 self.synchronize(kernel(*(copy(data[n]) if n in arrays else data[n] for n in names)))
+        self._scalars[id(kernel)] = [name for name in numbers if name in traced]
         return kernel
+
+    def _is_traced(self, kernel: Any, names: list[str], data: dict[str, Any], name: str) -> bool:
+        try:
+            kernel.lower(*(self._jax.device_put(data[n]) if n == name else data[n] for n in names))
+        except (ValueError, TypeError, OverflowError):  # A static argument cannot be an array.
+            return False
+        return True
 
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
         from npbench.frameworks.jax.derive import derive
@@ -116,7 +147,12 @@ class JaxFramework(Framework):
         code = Path(variant.path or bench.reference_path).read_bytes()
         values = [data[name] for name in bench.info["input_args"]]
         sizes = [(v.shape, v.dtype.str) if hasattr(v, "shape") else repr(v) for v in values]
-        with intact.folder("jax", self.version(), self.info["arch"], self.threads, code, sizes) as folder:
+        with intact.folder("jax", self._builder.key, self.info["arch"], self.threads, code, sizes) as folder:
             compilation_cache.reset_cache()
             compilation_cache.set_cache_dir(str(folder))
             yield
+
+
+def _refuse_without_jit(jax: Any) -> None:
+    if jax.config.jax_disable_jit:
+        raise Unavailable("JAX_DISABLE_JIT is set, so JAX would compile no port as a whole; unset it")

@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import importlib.util
+import os
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from npbench import cache
 from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable
 from npbench.frameworks import intact
 from npbench.frameworks.base import Framework, Kernel, require
+from npbench.frameworks.ingredients import Builder
 from npbench.records import Variant
 
 INSTALL = "pip install '.[numba]' in the clone"
@@ -40,17 +42,22 @@ class NumbaFramework(Framework):
     def __init__(self, fname: str) -> None:
         super().__init__(fname)
         self._functions: list[Any] = []  # the dispatchers of the variant loaded last
+        # The library path decides whether it finds Intel's vector functions.
+        self._builder = Builder(("numba", "llvmlite", "scipy"), ("NUMBA_", "LLVMLITE_", "LD_LIBRARY_PATH"))
 
     def prepare(self) -> None:
         _ = self._numba
 
     @functools.cached_property
     def _numba(self) -> Any:
+        os.environ.pop("NUMBA_CACHE_LOCATOR_CLASSES", None)  # It would overrule the folders chosen here.
         numba = require("numba", INSTALL)
+        _refuse_without_jit(numba)
         if importlib.util.find_spec("scipy") is None:
             raise Unavailable(f"Numba takes its BLAS from scipy, which is not installed; {INSTALL}")
-        # A file that says `cache=True` would otherwise get a __pycache__ beside it.
-        numba.config.CACHE_DIR = str(cache.folder("numba", self.version(), compiled=False))
+        # What `cache=True` keeps must not outlive this process: Numba would miss changes to other files.
+        self._unkept = tempfile.TemporaryDirectory(dir=os.environ.get("NPBENCH_SCRATCH"))
+        numba.config.CACHE_DIR = self._unkept.name
         warnings.simplefilter("ignore", numba.NumbaPerformanceWarning)
         return numba
 
@@ -70,13 +77,12 @@ class NumbaFramework(Framework):
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         if variant.path is None:
             return self.derive(bench, variant.name, data)
-        # For the functions that say `cache=True` themselves.
-        with (
-            intact.folder("numba", self.version(), variant.path, compiled=False) as own,
-            self._caching_in(own),
-        ):
-            kernel = bench.function(Path(variant.path))
-            self._compile(kernel, bench.module(Path(variant.path)), _arguments(bench, data))
+        kernel = bench.function(Path(variant.path))
+        _refuse_without_jit(self._numba)  # The port may have set it.
+        module, written = bench.module(Path(variant.path)), self._builder.written()
+        folder = self._compile(kernel, module, _arguments(bench, data), self._builder.sources())
+        if self._builder.written() != written:  # A function imported a file, which the key knows nothing of.
+            intact.empty(folder)
         return kernel
 
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
@@ -85,22 +91,27 @@ class NumbaFramework(Framework):
         arguments = _arguments(bench, data)
         port = derive(bench.reference(), arguments, parallel=name == "parallel")
         with port.explaining():
-            self._compile(port.kernel, port.module, arguments)
+            texts = [Path(source.__file__).read_bytes() for source in self._sources(port.module)]
+            self._compile(port.kernel, port.module, arguments, texts)
         return port.kernel
 
-    def _compile(self, kernel: Any, module: Any, arguments: dict[str, Any]) -> None:
-        """Compile `kernel` for copies of `arguments`, or load it from the cache."""
-        modules = self._sources(module)
+    def _compile(self, kernel: Any, module: Any, arguments: dict[str, Any], sources: object) -> Path:
+        """Compile `kernel` for copies of `arguments`, or load it from the cache, in the folder that is returned.
+
+        Numba looks only at the file that defines a function, so `sources` must stand for all else that it uses.
+        """
         self._functions = [
-            value for source in modules for value in vars(source).values() if self._is_jitted(value)
+            value
+            for source in self._sources(module)
+            for value in vars(source).values()
+            if self._is_jitted(value)
         ]
-        # Numba looks only at the file that defines a function, so the folder stands for the others.
-        texts = [Path(source.__file__).read_bytes() for source in modules]
         # One signature to a folder: two processes that add to one index can mix up their files.
         signature = tuple(self._type_of(value) for value in arguments.values())
-        key = (self.version(), module.__file__, texts, str(signature), self._numba.config.NUMBA_NUM_THREADS)
+        threads = self._numba.config.NUMBA_NUM_THREADS
+        key = (self._builder.key, module.__file__, sources, str(signature), threads)
         if any(function.targetoptions.get("parallel") for function in self._functions):
-            self._numba.set_num_threads(min(self.threads, self._numba.config.NUMBA_NUM_THREADS))
+            self._numba.set_num_threads(min(self.threads, threads))
         with intact.folder("numba", *key) as folder, self._caching_in(folder):
             # The entry's machine code includes that of all that it calls.
             for function in [kernel] if self._is_jitted(kernel) else self._functions:
@@ -114,6 +125,7 @@ class NumbaFramework(Framework):
                     kernel.compile(signature)
             else:  # Only a call tells which types reach the compiled functions.
                 kernel(*(np.copy(v) if isinstance(v, np.ndarray) else v for v in arguments.values()))
+        return folder
 
     @contextlib.contextmanager
     def _caching_in(self, folder: Path) -> Iterator[None]:
@@ -145,6 +157,11 @@ class NumbaFramework(Framework):
                 if getattr(value, "__file__", None) and value not in found:
                     found.append(value)
         return found
+
+
+def _refuse_without_jit(numba: Any) -> None:
+    if numba.config.DISABLE_JIT:
+        raise Unavailable("NUMBA_DISABLE_JIT is set, so Numba would compile nothing; unset it")
 
 
 def _arguments(bench: Benchmark, data: dict[str, Any]) -> dict[str, Any]:

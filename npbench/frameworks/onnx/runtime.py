@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 import onnxruntime as ort
 
+from npbench import files
 from npbench.errors import Unavailable, Unsupported
 from npbench.frameworks import intact
+from npbench.frameworks.ingredients import Builder
 from npbench.frameworks.onnx.graph import INDEX, Node
 from npbench.frameworks.onnx.translate import Output, Translation
 from npbench.frameworks.program import Program
@@ -19,6 +21,7 @@ from npbench.profiling.onnx_profiler import profiled_session
 from npbench.profiling.spans import Recorder
 
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_BUILDER = Builder(("onnxruntime",), ("ORT_",))
 _SHAPES_OF_SHAPES = [(rank,) for rank in range(9)]
 _FATAL_ONLY = 4  # Errors arrive as exceptions, with the same text.
 
@@ -46,13 +49,12 @@ def open_session(model: Any, device: str, threads: int, optimise: bool, recorder
     graph = model.SerializeToString()
     if not optimise or device != "cpu":  # On a GPU we must see where it places the nodes that we made.
         return _session(graph, device, threads, optimise, recorder)
-    with intact.folder("onnx", ort.__version__, hashlib.sha256(graph).digest()) as folder:
-        kept, draft = folder / "optimised.onnx", folder / "draft.onnx"
+    with intact.folder("onnx", _BUILDER.key, hashlib.sha256(graph).digest()) as folder:
+        kept = folder / "optimised.onnx"
         if kept.exists():
             return _session(kept.read_bytes(), device, threads, False, recorder)
-        session = _session(graph, device, threads, True, recorder, save=str(draft))
-        draft.replace(kept)
-        return session
+        with files.replacing(kept) as draft:
+            return _session(graph, device, threads, True, recorder, save=str(draft))
 
 
 def _session(

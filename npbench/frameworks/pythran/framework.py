@@ -27,7 +27,7 @@ class PythranFramework(Framework):
 
     @functools.cached_property
     def toolchain(self) -> Toolchain:
-        return Toolchain(self.version())
+        return Toolchain()
 
     def prepare(self) -> None:
         # Importing Pythran takes most of a second, and a trial that finds its build has no use for it.
@@ -49,7 +49,7 @@ class PythranFramework(Framework):
         text = path.read_text(encoding="utf-8-sig")
         self._openmp = re.search(r"^\s*(#\s*|['\"])omp ", text, re.MULTILINE) is not None
         try:
-            module = self.toolchain.build_written(text, path.parent, self._openmp)
+            module = self.toolchain.build_written(text, path, self._openmp)
         except BuildError as error:
             place = f"{path.name}:{error.lines[0]}" if error.lines else path.name
             raise BuildError(f"{place}: {error}") from error

@@ -19,10 +19,12 @@ from typing import Any
 
 import numpy as np
 
-from npbench import cache
+from npbench import cache, files
+from npbench.catalog import imports
 from npbench.errors import Unavailable, one_line
 from npbench.frameworks import intact
 from npbench.frameworks.base import require
+from npbench.frameworks.ingredients import COMPILER_VARIABLES, Builder
 
 INSTALL = "pip install '.[pythran]' in the clone"
 _INSTALL_BLAS = "on Debian: apt install libopenblas-dev"
@@ -30,7 +32,7 @@ _INSTALL_BLAS = "on Debian: apt install libopenblas-dev"
 _OPTIMISATION = ("-O2", "-ftree-vectorize", "-march=native", "-fno-math-errno", "-DUSE_XSIMD", "-DNDEBUG")
 _FLAGS = (
     *_OPTIMISATION,
-    *("-std=c++14", "-fPIC", "-fvisibility=hidden", "-w", "-DENABLE_PYTHON_MODULE"),
+    *("-std=c++17", "-fPIC", "-fvisibility=hidden", "-w", "-DENABLE_PYTHON_MODULE"),
     "-fwrapv",  # NumPy's integers wrap around.
 )
 # The others move, merge or drop statements, and do not see every write through a second name.
@@ -54,7 +56,7 @@ class BuildError(Exception):
 class Toolchain:
     """The C++ compiler and BLAS of this machine. Raises `Unavailable` if it cannot build extensions."""
 
-    def __init__(self, pythran_version: str) -> None:
+    def __init__(self) -> None:
         chosen = os.environ.get("CXX")
         candidates = [shlex.split(chosen)] if chosen else [["g++"], ["clang++"], ["c++"]]
         self.compiler = next((command for command in candidates if shutil.which(command[0])), [])
@@ -69,7 +71,18 @@ class Toolchain:
             raise Unavailable(f"{shlex.join(self.compiler)} does not run; set CXX to a C++ compiler")
         self.identity = answer.stdout.splitlines()[0]
         self.blas = next(filter(self._links_blas, ("openblas", "blas")), None)
-        self.key = (pythran_version, self.compiler, self.identity, self.blas, _FLAGS)
+        home = os.environ.get("XDG_CONFIG_HOME") or "~"
+        self.builder = Builder(
+            ("pythran", "gast", "beniget"),
+            COMPILER_VARIABLES,
+            (os.environ.get("PYTHRANRC", f"{home}/.pythranrc"),),
+            tuple(self.compiler),
+        )
+
+    @functools.cached_property
+    def key(self) -> object:
+        own = [Path(__file__).with_name(name).read_bytes() for name in ("toolchain.py", "passes.py")]
+        return self.builder.key, self.identity, self.blas, own
 
     def settings(self) -> dict[str, Any]:
         settings = {"compiler": self.identity, "flags": " ".join(_OPTIMISATION), "blas": self.blas or "none"}
@@ -77,18 +90,13 @@ class Toolchain:
             settings["warning"] = f"matrix products may be using the slow reference BLAS; {_INSTALL_BLAS}"
         return {**settings, "fastmath": False}
 
-    def build_written(self, text: str, folder: Path, openmp: bool) -> ModuleType:
-        """Compile a file as Pythran's own command would. It may import its neighbours in `folder`."""
-        imported = {word for line in re.findall(r"(?m)^\s*(?:from|import) .*", text) for word in line.split()}
-        neighbours = (
-            [path.read_bytes() for path in sorted(folder.glob("*.py"))]
-            if any((folder / f"{word.strip('.,')}.py").is_file() for word in imported)
-            else []
-        )
-        return self._build(text, neighbours, lambda: ["-fopenmp"] * openmp, module_dir=str(folder))
+    def build_written(self, text: str, path: Path, openmp: bool) -> ModuleType:
+        """Compile a file as Pythran's own command would, which looks for every import from the file's folder."""
+        sources = imports.texts([path], path.parent, anchor=path)
+        return self._build(text, sources, lambda: ["-fopenmp"] * openmp, module_dir=str(path.parent))
 
     def build_derived(self, text: str) -> ModuleType:
-        return self._build(text, _DERIVED_PASSES, self._precompiled, optimizations=_DERIVED_PASSES)
+        return self._build(text, "derived", self._precompiled, optimizations=_DERIVED_PASSES)
 
     def _build(self, text: str, key: object, flags: Callable[[], list[str]], **options: Any) -> ModuleType:
         name = f"npbench_pythran_{cache.digest(self.key, text, key)}"
@@ -104,29 +112,30 @@ class Toolchain:
     def _link(self, code: str, flags: Callable[[], list[str]], library: Path) -> None:
         if self.blas is None and re.search(r"numpy/(dot|inner|convolve|correlate)\.|/matmul\.", code):
             raise Unavailable(f"Pythran needs a BLAS with cblas.h for this kernel; {_INSTALL_BLAS}")
-        with tempfile.TemporaryDirectory(dir=library.parent.parent) as scratch:
-            source, draft = Path(scratch, "module.cpp"), Path(scratch, library.name)
+        with (
+            tempfile.TemporaryDirectory(dir=library.parent.parent) as scratch,
+            files.replacing(library) as draft,
+        ):
+            source = Path(scratch, "module.cpp")
             source.write_text(code, encoding="utf-8")
             link = [f"-l{self.blas}"] if self.blas else []
             link += ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-s"]
             self._compile(code, *flags(), "-shared", str(source), "-o", str(draft), *link)
-            draft.replace(library)
 
     def _precompiled(self) -> list[str]:
         """Flags that spare each build the parsing of Pythran's core headers."""
-        with intact.folder("pythran", self.key, _COMMON_HEADERS, compiled=False) as folder:
+        with intact.folder("pythran", self.key, compiled=False) as folder:
             header = folder / "common.hpp"
             compiled = header.with_suffix(".hpp.pch" if "clang" in self.identity else ".hpp.gch")
             if not compiled.is_file():
                 names = ["core", "python/core", "types/bool", "types/int"]
                 names += [f"include/{name}" for name in _COMMON_HEADERS] + _COMMON_HEADERS
                 header.write_text("".join(f"#include <pythonic/{name}.hpp>\n" for name in names))
-                draft = header.with_name("draft")
                 try:
-                    self._compile("", "-x", "c++-header", str(header), "-o", str(draft))
+                    with files.replacing(compiled) as draft:
+                        self._compile("", "-x", "c++-header", str(header), "-o", str(draft))
                 except BuildError as error:
                     raise Unavailable(f"{self.identity} cannot build Pythran's headers: {error}") from error
-                draft.replace(compiled)
         return ["-include", str(header)]
 
     @functools.cached_property

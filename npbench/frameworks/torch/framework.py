@@ -13,10 +13,19 @@ from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable
 from npbench.frameworks import intact, source
 from npbench.frameworks.base import Framework, Kernel, require
+from npbench.frameworks.ingredients import COMPILER_VARIABLES, Builder
 from npbench.profiling.spans import Recorder
 from npbench.profiling.torch_profiler import profile_torch
+from npbench.records import Variant
 from npbench.validation.arrays import Tolerance
 from npbench.validation.outputs import flatten
+
+# The variables that switch a compiler off, each with the values that do so and that compiler.
+_SWITCHES = {
+    "TORCHDYNAMO_DISABLE": ("1", "compile"),
+    "TORCH_COMPILE_DISABLE": ("1", "compile"),
+    "PYTORCH_JIT": ("0|0v|false|no", "jit"),
+}
 
 
 class TorchFramework(Framework):
@@ -29,10 +38,18 @@ class TorchFramework(Framework):
         super().__init__(fname)
         self.asynchronous = self.info["arch"] == "gpu"
         self.device = "cuda" if self.asynchronous else "cpu"
+        self._builder = Builder(
+            ("torch", "triton"),
+            ("TORCH", "PYTORCH_", "INDUCTOR_", "ATEN_", "TRITON_", *COMPILER_VARIABLES),
+            programs=(os.environ.get("CXX", "g++"),),
+        )
 
     def prepare(self) -> None:
+        # It would let a port that fails to compile run uncompiled.
+        os.environ.pop("TORCHDYNAMO_SUPPRESS_ERRORS", None)
         self.folder = self._checked_cache()
-        os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(self.folder)
+        # Inductor writes the number of threads into its loops, and before 2.13 leaves it out of its keys.
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(self.folder / f"threads-{self.threads}")
         os.environ["TRITON_CACHE_DIR"] = str(self.folder / "triton")
         self.torch = torch = require("torch", "pip install '.[torch]' in the clone")
         if self.device == "cuda" and not torch.cuda.is_available():
@@ -71,6 +88,15 @@ class TorchFramework(Framework):
     def synchronize(self, *values: Any) -> None:
         self.torch.cuda.synchronize()
 
+    def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
+        kernel = super().load(bench, variant, data)
+        for name, (off, compiler) in _SWITCHES.items():
+            if variant.path and re.fullmatch(off, os.environ.get(name, ""), re.IGNORECASE):
+                texts = [Path(str(module.__file__)).read_bytes() for module in self._builder.written()]
+                if any(re.search(rf"\btorch\b.*\b{compiler}\b".encode(), text) for text in texts):
+                    raise Unavailable(f"{name} is set, so torch.{compiler} would do nothing; unset it")
+        return kernel
+
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
         from npbench.frameworks.torch import choices, eager, graph
 
@@ -89,7 +115,7 @@ class TorchFramework(Framework):
 
     def _checked_cache(self) -> Path:
         """One folder for all graphs, which share a precompiled header. Its name is new whenever it is emptied."""
-        with intact.folder("torch", self.version(), compiled=False) as entry:
+        with intact.folder("torch", self._builder.key, compiled=False) as entry:
             folder = next(entry.glob("inductor-*"), entry / f"inductor-{uuid.uuid4().hex[:8]}")
             folder.mkdir(exist_ok=True)
         return folder
