@@ -80,8 +80,8 @@ def test_a_commit_that_slows_the_package_is_slower(tmp_path, home):
 def test_revisions_and_the_working_tree_of_a_suite_in_a_subfolder(tmp_path, home, monkeypatch):
     project = Project(tmp_path / "project", "python/mylib", "tools/speed")
     monkeypatch.setenv("PYTHONPATH", str(project.root / "python"))
-    assert saw_both(project.gate("HEAD~1", "HEAD", "--suite", "tools/speed"))
-    assert saw_both(project.gate("tools/speed@main~1", "tools/speed"))
+    assert saw_both(project.gate("tools/speed@HEAD~1", "tools/speed@HEAD"))
+    assert saw_both(project.gate("main~1", ".", "--suite", "tools/speed"))
     project.git("worktree", "add", "old", "HEAD~1")
     assert saw_both(project.gate("old/tools/speed", "tools/speed"))
 
@@ -127,8 +127,8 @@ EXTENSION = f"fast{importlib.machinery.EXTENSION_SUFFIXES[0]}"
 @pytest.mark.parametrize(
     ("start", "file", "told"),
     [
-        (OPTIONAL.format("fast"), EXTENSION, "mylib.fast is the built file"),
-        ("from . import generated\n", "generated.py", "mylib.generated is the built file"),
+        (OPTIONAL.format("fast"), EXTENSION, "it imports mylib.fast"),
+        ("from . import generated\n", "generated.py", "it imports mylib.generated"),
         (
             "open(__path__[0] + '/table.npy').close()\n",
             "table.npy",
@@ -139,6 +139,7 @@ EXTENSION = f"fast{importlib.machinery.EXTENSION_SUFFIXES[0]}"
             "x.py",
             "was loaded",
         ),
+        ("import loose\n", "../loose.py", "it imports loose"),
         ("from . import _version\n", "_version.py", ""),
         (OPTIONAL.format("added"), "added.py", ""),
     ],

@@ -46,6 +46,7 @@ class GitHub(requests.Session):
             )
         self.trust_env = scheme == "https"  # A proxy would read the token of a plain request.
         self.max_redirects = 5
+        self.hooks["response"].append(_keep_method)
         self.headers["Accept"] = "application/vnd.github+json"
         self.headers["User-Agent"] = f"npbench/{npbench.__version__}"
         self.headers["X-GitHub-Api-Version"] = "2022-11-28"
@@ -59,14 +60,6 @@ class GitHub(requests.Session):
             )
         request.headers["Authorization"] = f"Bearer {self._token}"
         return super().send(request, **options)
-
-    def resolve_redirects(self, response: requests.Response, *arguments: Any, **options: Any) -> Any:
-        if response.status_code in (
-            301,
-            302,
-        ):  # A renamed repository; `requests` would turn a POST into a GET.
-            response.status_code = 307
-        return super().resolve_redirects(response, *arguments, **options)
 
     def redacted(self, text: str) -> str:
         return text.replace(self._token, "***")
@@ -129,6 +122,12 @@ def patiently(attempt: Callable[[], _T], notify: Callable[[str], None]) -> _T:
                 raise UsageError(f"{refusal}; try again in {seconds:,.0f} s") from None
             notify(f"{refusal}; trying again in {seconds:,.0f} s")
             time.sleep(seconds)
+
+
+def _keep_method(response: requests.Response, **options: Any) -> None:
+    """A renamed repository redirects, and with these codes `requests` would turn a POST into a GET."""
+    if response.status_code in (301, 302):
+        response.status_code = 307
 
 
 def _refusal(message: str, response: requests.Response) -> Refused:

@@ -69,14 +69,14 @@ def between(
             rows.append(_row(old, now, "fixed", [f"was {old['status']}"]))
         else:
             broken += [now] * (now["status"] in FAILED)
-    for now, old in _counterparts([cell for cell in news if id(cell) not in matched], olds):
-        bad = now["status"] in FAILED or (paired and now["status"] == "unchecked")
-        if bad and old and old["status"] in FAILED:
-            broken.append(now)
-        elif (bad or now["status"] == "ok") and (old or asked_of_base(now)):
-            rows.append(_failure(None, now) if bad else _row(None, now, "added", []))
+    for extra, before in _counterparts([cell for cell in news if id(cell) not in matched], olds):
+        bad = extra["status"] in FAILED or (paired and extra["status"] == "unchecked")
+        if bad and before and before["status"] in FAILED:
+            broken.append(extra)
+        elif (bad or extra["status"] == "ok") and (before or asked_of_base(extra)):
+            rows.append(_failure(None, extra) if bad else _row(None, extra, "added", []))
         else:
-            left_out += [now] * (bad or now["status"] in TIMED)
+            left_out += [extra] * (bad or extra["status"] in TIMED)
     for row, found, verdict in zip(timed, ratios, verdicts(ratios, threshold, alpha), strict=True):
         # A wrong answer can be as fast as it likes.
         told = "inconclusive" if _UNVALIDATED in row["note"] and verdict != "slower" else verdict

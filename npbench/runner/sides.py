@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from npbench.catalog import git
-from npbench.catalog.layout import open_suite
+from npbench.catalog.layout import FOLDERS, open_suite
 from npbench.errors import UsageError
 from npbench.records import Checkout, Job, Outcome
 from npbench.runner.launch import Launcher
@@ -78,7 +78,7 @@ def resolve(names: tuple[str, str], suites: tuple[str, ...], scratch: Path) -> t
 def _source(name: str, suites: tuple[str, ...]) -> _Source:
     path = os.path.expanduser(name)
     if os.path.isdir(path):
-        return _Source(name, Path(path).resolve())
+        return _Source(name, _suite_in(Path(path).resolve(), suites))
     folder, at, revision = path.partition("@")
     if not (at and os.path.isdir(folder)):
         folder, revision = os.path.expanduser(suites[-1]) if suites else ".", name
@@ -89,6 +89,14 @@ def _source(name: str, suites: tuple[str, ...]) -> _Source:
     if python := shutil.which(path):  # Not resolved: a link is what makes it an environment's.
         return _Source(name, python=os.path.abspath(python))
     raise UsageError(f'"{name}" is not a suite folder, a Python interpreter, or a git revision of {folder}')
+
+
+def _suite_in(folder: Path, suites: tuple[str, ...]) -> Path:
+    """With `--suite speed`, the side `.` stands for `./speed`, as a revision does for its own `speed`."""
+    if not suites or any((folder / part).exists() for part in (*FOLDERS.values(), "suite.json")):
+        return folder
+    inner = (folder / os.path.expanduser(suites[-1])).resolve()
+    return inner if inner.is_dir() and inner.is_relative_to(folder) else folder
 
 
 def _project(source: _Source, other: _Source) -> Path | None:

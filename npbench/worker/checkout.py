@@ -23,7 +23,7 @@ from npbench import cache
 from npbench.catalog import git
 from npbench.records import Checkout
 
-BUILD_BOTH = (
+_BUILD_BOTH = (
     "make a folder of each commit with `git worktree add`, build both in place, and gate the two folders"
 )
 # Build tools write these, git seldom holds them, and they do no work.
@@ -37,9 +37,16 @@ class Importer:
         self.checkout, self.root = checkout, Path(checkout.root)
         # These may lie inside a checkout without being part of the project.
         self._sites = [*site.getsitepackages(), site.getusersitepackages()]
-        tools = [sys.prefix, sys.base_prefix, *self._sites, *npbench.__path__, tempfile.gettempdir()]
+        tools = [
+            sys.prefix,
+            sys.base_prefix,
+            *self._sites,
+            *npbench.__path__,
+            tempfile.gettempdir(),
+            str(cache.root()),
+        ]
         self._owners: dict[Path, Path | None] = dict.fromkeys(
-            Path(folder).resolve() for folder in (*tools, cache.root(), *checkout.shared)
+            Path(folder).resolve() for folder in (*tools, *checkout.shared)
         )
         self._owners |= {Path(root): Path(root) for root in (checkout.root, *checkout.others)}
         self._owner = functools.cache(self._find_owner)
@@ -96,8 +103,9 @@ class Importer:
         if file and os.path.basename(file) in _VERSION_FILES and parent:
             self._borrowed.add(file)
             return importlib.util.spec_from_file_location(name, file)
-        if file and _is_built(file):  # Noted, since the project may catch the error and use a slower way.
-            self._lacking = self._lacking or f"{name} is the built file {file}, which this side does not have"
+        # Noted, since the project may catch the error and take another way.
+        if file and not self._lacking and self._is_outside_git(file, top_level=not parent):
+            self._lacking = f"it imports {name}, which is {file}, a file that git does not hold"
         if _file(usual):
             raise ModuleNotFoundError(f"No module named {name!r} in {self.checkout.name}", name=name)
         return usual
@@ -105,7 +113,7 @@ class Importer:
     def refusal(self) -> str:
         """Why what this process ran is not its side's code; nothing if it is."""
         if self._lacking:
-            return f"{self._lacking}; {BUILD_BOTH}"
+            return f"{self._lacking}; {_BUILD_BOTH}"
         installed = set(self._installed_files())
         for file in sorted(_loaded_files() - self._borrowed):
             if self._is_foreign(file):
@@ -125,6 +133,16 @@ class Importer:
         # A script that is named after a library, such as jax.py, is not a copy of it.
         is_library = usual and usual.submodule_search_locations and file and not self._is_foreign(file)
         return None if is_library and not own.submodule_search_locations and "." not in name else own
+
+    def _is_outside_git(self, file: str, top_level: bool) -> bool:
+        """Any other module that a side lacks was simply added or removed by a change."""
+        if file.endswith(tuple(EXTENSION_SUFFIXES)):
+            return True
+        if (owner := self._owner(file)) is None or not (owner / ".git").exists():
+            return False
+        if top_level:
+            return not git.ask(owner, "ls-files", "--", file)
+        return bool(git.ask(os.path.dirname(file), "check-ignore", "--", file))
 
     def _find_owner(self, path: str) -> Path | None:
         """The root of the copy that a path belongs to. One copy may lie inside another."""
@@ -161,13 +179,6 @@ class Importer:
 def _file(spec: ModuleSpec | None) -> str:
     """Nothing for a namespace package, which is only a folder."""
     return spec.origin if spec and spec.has_location and spec.origin else ""
-
-
-def _is_built(file: str) -> bool:
-    """Whether a build made it. Any other file that a side lacks was simply added or removed by a commit."""
-    return file.endswith(tuple(EXTENSION_SUFFIXES)) or (
-        "site-packages" not in file and bool(git.ask(os.path.dirname(file), "check-ignore", "--", file))
-    )
 
 
 def _loaded_files() -> set[str]:
