@@ -131,3 +131,17 @@ def test_an_added_suites_broken_descriptor_fails_only_what_names_it(suite, tmp_p
         assert name in {row["name"] for row in listed.json}
     assert not Catalog().frameworks().problems and not Catalog().benchmarks(["b*"]).problems
     assert Catalog().benchmarks(["broken"]).problems and Catalog().benchmarks(["lab:*"]).problems
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({f"k{number}": 0 for number in range(1001)}, "more than 1,000 keys"),
+        ({"input_args": ["x"] * 1001}, "at most 1000 items"),
+        ({"relative_path": "a" * 5000}, "lead to no file"),
+    ],
+)
+def test_a_descriptor_past_the_limits_is_refused(suite, keys, message):
+    suite.benchmark(**keys)
+    with pytest.raises(UsageError, match=message):
+        Catalog([suite.root]).benchmark("axpy")

@@ -88,6 +88,17 @@ def test_another_baseline_divides_by_its_fastest_valid_variant():
     assert 'did you mean "x/fast"' in refusal(baseline="x/fats")
 
 
+def test_the_baseline_may_be_a_variant_of_an_older_version():
+    with Stored() as db:
+        db.run().cell("numpy", 8).cell("x", 4, variant="old").cell("x", 0.1, variant="stale")
+        db.run().cell("numpy", 8).cell("x", 2, version="2.0")
+    texts, table = drawn(baseline="x/old")
+    ours = table[table.framework == "x"]
+    assert dict(zip(ours.variant, ours.speedup, strict=True)) == pytest.approx({"old": 1, "default": 2})
+    assert "The baseline is x/old 1.0" in " ".join(texts)
+    assert table.attrs["notes"] == ["not ranked: 1 cell of an older framework version; --run shows them"]
+
+
 def test_the_whole_suite_fits_a_page_and_keys_its_variants():
     with Stored() as db:
         db.run().suite()

@@ -60,7 +60,7 @@ def folder(tmp_path_factory):
             "metrics": {"accuracy": {"top1": 97.5}},
         }
         db.cell("onnxruntime", 9.0, **scored, **model)
-    npbench.report(folder / "report.html", db=folder / "npbench.db")
+    npbench.report(folder / "report.html", db=folder / "npbench.db", unredacted=True)
     return folder
 
 
@@ -237,7 +237,7 @@ def test_users_text_stays_text(visit, tmp_path):
         for result in (0.01, "error"):
             db.run(machine=NASTY, label=NASTY, git_commit=NASTY, hardware={"cpu": NASTY})
             db.cell(NASTY, result, reason=NASTY, output=NASTY, sources={NASTY: NASTY}, **names)
-    npbench.report(tmp_path / "report.html", db=tmp_path / "npbench.db")
+    npbench.report(tmp_path / "report.html", db=tmp_path / "npbench.db", unredacted=True)
     page = visit(tmp_path / "report.html", **PHONE)
     page.locator("select[name=machine]").select_option(NASTY)
     assert page.evaluate("document.documentElement.scrollWidth") == 360

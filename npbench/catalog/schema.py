@@ -14,10 +14,11 @@ from npbench.records import FAILED
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 32
+MAX_NAMES = 1_000  # the keys of one object, and the names in one list
 
 _TEXT = core.str_schema()
 _NAME = core.str_schema(min_length=1)
-_NAMES = core.list_schema(_NAME)
+_NAMES = core.list_schema(_NAME, max_length=MAX_NAMES)
 _LABEL = core.nullable_schema(_TEXT)
 _TOLERANCE = core.float_schema(ge=0, allow_inf_nan=False, strict=True)
 
@@ -149,6 +150,8 @@ def _cause(error: json.JSONDecodeError) -> str:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(pairs) > MAX_NAMES:
+        raise ValueError(f"has an object with more than {MAX_NAMES:,} keys")
     values: dict[str, Any] = {}
     for key, value in pairs:
         if key in values:
@@ -207,6 +210,7 @@ def _check_identifier(key: str, name: str) -> None:
 
 
 def _check_names(key: str, names: list[str], known: list[str], where: str) -> None:
+    present = set(known)
     for name in names:
-        if name not in known:
+        if name not in present:
             raise ValueError(f'"{key}": "{name}" is not {where}{suggestion(name, known)}')

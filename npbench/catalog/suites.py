@@ -1,6 +1,7 @@
 """Suites, and finding benchmarks and frameworks in them by name, glob or tag."""
 
 import functools
+import glob
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -171,8 +172,8 @@ class Catalog:
         module = info["module_name"]
         for name in [f"{module}_numpy.py", *([f"{module}.py"] if info.get("init") else [])]:
             file = suite.kernels / info["relative_path"] / name
-            if not file.is_file():
-                hint = suggestion(name, [other.name for other in file.parent.glob("*.py")])
+            if not os.path.isfile(file):  # Unlike `Path.is_file`, it takes a name that is too long.
+                hint = suggestion(name, glob.glob("*.py", root_dir=file.parent))
                 raise UsageError(f'{path}: "relative_path" and "module_name" lead to no file {file}{hint}')
         # Of two ports with one file name the later counts, so a suite follows the shared ones that extend it.
         extending = [other for other in self.suites if suite.is_called(*other.extends)]
@@ -189,7 +190,7 @@ class Catalog:
             except ValueError as error:
                 raise UsageError(f"{path}: {error}") from None
         location = info["class"].rpartition(":")[0]
-        if location.endswith(".py") and not (suite.root / location).is_file():
+        if location.endswith(".py") and not os.path.isfile(suite.root / location):
             hint = suggestion(location, [file.name for file in suite.root.glob("*.py")])
             raise UsageError(f'{path}: "class": the suite has no file {location}{hint}')
         info = environments.resolved(path.stem, info)

@@ -19,6 +19,8 @@ _JSON = {
 _JSON_NAMES = {name for names in _JSON.values() for name in names}
 # Up to here, checking a file takes no longer than remembering that it was checked.
 _ALWAYS_CHECKED_BYTES = 2**20
+# Comparing the indexes with the tables takes ten times as long as the rest.
+_INDEXES_CHECKED_BYTES = 2**25
 
 
 class Damaged(sqlite3.DatabaseError):
@@ -41,13 +43,15 @@ def check_length(db: sqlite3.Connection, path: Path) -> None:
         raise Damaged(f"cut short: its last page has {rest:,} of {page:,} bytes")
 
 
-def check_content(db: sqlite3.Connection, ours: bool) -> None:
+def check_content(db: sqlite3.Connection, path: Path, ours: bool) -> None:
     """This reads the whole file. Unless its tables are `ours`, only their structure is checked."""
-    if (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+    kind = "integrity" if path.stat().st_size <= _INDEXES_CHECKED_BYTES else "quick"
+    if (verdict := db.execute(f"PRAGMA {kind}_check(1)").fetchone()[0]) != "ok":
         raise Damaged(" ".join(verdict.removeprefix("*** in database main ***").split()))
     for table, names in _JSON.items() if ours else ():
         if present := [name for name in sql.columns(db, table) if name in names]:
-            if db.execute(f"PRAGMA foreign_key_check({table})").fetchone():
+            # The trials of cells that a user has deleted do no harm.
+            if table != "trials" and db.execute(f"PRAGMA foreign_key_check({table})").fetchone():
                 raise Damaged(f"some {table} belong to rows that it lacks")
             broken = " OR ".join(f"{name} NOT NULL AND NOT json_valid({name})" for name in present)
             if found := db.execute(f"SELECT rowid FROM {table} WHERE {broken}").fetchone():

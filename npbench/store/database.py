@@ -160,7 +160,7 @@ class Store:
             version = formats.version(self.connection, self.path)
             damage.check_length(self.connection, self.path)
             if not damage.is_vouched_for(self.path):
-                damage.check_content(self.connection, ours=version > 0)
+                damage.check_content(self.connection, self.path, ours=version > 0)
                 damage.vouch_for(self.path)
             current = formats.is_current(self.connection, version)
             if not current and not write:
@@ -190,7 +190,10 @@ class Store:
     @contextlib.contextmanager
     def _refusing(self) -> Iterator[None]:
         try:
-            yield
+            try:
+                yield
+            except UnicodeDecodeError:  # SQLite's message quotes the bytes that it could not parse.
+                raise damage.Damaged("it holds text that is not UTF-8") from None
         except sqlite3.Error as error:
             raise UsageError(
                 f"{self.path}: {' '.join(str(error).split())[:200]}; {_next_step(error)}"

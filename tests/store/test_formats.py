@@ -111,12 +111,16 @@ def garbled_json(content):
     return content.replace(b'{"N":100}', b'{"N":100#', 1)
 
 
+def garbled_schema(content):
+    return content.replace(b'CREATE TABLE "cells" (', b'CREATE TABLE "cells" \xff', 1)
+
+
 def lost_page(content):
     return content[: 7 * 4096] + b"\xff" * 4096 + content[8 * 4096 :]
 
 
 @pytest.mark.parametrize("runs", [2, 200])
-@pytest.mark.parametrize("spoil", [cut_short, zeroed_at_the_end, garbled_json, lost_page])
+@pytest.mark.parametrize("spoil", [cut_short, zeroed_at_the_end, garbled_json, garbled_schema, lost_page])
 def test_a_damaged_file_of_any_size_is_refused_and_left_as_it_is(home, runs, spoil):
     with Stored(samples=1000) as db:
         for _ in range(runs):
