@@ -139,6 +139,7 @@ def test_an_added_suites_broken_descriptor_fails_only_what_names_it(suite, tmp_p
         ({f"k{number}": 0 for number in range(1001)}, "more than 1,000 keys"),
         ({"input_args": ["x"] * 1001}, "at most 1000 items"),
         ({"relative_path": "a" * 5000}, "lead to no file"),
+        ({"relative_path": "a\0"}, "lead to no file"),
     ],
 )
 def test_a_descriptor_past_the_limits_is_refused(suite, keys, message):

@@ -1,7 +1,6 @@
 """Suites, and finding benchmarks and frameworks in them by name, glob or tag."""
 
 import functools
-import glob
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -173,7 +172,8 @@ class Catalog:
         for name in [f"{module}_numpy.py", *([f"{module}.py"] if info.get("init") else [])]:
             file = suite.kernels / info["relative_path"] / name
             if not os.path.isfile(file):  # Unlike `Path.is_file`, it takes a name that is too long.
-                hint = suggestion(name, glob.glob("*.py", root_dir=file.parent))
+                others = file.parent.glob("*.py") if os.path.isdir(file.parent) else ()
+                hint = suggestion(name, [other.name for other in others])
                 raise UsageError(f'{path}: "relative_path" and "module_name" lead to no file {file}{hint}')
         # Of two ports with one file name the later counts, so a suite follows the shared ones that extend it.
         extending = [other for other in self.suites if suite.is_called(*other.extends)]
