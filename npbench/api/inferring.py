@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from npbench import files
+from npbench.api import naming
 from npbench.api.arguments import DATABASE, Names, PathLike, Paths, Progress, absolute, given, several, texts
 from npbench.api.execution import carry_out
 from npbench.api.models import require_extra
@@ -98,7 +99,7 @@ def infer(
     )
     logs = _Logs(log_dir)
     table = carry_out(
-        request,
+        naming.named(request, db),
         template,
         db=db,
         label=label,

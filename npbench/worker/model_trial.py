@@ -60,10 +60,6 @@ class _Trial:
                 f"the manifest pins {entry} {weights.version}, but this is {backend.version()}"
             )
         if samples.synthetic:
-            if self.settings.accuracy:
-                raise Failure(
-                    "there is no accuracy on synthetic inputs; set DATA_DIR to the dataset's folder"
-                )
             self.warnings.append(
                 "the inputs are synthetic; set DATA_DIR to the dataset's folder for real ones"
             )
@@ -76,6 +72,7 @@ class _Trial:
         with self.recorder.span("warm-up"):
             first_call_s, wrong = self._warm_up(pipeline)
         outcome = Outcome("invalid", wrong) if wrong else self._drive(pipeline)
+        self.warnings += pipeline.warnings
         warning = {"warning": "; ".join(self.warnings)} if self.warnings else {}
         return dataclasses.replace(
             outcome, load_s=load_s, first_call_s=first_call_s, settings=backend.settings() | warning
