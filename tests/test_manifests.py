@@ -109,6 +109,9 @@ def test_a_bad_manifest_is_refused(keys, words, home, capsys):
         ("name: é".encode("utf-16"), "save it as UTF-8"),
         (b"a: " + b"[" * 40 + b"]" * 40, "32 levels of nesting"),
         (b"a: " + b"[" * 5000, "nesting"),
+        (b"a:\n\tb: 2\n", "not tabs"),
+        ("a:\xa01\nb: 2\n".encode(), "no-break space"),
+        (b"```yaml\na: 1\n```\n", "delete the lines with"),
         (b"a: !!bool maybe\n", "neither true nor false"),
         (b"!!set {a, b}\n", "must hold YAML keys"),
         (b"a: &a [*a]\n", "the alias *a at line 1"),
@@ -146,9 +149,18 @@ def test_bad_flags_are_refused_before_anything_is_written(flags, words, home, ca
     assert not list(home.iterdir())
 
 
-def test_two_files_of_one_name_are_refused(home, capsys):
-    first, second = (str(doubler(home / folder)) for folder in ("onnx", "torch"))
-    assert f'{first} and {second} would both be stored as "double"' in refusal(capsys, first, second)
+def test_two_files_of_one_name_are_two_models(home):
+    paths = [doubler(home / folder, description=folder) for folder in ("one", "two", "three")]
+    npbench.infer(paths[:2], accuracy=True)
+    npbench.infer(paths[2], accuracy=True)
+    table = npbench.results()
+    assert list(table.status) == ["ok"] * 3 and table.benchmark.nunique() == 3
+
+
+def test_two_suites_models_of_one_name_and_backend_are_not_run_together(home, capsys):
+    first, second = (doubler(home / suite / "model_info") for suite in "ab")
+    line = refusal(capsys, "a:double", "b:double", "--suite", "a", "--suite", "b")
+    assert f'{first} and {second} would both be stored as "double"' in line
 
 
 def test_listing_runs_no_hook_and_survives_a_broken_manifest(home):

@@ -21,6 +21,11 @@ _KEYS = (*_HOOKS, "framework", "model", "backends", "inputs", "dataset", "extend
 _WEIGHTS_KEYS = tuple(field.name for field in dataclasses.fields(Weights))
 _KEYS_SEARCHED_FOR_SLIPS = 200  # A search takes as long as reading a hundred keys.
 _CHECKSUM = re.compile(r"((md5|sha1|sha256):)?(?P<digits>[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})")
+_SYNTAX_SLIPS = {
+    r"(?m)^ *\t": "; indent with spaces, not tabs",
+    "\N{NO-BREAK SPACE}": "; replace the no-break space in or above it with a plain one",
+    "```": "; delete the lines with ```",
+}
 _KINDS = {str: "text", dict: "a mapping", list: "a list", bool: "true or false"}
 
 
@@ -88,8 +93,10 @@ def _parse(path: Path) -> dict[str, Any]:
             raise UsageError(f"{path}: must hold YAML keys such as `name:`; see docs/manifests.md")
         values = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
-        place = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UsageError(f"{path}: not valid YAML{place}: {error.problem}") from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        near = "\n".join(text.splitlines()[max(line - 2, 0) : line])
+        cause = next((advice for slip, advice in _SYNTAX_SLIPS.items() if re.search(slip, near)), "")
+        raise UsageError(f"{path}: not valid YAML at line {line}: {error.problem}{cause}") from None
     except yaml.YAMLError as error:
         raise UsageError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
     except KeyError as error:  # PyYAML looks a `!!bool` up.

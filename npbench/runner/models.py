@@ -61,6 +61,8 @@ def _models(request: Request, catalog: Catalog) -> tuple[list[Model], list[str]]
     names = request.benchmarks or ([] if files else finding.own_models(catalog) or [DEFAULT_MODEL])
     models, problems = finding.find_models(catalog, names)
     given = [finding.open_model(Path(file), SCRIPT_SUITE) for file in files]
+    for place, known in enumerate(request.known_as):
+        given[place] = dataclasses.replace(given[place], name=known["name"])
     chosen = list({model.path: model for model in (*given, *models)}.values())
     for first, second in itertools.combinations(chosen, 2):
         if first.rivals(second) or (first.suite, first.name) == (second.suite, second.name):
