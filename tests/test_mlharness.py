@@ -129,6 +129,7 @@ def test_bert_reads_eval_features_and_keeps_its_logits(home):
     cell = by_name(path, dataset="squad", dataset_path=home)["bert"]
     assert cell["status"] == "ok", cell["reason"]
     assert cell["metrics"]["accuracy"] == {"exact_match": 50, "f1": pytest.approx(250 / 3)}
+    assert "output 0 stays float32" in cell["settings"]["warning"]
 
 
 def test_squad_refuses_logits_whose_order_is_unknown():

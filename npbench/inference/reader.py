@@ -118,6 +118,7 @@ def _check_size(path: Path, text: str) -> None:
     opened: list[tuple[str | None, int, int]] = []  # each collection's anchor, and the counts before it
     sizes: dict[str | None, tuple[int, int]] = {}  # by anchor
     for event in yaml.parse(text, _Loader):
+        line = event.start_mark.line + 1 if event.start_mark else 1
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values, characters))
             values += 1
@@ -130,7 +131,7 @@ def _check_size(path: Path, text: str) -> None:
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in sizes:
                 raise UsageError(
-                    f"{path}: the alias *{event.anchor} at line {event.start_mark.line + 1} must come "
+                    f"{path}: the alias *{event.anchor} at line {line} must come "
                     "after the end of the value that it stands for"
                 )
             values, characters = values + sizes[event.anchor][0], characters + sizes[event.anchor][1]
@@ -139,7 +140,7 @@ def _check_size(path: Path, text: str) -> None:
         if values > MAX_VALUES or characters > MAX_BYTES:
             raise UsageError(
                 f"{path}: has more than {MAX_VALUES:,} keys and values or 1 MiB of text by line "
-                f"{event.start_mark.line + 1}, with its aliases written out; keep data in a file that a hook reads"
+                f"{line}, with its aliases written out; keep data in a file that a hook reads"
             )
 
 
