@@ -86,6 +86,13 @@ def test_revisions_and_the_working_tree_of_a_suite_in_a_subfolder(tmp_path, home
     assert saw_both(project.gate("old/tools/speed", "tools/speed"))
 
 
+def test_packages_installed_inside_the_checkout_serve_both_sides(tmp_path, home, monkeypatch):
+    project = Project(tmp_path / "project", library="import dependency\n" + LIBRARY)
+    dependency = write(project.root / ".venv/lib/site-packages/dependency.py", "")
+    monkeypatch.setenv("PYTHONPATH", str(dependency.parent))
+    assert saw_both(project.gate("HEAD~1", "."))
+
+
 def test_two_folders_without_git(tmp_path, home, monkeypatch):
     project = Project(tmp_path / "new", "src/mylib", "speed")
     shutil.rmtree(project.root / ".git")

@@ -69,6 +69,14 @@ def test_users_text_stays_text(home, capsys):
     assert markdown.escape("jacobi_2d") == "jacobi_2d"
 
 
+def test_a_comment_shows_no_absolute_path(home, capsys):
+    with Stored() as db:
+        db.run(label="old").cell("numba", 1)
+        db.run(label="new").cell("numba", "error", reason="/home/ann/lab/port.py has no kernel")
+    text = compared(capsys, 1)
+    assert "port.py has no kernel" in text and "/home/ann" not in text
+
+
 @pytest.mark.parametrize("failures", [3, 400])
 def test_a_large_comparison_stays_under_githubs_limit_and_counts_the_rest(home, capsys, failures):
     with Stored() as db:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from npbench.reports import changes, markdown, words
 from npbench.reports.changes import Change
+from npbench.reports.privacy import Veil
 
 # GitHub takes 65,536 characters. This many bytes leave room for a marker, and for a line that a workflow adds.
 MAX_BYTES = 64_000
@@ -23,10 +24,13 @@ def comment(
     sides: Sequence[str] = (),
     undecided: bool = False,
 ) -> str:
-    """Markdown of at most `MAX_BYTES`. What does not fit is counted, and is what matters least."""
+    """Markdown of at most `MAX_BYTES`. What does not fit is counted, and is what matters least.
+
+    It is made to be published, so absolute paths are cut to their last name.
+    """
+    rows, remarks, sides = Veil().values([rows, [*problems, *notes], list(sides)])
     rows = sorted(rows, key=lambda row: (_ORDER.index(row["verdict"]), -_size(row)))
     regressions = sum(row["verdict"] in changes.REGRESSIONS for row in rows)
-    remarks = [*problems, *notes]
     top = [f"### npbench: {_headline(rows, regressions, bool(problems), undecided)}", ""]
     if sides:
         base, new = (markdown.escape(_cut(side)) for side in sides)
@@ -64,7 +68,7 @@ def comment(
 
 def failure(cause: str) -> str:
     """What takes the place of an earlier result, when there is no new one."""
-    return f"### npbench: no result\n\nThe comparison did not finish: {markdown.escape(_cut(cause, 10 * _MAX_TEXT))}"
+    return f"### npbench: no result\n\nThe comparison did not finish: {markdown.escape(_cut(Veil().text(cause), 10 * _MAX_TEXT))}"
 
 
 def _headline(rows: list[Change], regressions: int, broken: bool, undecided: bool) -> str:

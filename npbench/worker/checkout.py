@@ -9,7 +9,6 @@ import glob
 import importlib.util
 import json
 import os
-import site
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -26,6 +25,7 @@ from npbench.records import Checkout
 _BUILD_BOTH = (
     "make a folder of each commit with `git worktree add`, build both in place, and gate the two folders"
 )
+_INSTALLED = ("site-packages", "dist-packages")
 # Build tools write these, git seldom holds them, and they do no work.
 _VERSION_FILES = ("_version.py", "version.py", "__version__.py")
 
@@ -36,15 +36,7 @@ class Importer:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout, self.root = checkout, Path(checkout.root)
         # These may lie inside a checkout without being part of the project.
-        self._sites = [*site.getsitepackages(), site.getusersitepackages()]
-        tools = [
-            sys.prefix,
-            sys.base_prefix,
-            *self._sites,
-            *npbench.__path__,
-            tempfile.gettempdir(),
-            str(cache.root()),
-        ]
+        tools = [sys.prefix, sys.base_prefix, *npbench.__path__, tempfile.gettempdir(), str(cache.root())]
         self._owners: dict[Path, Path | None] = dict.fromkeys(
             Path(folder).resolve() for folder in (*tools, *checkout.shared)
         )
@@ -147,9 +139,10 @@ class Importer:
     def _find_owner(self, path: str) -> Path | None:
         """The root of the copy that a path belongs to. One copy may lie inside another."""
         real = Path(path).resolve()
-        return next(
-            (self._owners[folder] for folder in (real, *real.parents) if folder in self._owners), None
-        )
+        for folder in (real, *real.parents):
+            if folder in self._owners or folder.name in _INSTALLED:
+                return self._owners.get(folder)
+        return None
 
     def _is_foreign(self, path: str) -> bool:
         return self._owner(path) not in (None, self.root)
@@ -165,7 +158,7 @@ class Importer:
 
     def _installed_files(self) -> Iterator[str]:
         """What `pip install .` has copied out of any copy of the project."""
-        for folder in self._sites:
+        for folder in (entry for entry in sys.path if os.path.basename(entry) in _INSTALLED):
             for record in glob.glob(os.path.join(glob.escape(folder), "*.dist-info", "direct_url.json")):
                 with contextlib.suppress(OSError, ValueError, KeyError):
                     source = json.loads(Path(record).read_bytes())
