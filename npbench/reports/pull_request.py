@@ -68,7 +68,8 @@ def comment(
 
 def failure(cause: str) -> str:
     """What takes the place of an earlier result, when there is no new one."""
-    return f"### npbench: no result\n\nThe comparison did not finish: {markdown.escape(_cut(Veil().text(cause), 10 * _MAX_TEXT))}"
+    told = markdown.escape(_cut(Veil().text(cause), 10 * _MAX_TEXT))
+    return f"### npbench: no result\n\nThe comparison did not finish: {told}"
 
 
 def _headline(rows: list[Change], regressions: int, broken: bool, undecided: bool) -> str:
