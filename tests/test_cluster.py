@@ -296,4 +296,102 @@ def test_a_benchmark_that_keeps_killing_workers_is_crashed_and_no_worker_at_all_
     assert alone.code == 2 and "no Dask worker is left" in alone.err
     own.worker("--nworkers", "3")
     done = suite.run("--scheduler", own.address)
-    assert done.code == 1 and done.cells()[""]["reason"].startswith("3 Dask workers failed")
+    assert done.code == 1 and done.cells()[""]["reason"].startswith("3 Dask workers died")
+
+
+# Where SICK is set, it fails as on a full disk; where it is "odd", in a way that names no cause.
+SICKLY = """
+import os
+if os.environ.get("SICK") == "odd":
+    raise ImportError("a library is damaged")
+if os.environ.get("SICK"):
+    os.write(os.open("/dev/full", os.O_WRONLY), b"x")
+def kernel(x, y):
+    y += 2 * x
+"""
+
+
+def stored_statuses():
+    with sqlite3.connect("npbench.db") as db:
+        return Counter(db.execute("SELECT framework, status FROM cells JOIN trials ON cell = cells.id"))
+
+
+def test_a_sick_hosts_failures_are_not_stored_and_its_work_moves(own, suite):
+    names = ["axpy", *(f"more{n}" for n in range(4))]
+    for name in names:
+        suite.benchmark(name)
+        suite.port("", SICKLY, name)
+    own.worker("--no-nanny", env={"SICK": "disk"})
+    alone = suite.run("--scheduler", own.address, "-b", "axpy")
+    assert alone.code == 2 and "No space left" in alone.err and "--resume" in alone.err
+    assert stored_statuses() == {("numpy", "ok"): 1}
+    own.worker("--no-nanny")
+    assert suite.run("--scheduler", own.address, "-b", "axpy", "--resume").code == 0
+    assert stored_statuses()["toy", "ok"] == 1
+
+    done = suite.run("--scheduler", own.address)
+    assert done.code == 0 and [cell["status"] for cell in done.json] == ["ok"] * 10
+    assert "failed 3 benchmarks in a row" in done.err and done.err.count("and was measured on") == 3
+    assert {status for _, status in stored_statuses()} == {"ok"}
+
+
+def test_a_benchmark_of_which_nothing_works_gets_a_second_host(own, suite):
+    suite.benchmark(reference=SICKLY)
+    suite.benchmark("broken", reference="raise ValueError('everywhere')")
+    own.worker("--no-nanny", env={"SICK": "odd"})
+    own.worker("--no-nanny")
+    done = suite.run("--scheduler", own.address, framework="numpy")
+    assert {cell["benchmark"]: cell["status"] for cell in done.json} == {"axpy": "ok", "broken": "error"}
+    assert done.code == 1 and "a library is damaged" in done.err
+
+
+def test_a_slow_result_is_waited_for_and_mismatched_versions_are_shown(own, suite, home):
+    preload = f"""
+        import asyncio, pathlib, msgpack
+        msgpack.version, msgpack.__version__ = (0, 0, 1), "0.0.1"
+
+        def dask_setup(worker):
+            send = worker.handlers["get_data"]
+
+            async def slowly(comm, **request):
+                if pathlib.Path({str(home / "loads")!r}).exists():
+                    await asyncio.sleep(12)
+                return await send(comm, **request)
+
+            worker.handlers["get_data"] = slowly
+    """
+    suite.port("", f"open({str(home / 'loads')!r}, 'a').write('x')\ndef kernel(x, y):\n    y += 2 * x\n")
+    own.worker("--no-nanny", "--preload", write(home / "slow_network.py", preload))
+    done = suite.run("--scheduler", own.address)
+    assert done.code == 0 and (home / "loads").read_text() == "x"
+    assert "Mismatched versions" in done.err and "has msgpack 0.0.1 (here " in done.err
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core cannot make two kinds of machine")
+@pytest.mark.parametrize("each", [False, True])
+def test_a_late_node_of_another_kind_is_named_or_with_each_machine_used(each, own, suite, home):
+    waiting = f"""
+        import pathlib, time
+        pathlib.Path({str(home / "began")!r}).touch()
+        while not pathlib.Path({str(home / "joined")!r}).exists():
+            time.sleep(0.05)
+        time.sleep(1.5)  # until the next roll call
+        def kernel(x, y):
+            y += 2 * x
+    """
+    suite.port("", waiting)
+    own.worker("--no-nanny")
+    with start(*suite.arguments("--scheduler", own.address, *["--each-machine"] * each)) as client:
+        wait_until((home / "began").exists)
+        own.worker("--no-nanny", under=["taskset", "-c", str(min(os.sched_getaffinity(0)))])
+        (home / "joined").touch()
+        out, err = client.communicate(timeout=120)
+    assert client.returncode == 0 and len({cell["machine"] for cell in json.loads(out)}) == 1 + each
+    assert ("not used, being another kind of machine" in err) != each
+
+
+def test_resume_measures_a_first_port(shared, suite):
+    assert suite.run("--scheduler", shared.address).cells()[""]["status"] == "unsupported"
+    suite.port()
+    found = suite.run("--scheduler", shared.address, "--resume").cells()
+    assert {name: cell["status"] for name, cell in found.items()} == {"default": "ok"}

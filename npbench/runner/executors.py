@@ -1,6 +1,7 @@
 """Where a plan is carried out: on this machine, or on a cluster behind the same interface."""
 
 import contextlib
+import dataclasses
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from npbench.runner import local
 from npbench.runner.launch import Launcher
 from npbench.runner.options import Request
 from npbench.runner.order import Order
-from npbench.runner.plan import Plan, make_plan
+from npbench.runner.plan import Entry, Plan, make_plan
 
 
 class Executor(Protocol):
@@ -37,6 +38,11 @@ class Local:
         return {}
 
     def measure(self, plan: Plan, order: Order, keep: Callable[[Sequence[Trial]], None]) -> None:
+        def left(entries: list[Entry], number: int) -> list[Entry]:
+            entries = plan.arrange(entries, number) if plan.arrange else entries
+            return [entry for entry in entries if number >= order.rounds_done(entry.cell)]
+
+        rest = dataclasses.replace(plan, arrange=left)
         for case in plan.cases:
             finished = order.finished(case)
             columns = [column for column in plan.columns if column.framework.name not in finished]
@@ -45,7 +51,9 @@ class Local:
             if plan.baseline is not None:
                 others = [column for column in columns if column is not plan.baseline]
                 columns = others if order.has_baseline(case) else [plan.baseline, *others]
-            local.measure(plan, case, columns, self.launcher, order.seed, order.done, lambda one: keep([one]))
+            local.measure(
+                rest, case, columns, self.launcher, order.seed, {}, lambda one: keep([order.filed(one)])
+            )
 
 
 @dataclass(frozen=True)

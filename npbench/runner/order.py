@@ -1,15 +1,30 @@
-"""How to go through a plan: with which seed, and leaving out what."""
+"""How to go through a plan: with which seed, and leaving out what the run has stored already."""
 
+import dataclasses
 import json
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from npbench.records import TIMED
+from npbench import cache
+from npbench.records import TIMED, Cell, Outcome, Trial
+from npbench.runner import faults
 from npbench.runner.cases import Case
 from npbench.runner.columns import Column
-from npbench.runner.plan import Plan
-from npbench.store.rows import Rows, places
+from npbench.runner.plan import Entry, Plan
+from npbench.store.rows import Row, Rows, as_row, places
+
+_WHOLE = ("", "")  # the variant and origin of a cell that speaks for all of its framework's
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """A stored cell, and how many of its rounds stand: all if its code failed, and none if the machine did."""
+
+    row: Row
+    status: str
+    rounds: int
 
 
 class Order:
@@ -19,43 +34,80 @@ class Order:
         self, plan: Plan, seed: int, stored: Rows, has_baseline: Callable[[Case], bool] = lambda case: False
     ) -> None:
         self.plan, self.seed, self.has_baseline = plan, seed, has_baseline
-        # The rounds that this machine has measured, by cell. A failure ends a cell.
-        self.done: Counter[str] = Counter()
+        self._rounds = plan.template.protocol.trials
+        self._ids = {row["id"] for row in stored["cells"]}
+        # By kind of machine, or None for any, and by case and framework: the newest cell of each port.
+        self._cells: dict[tuple[str | None, str], dict[tuple[str, str], _Stored]] = defaultdict(dict)
+        hosts, trials = places(stored), defaultdict(list)
         for trial in stored["trials"]:
-            self.done[trial["cell"]] += 1 if trial["status"] in TIMED else plan.template.protocol.trials
-        self._threads_matter = bool(plan.request.threads)  # Otherwise each host has taken its own.
-        # What a cluster has measured of each case: a framework, a variant and its source.
-        self._finished: dict[tuple[Any, ...], set[tuple[str, str, str]]] = defaultdict(set)
-        hosts = places(stored)
-        for cell in stored["cells"]:
-            if cell["host"]:
-                case = (cell["suite"], cell["benchmark"], cell["digest"], json.loads(cell["parameters"]))
-                for machine in (None, hosts[cell["run"], cell["host"]]["machine"]):
-                    port = cell["framework"], cell["variant"], cell["source"]
-                    self._finished[self._key(machine, *case, cell["threads"])].add(port)
+            trials[trial["cell"]].append(trial)
+        for row in stored["cells"]:
+            port, cell = (row["variant"], row["origin"]), self._progress(row, trials[row["id"]])
+            key = self._key(row | {"parameters": json.loads(row["parameters"])})
+            for machine in (None, hosts[row["run"], row["host"]]["machine"]):
+                ports = self._cells[machine, key]
+                for replaced in list(ports) if port == _WHOLE else [_WHOLE]:
+                    ports.pop(replaced, None)
+                ports[port] = cell
 
     def finished(self, case: Case, machine: str | None = None) -> set[str]:
-        """The frameworks that a cluster has measured of a case, on that kind of machine or on any."""
-        if not self._finished:
-            return set()
-        spec = case.benchmark
-        key = self._key(machine, spec.suite, spec.name, case.digest, case.parameters, case.threads)
-        ports = self._finished.get(key, set())
-        names = {name for name, _, _ in ports}
-        return {
-            column.framework.name
-            for column in self.plan.columns
-            if column.framework.name in names and self._covered(case, column, ports)
-        }
+        """The frameworks that have nothing left to measure of a case, on that kind of machine or on any."""
+        columns = self.plan.columns if self._ids else ()
+        return {column.framework.name for column in columns if self._is_finished(case, column, machine)}
 
-    def _covered(self, case: Case, column: Column, ports: set[tuple[str, str, str]]) -> bool:
-        """Whether no port has been edited or added since. A cell without a variant speaks for them all."""
-        name, offer = column.framework.name, self.plan.offer(case, column)
-        if not isinstance(offer, list) or (name, "", "") in ports:
+    def rounds_done(self, cell: Cell) -> int:
+        """How many of its rounds this machine need not measure again."""
+        stored = self._same(cell)
+        return stored.rounds if stored and not stored.row["host"] else 0
+
+    def filed(self, trial: Trial) -> Trial:
+        """The trial as part of the stored cell that it continues, or else of a cell that replaces the stored one."""
+        cell_id = trial.cell.id
+        if self.rounds_done(trial.cell) and (stored := self._same(trial.cell)):
+            cell_id = stored.row["id"]
+        elif cell_id in self._ids:
+            cell_id = cache.digest(cell_id, len(self._ids))
+        return dataclasses.replace(trial, cell=dataclasses.replace(trial.cell, id=cell_id))
+
+    def _is_finished(self, case: Case, column: Column, machine: str | None) -> bool:
+        spec, offer = case.benchmark, self.plan.offer(case, column)
+        names = {"suite": spec.suite, "benchmark": spec.name, "framework": column.framework.name}
+        ports = self._cells.get((machine, self._key(vars(case) | names)), {}).values()
+        if not ports:
+            return False
+        if offer is not None and column.probe.status == "ok":
+            return all(self._is_done(entry, machine) for entry in self.plan.entries(case, column, offer))
+        # Its ports cannot be listed here and now, but a cluster stores all of a framework's at once.
+        if all(cell.row["host"] and cell.rounds == self._rounds for cell in ports):
             return True
-        cells = (entry.cell for entry in self.plan.entries(case, column, offer))
-        return all((name, cell.variant, cell.source) in ports for cell in cells)
+        return isinstance(offer, Outcome) and all(
+            cell.status == offer.status and not cell.row["variant"] for cell in ports
+        )
 
-    def _key(self, *names_parameters_threads: Any) -> tuple[Any, ...]:
-        *names, parameters, threads = names_parameters_threads
-        return (*names, json.dumps(parameters, sort_keys=True), threads * self._threads_matter)
+    def _is_done(self, entry: Entry, machine: str | None) -> bool:
+        stored = self._same(entry.cell, machine)
+        return stored is not None and stored.rounds >= self._rounds
+
+    def _same(self, cell: Cell, machine: str | None = None) -> _Stored | None:
+        """The stored cell, unless its port has been edited since, or this machine's framework or threads differ."""
+        if not self._ids:
+            return None
+        stored = self._cells.get((machine, self._key(vars(cell))), {}).get((cell.variant, cell.origin))
+        if stored is None:
+            return None
+        columns = ("source",) if stored.row["host"] else ("source", "version", "threads")
+        return stored if all(stored.row[name] == getattr(cell, name) for name in columns) else None
+
+    def _progress(self, row: Row, trials: list[Row]) -> _Stored:
+        failure = next((trial for trial in trials if trial["status"] not in TIMED), None)
+        if failure is None:
+            return _Stored(row, "ok", len(trials))
+        again = faults.worth_repeating(
+            *(failure[name] for name in ("status", "reason", "output", "crowding"))
+        )
+        return _Stored(row, failure["status"], 0 if again else self._rounds)
+
+    def _key(self, cell: Mapping[str, Any]) -> str:
+        names = ["suite", "benchmark", "digest", "preset", "parameters", "framework"]
+        names += ["threads"] * bool(self.plan.request.threads)  # Otherwise each host has taken its own.
+        return as_row({"key": [cell[name] for name in names]})["key"]

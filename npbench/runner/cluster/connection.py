@@ -53,11 +53,14 @@ async def _greet(address: str) -> None:
 
 @contextlib.contextmanager
 def _quiet_dask() -> Iterator[None]:
-    """We say in one line what it would in fifty."""
+    """We say in one line what it would in fifty. Only its table of mismatched versions gets through."""
+    from distributed.versions import VersionMismatchWarning
+
     loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
     levels = [logger.level for logger in loggers]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="distributed")
+        warnings.filterwarnings("default", category=VersionMismatchWarning)
         for logger in loggers:
             logger.setLevel(logging.CRITICAL)
         try:

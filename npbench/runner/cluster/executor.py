@@ -5,16 +5,18 @@ import dataclasses
 import functools
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from npbench import cache, machine
 from npbench.errors import UsageError
-from npbench.records import BASELINE, Job, Outcome, Trial
+from npbench.records import BASELINE, TIMED, Job, Outcome, Trial
+from npbench.runner import faults
 from npbench.runner.cases import Case
 from npbench.runner.cluster import parcels, remote
 from npbench.runner.cluster.pool import Lost, Pool
-from npbench.runner.cluster.sites import Queue, Site, Task, share_out, with_more_memory
+from npbench.runner.cluster.sites import Queue, Site, Task, away_from, share_out, with_more_memory
 from npbench.runner.columns import Column
 from npbench.runner.launch import Launcher
 from npbench.runner.options import Request
@@ -25,6 +27,8 @@ from npbench.runner.work import select
 # Long enough for a nanny to restart its worker.
 PATIENCE_S = 10
 MAX_LOSSES = 3
+# A host that has failed this many benchmarks in a row through its own fault gets no more.
+MAX_FAULTS = 3
 
 
 class Distributed(contextlib.ExitStack):
@@ -36,6 +40,9 @@ class Distributed(contextlib.ExitStack):
         super().__init__()
         self.client, self.launcher = client, launcher
         self.each_machine, self.machine_name = each_machine, machine_name
+        self._waiting = Queue()
+        self._kinds: set[str] = set()  # of machine, to which work has been given
+        self._faults: dict[Site, set[str]] = defaultdict(set)  # the benchmarks failed since the last success
 
     def plan(self, request: Request, template: Job) -> Plan:
         if template.cores:
@@ -60,9 +67,8 @@ class Distributed(contextlib.ExitStack):
         return {site.name: site.described for site in self.pool.sites.values()}
 
     def measure(self, plan: Plan, order: Order, keep: Callable[[Sequence[Trial]], None]) -> None:
-        pool, waiting = self.pool, Queue()
-        waiting.add(tasks(plan, order, pool.living(), self.each_machine))
-        plan.notes += self._unused(waiting)
+        pool, waiting = self.pool, self._waiting
+        self._share_out(plan, order)
         progressed = time.monotonic()
         while waiting or pool.busy:
             for site in pool.idle():
@@ -70,17 +76,28 @@ class Distributed(contextlib.ExitStack):
                     self._send(plan, order, task, site, keep)
                     progressed = time.monotonic()
             for site, task, result in pool.wait():
-                if again := self._again(task, site, result):
-                    waiting.add([again])
-                elif isinstance(result, Lost):
-                    reason = f"{MAX_LOSSES} Dask workers failed under this benchmark; the last: {result}"
-                    keep(_failed(_part(plan, task, site), site, Outcome("crashed", reason)))
-                else:
-                    keep(_stamped(result, site))
+                if trials := self._receive(plan, task, site, result):
+                    keep(trials)
                 progressed = time.monotonic()
+            if self.each_machine:
+                self._share_out(plan, order)
             if waiting and not pool.busy and time.monotonic() - progressed > PATIENCE_S:
-                waiting.add(self._rerouted(list(waiting.drain()), plan))
-        plan.notes += _refusals(pool)
+                self._queue(self._rerouted(list(waiting.drain()), plan))
+                progressed = time.monotonic()
+        if unused := self._unused(pool.sites.values()):
+            plan.notes.append(f"{unused}; --each-machine runs on every kind")
+        plan.notes[:] = dict.fromkeys([*plan.notes, *_refusals(pool), *pool.mismatches])
+
+    def _share_out(self, plan: Plan, order: Order) -> None:
+        """Queue the plan for the kinds of machine that have had none of it."""
+        if sites := [site for site in self.pool.living() if site.machine not in self._kinds]:
+            self._queue(tasks(plan, order, sites, self.each_machine))
+            self._kinds |= {site.machine for site in sites if self.each_machine}
+
+    def _queue(self, found: Iterable[Task]) -> None:
+        for task in found:
+            self._waiting.add([task])
+            self._kinds |= {task.need.machine} - {""}
 
     def _send(
         self, plan: Plan, order: Order, task: Task, site: Site, keep: Callable[[Sequence[Trial]], None]
@@ -91,39 +108,96 @@ class Distributed(contextlib.ExitStack):
                 _failed(part, site, Outcome("unavailable", f"no worker has {threads} cores; lower --threads"))
             )
         else:
-            self.launcher.notify(f"{task.case.benchmark.name} on {site.host}")
+            self._kinds.add(site.machine)
+            unused = self._unused(self.pool.living())
+            self.launcher.notify(f"{task.case.benchmark.name} on {site.host}" + f" ({unused})" * bool(unused))
             self.pool.send(site, task, remote.measure, part, self.pool.digest, order.seed)
 
-    def _again(self, task: Task, site: Site, result: list[Trial] | Lost) -> Task | None:
-        """The task once more, if its worker was lost, or if it ran out of memory and a host has more."""
+    def _receive(
+        self, plan: Plan, task: Task, site: Site, result: list[Trial] | remote.Fault | Lost
+    ) -> list[Trial]:
+        """The trials to store of a task that has ended; none if it goes back into the queue."""
         if isinstance(result, Lost):
-            return dataclasses.replace(task, losses=task.losses + 1) if task.losses + 1 < MAX_LOSSES else None
-        if self.each_machine or not any("out of memory" in trial.outcome.reason for trial in result):
+            return self._after_loss(plan, task, site, result)
+        if isinstance(result, remote.Fault):
+            return self._after_fault(plan, task, site, result.reason, [])
+        if spoilt := next(filter(_is_fault, result), None):
+            reason = f"{spoilt.cell.framework}: {spoilt.outcome.reason}"
+            return self._after_fault(plan, task, site, reason, result)
+        self._faults[site].clear()
+        if again := self._second_try(task, site, result):
+            self._waiting.add([again])
+            return []
+        if any(trial.outcome.status in TIMED for trial in result):
+            plan.notes += [
+                f"{task.case.benchmark.name} failed on {other.host} and was measured on {site.host}: {reason}"
+                for other, reason in task.failures
+            ]
+        return _stamped(result, site)
+
+    def _after_loss(self, plan: Plan, task: Task, site: Site, lost: Lost) -> list[Trial]:
+        task = dataclasses.replace(task, losses=task.losses + 1)
+        if task.losses < MAX_LOSSES:
+            self._waiting.add([away_from(site, task, self.pool.living(), any_kind=False) or task])
+            return []
+        reason = f"{MAX_LOSSES} {faults.WORKERS_DIED}, the last on {site.host} ({lost})"
+        return _failed(_part(plan, task, site), site, Outcome("crashed", reason))
+
+    def _after_fault(
+        self, plan: Plan, task: Task, site: Site, reason: str, trials: list[Trial]
+    ) -> list[Trial]:
+        """A host's fault is no cell's verdict. If no other host is left, the frameworks that it spared are stored."""
+        name = task.case.benchmark.name
+        self._faults[site].add(name)
+        if len(self._faults[site]) >= MAX_FAULTS:
+            self.pool.leave_out(site, f"{site.host} failed {MAX_FAULTS} benchmarks in a row: {reason}")
+        task = dataclasses.replace(task, failures=(*task.failures, (site, reason)))
+        if again := away_from(site, task, self.pool.living(), any_kind=not self.each_machine):
+            self._waiting.add([again])
+            return []
+        plan.problems.append(
+            f"{name} is incomplete, because it failed on {site.host} and no other host can take it: {reason}; "
+            "mend the host or add one, and run again with --resume"
+        )
+        spoilt = {trial.cell.framework for trial in trials if _is_fault(trial)}
+        spared = [trial for trial in trials if trial.cell.framework not in spoilt]
+        return _stamped(spared, site) if spared and BASELINE not in spoilt else []
+
+    def _second_try(self, task: Task, site: Site, trials: list[Trial]) -> Task | None:
+        """The task for a host with more memory if it ran out, or for one other host if nothing of it worked."""
+        outcomes = [trial.outcome for trial in trials]
+        if not self.each_machine and any("out of memory" in outcome.reason for outcome in outcomes):
+            larger = with_more_memory(task, site)
+            return larger if any(map(larger.need.met_by, self.pool.living())) else None
+        failed = [outcome for outcome in outcomes if outcome.status in ("error", "crashed")]
+        if task.failures or not failed or any(outcome.status in TIMED for outcome in outcomes):
             return None
-        larger = with_more_memory(task, site)
-        return larger if any(map(larger.need.met_by, self.pool.living())) else None
+        task = dataclasses.replace(task, failures=((site, failed[0].reason),))
+        return away_from(site, task, self.pool.living(), any_kind=False)
 
-    def _rerouted(self, stranded: list[Task], plan: Plan) -> Iterable[Task]:
-        """Tasks whose workers have all gone, for another kind of machine."""
-        sites = self.pool.living()
-        runnable = frozenset().union(*(site.runs for site in sites))
-        if self.each_machine or not sites or not all(task.need.frameworks <= runnable for task in stranded):
-            raise UsageError(
-                f"no Dask worker is left that can run {stranded[0].case.benchmark.name}; what has finished is "
-                "stored, so start one and add --resume"
-            )
-        plan.notes.append("a kind of machine lost all its workers, so the rest ran on another")
-        return [
-            Task(task.case, frameworks, need, task.losses)
-            for task in stranded
-            for frameworks, need in share_out(task.frameworks, task.need.cores, sites)
-        ]
+    def _rerouted(self, stranded: list[Task], plan: Plan) -> Iterator[Task]:
+        """Tasks whose workers have all gone, for whichever are left."""
+        for task in stranded:
+            sites = [
+                site
+                for site in self.pool.living()
+                if site.machine == task.need.machine or not self.each_machine
+            ]
+            if not sites or not task.need.frameworks <= frozenset().union(*(site.runs for site in sites)):
+                why = "".join(f" ({refusal})" for refusal in list(_refusals(self.pool))[-1:])
+                raise UsageError(
+                    f"no Dask worker is left that can run {task.case.benchmark.name}{why}; what has finished is "
+                    "stored, so start one and add --resume"
+                )
+            for frameworks, need in share_out(task.frameworks, task.need.cores, sites):
+                if task.need.machine not in ("", need.machine):
+                    plan.notes.append("a kind of machine lost all its workers, so the rest ran on another")
+                yield dataclasses.replace(task, frameworks=frameworks, need=need)
 
-    def _unused(self, waiting: Queue) -> list[str]:
-        used = {need.machine for need in waiting.waiting}
-        idle = sorted({site.machine for site in self.pool.living()} - used)
-        note = f"not used: {', '.join(idle)}, being unlike the others; --each-machine runs on every kind"
-        return [note] if idle and waiting and not self.each_machine else []
+    def _unused(self, sites: Iterable[Site]) -> str:
+        """Whenever they joined, the hosts that get no work because their hardware differs."""
+        idle = sorted({f"{site.host} ({site.machine})" for site in sites if site.machine not in self._kinds})
+        return f"not used, being another kind of machine: {', '.join(idle)}" if idle and self._kinds else ""
 
 
 def tasks(plan: Plan, order: Order, sites: Sequence[Site], each_machine: bool) -> Iterator[Task]:
@@ -179,6 +253,10 @@ def _on_site(case: Case, plan: Plan, site: Site) -> Case:
 def _failed(part: Plan, site: Site, outcome: Outcome) -> list[Trial]:
     entries = [entry for column in part.columns for entry in part.entries(part.cases[0], column, outcome)]
     return _stamped([Trial(entry.cell, 0, outcome) for entry in entries], site)
+
+
+def _is_fault(trial: Trial) -> bool:
+    return faults.of_machine(trial.outcome.status, trial.outcome.reason, trial.outcome.output)
 
 
 def _stamped(trials: list[Trial], site: Site) -> list[Trial]:

@@ -2,13 +2,16 @@
 
 import pickle
 import queue
+import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from concurrent.futures import Future
+from dataclasses import dataclass, field
 from typing import Any
 
 from npbench.errors import UsageError, one_line
+from npbench.runner import faults
 from npbench.runner.cluster import parcels, remote
 from npbench.runner.cluster.sites import Site
 from npbench.runner.work import Work
@@ -19,7 +22,7 @@ Place = tuple[str, str]  # a host, and a digest of a worker's interpreter, cores
 
 
 class Lost(Exception):
-    """The worker that had a task has died, or has failed at it."""
+    """The worker that had a task has died, or its result cannot be fetched."""
 
 
 @dataclass
@@ -28,6 +31,7 @@ class _Flight:
     address: str
     place: Place
     ticket: Any  # None for a survey
+    result: Future[bytes] = field(default_factory=Future)  # once it has arrived here
 
 
 class Pool:
@@ -36,11 +40,13 @@ class Pool:
         self.digest, self._parcel = parcels.wrap(work)
         self.sites: dict[Place, Site] = {}  # also those whose workers have gone
         self.refused: dict[str, str] = {}  # why a worker is not used, by its address
+        self.mismatches: dict[str, None] = {}  # a note for each host whose versions differ from ours
         self._workers: dict[str, Place] = {}
         self._has_parcel: dict[Place, bool] = {}
         self._flights: dict[str, _Flight] = {}  # by host
         self._landed: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._called = -_ROLL_CALL_S
+        self._versions = remote.versions()
 
     @property
     def busy(self) -> bool:
@@ -58,7 +64,7 @@ class Pool:
         self._submit(address, ticket, function, arguments)
 
     def wait(self) -> Iterator[tuple[Site, Any, Any]]:
-        """Within a second: the site, ticket and result, or `Lost`, of each task that has ended."""
+        """Within a second: the site, ticket and result, `Fault` or `Lost` of each task that has ended."""
         if self._flights:
             try:
                 self._landed.get(timeout=_ROLL_CALL_S)
@@ -69,19 +75,24 @@ class Pool:
         if time.monotonic() - self._called >= _ROLL_CALL_S:
             self._roll_call()
         for host, flight in list(self._flights.items()):
-            if flight.future.done() or flight.address not in self._workers:
+            if flight.result.done() or flight.address not in self._workers:
                 result = self._result(self._flights.pop(host))
                 if flight.ticket is not None:
                     yield self.sites[flight.place], flight.ticket, result
-                elif isinstance(result, Site):
-                    self._admit(flight.place, result)
+                elif reason := _why_unfit(result):
+                    self._refuse(flight.address, reason)
                 else:
-                    self._refuse(flight.address, str(result))
+                    self._admit(flight.place, result)
         for address, place in self._workers.items():
             if place not in self.sites and place[0] not in self._flights:
                 parcel = None if self._has_parcel[place] else self._parcel
                 asked = (self.work.template, self.work.frameworks, self.work.benchmarks, self.digest, parcel)
                 self._submit(address, None, remote.survey, asked)
+
+    def leave_out(self, site: Site, reason: str) -> None:
+        for address, place in list(self._workers.items()):
+            if self.sites.get(place) is site:
+                self._refuse(address, reason)
 
     def cancel(self) -> None:
         for flight in self._flights.values():
@@ -93,17 +104,26 @@ class Pool:
     ) -> None:
         message, key = pickle.dumps((function, arguments)), f"npbench-{uuid.uuid4().hex}"
         future = self._ask(self.client.submit, remote.call, message, key=key, workers=[address], pure=False)
-        future.add_done_callback(self._landed.put)
-        self._flights[self._workers[address][0]] = _Flight(future, address, self._workers[address], ticket)
+        flight = _Flight(future, address, self._workers[address], ticket)
+        self._flights[flight.place[0]] = flight
+        threading.Thread(target=self._fetch, args=[flight], daemon=True).start()
+
+    def _fetch(self, flight: _Flight) -> None:
+        """However long the result takes to arrive. The roll call alone says whether its worker has died."""
+        try:
+            flight.result.set_result(flight.future.result())
+        except BaseException as error:  # Cancelling is no `Exception` to asyncio.
+            flight.result.set_exception(Lost(one_line(error)))
+        self._landed.put(flight)
 
     def _result(self, flight: _Flight) -> Any:
         try:
-            if flight.address not in self._workers:
-                return Lost("it has died")
-            return pickle.loads(flight.future.result(timeout=10))
-        except Exception as error:
+            return pickle.loads(flight.result.result()) if flight.result.done() else Lost("it has gone")
+        except Lost as lost:
             self._roll_call()  # If it is the scheduler that has gone, no worker is to blame.
-            return Lost(one_line(error))
+            return lost
+        except Exception as error:
+            return remote.Fault(f"its answer cannot be read here: {one_line(error)}")
         finally:
             flight.future.release()  # Or Dask would keep it waiting for a worker at that address.
 
@@ -122,7 +142,19 @@ class Pool:
                 else:
                     self._workers[address] = place = answer["host"], answer["setting"]
                     self._has_parcel[place] = answer["has_parcel"]
+                    self._compare_versions(answer["host"], answer["versions"])
         self._called = time.monotonic()
+
+    def _compare_versions(self, host: str, theirs: dict[str, str | None]) -> None:
+        """Dask tells a client only of the workers that were there before it."""
+        if differing := [
+            f"{name} {theirs.get(name) or 'missing'} (here {ours or 'missing'})"
+            for name, ours in self._versions.items()
+            if theirs.get(name) != ours
+        ]:
+            self.mismatches[f"{host} has {', '.join(differing)}; Dask may fail unless the versions match"] = (
+                None
+            )
 
     def _admit(self, place: Place, site: Site) -> None:
         if self.machine_name is not None:
@@ -147,3 +179,12 @@ class Pool:
                 f"lost the Dask scheduler ({one_line(error, 120)}); what has finished is stored, "
                 "and --resume completes the run"
             ) from None
+
+
+def _why_unfit(survey: Site | remote.Fault | Lost) -> str | None:
+    if isinstance(survey, Lost):
+        return f"it died while it was probed ({survey})"
+    if isinstance(survey, remote.Fault):
+        return survey.reason
+    probes = (column.probe for column in survey.columns)
+    return next((one.reason for one in probes if faults.of_machine(one.status, one.reason, one.output)), None)

@@ -13,7 +13,7 @@ from typing import Any
 
 import npbench
 from npbench import cache, machine
-from npbench.errors import UsageError
+from npbench.errors import UsageError, one_line
 from npbench.records import BenchmarkSpec, FrameworkSpec, Job, Trial
 from npbench.runner import environment, local
 from npbench.runner.cluster import parcels
@@ -25,6 +25,13 @@ from npbench.runner.options import default_threads
 from npbench.runner.plan import Plan
 
 _WATCH_S = 0.5
+
+
+@dataclasses.dataclass(frozen=True)
+class Fault:
+    """In place of a task's result: its worker lives, but could not do it."""
+
+    reason: str
 
 
 def _build() -> str:
@@ -45,7 +52,15 @@ def identify(digest: str) -> dict[str, Any]:
         "host": platform.node(),
         "setting": cache.digest(sys.executable, cores, hardware, sorted(machine.environ().items())),
         "has_parcel": parcels.place(digest).is_dir(),
+        "versions": versions(),
     }
+
+
+def versions() -> dict[str, str | None]:
+    """Of Python and the packages that Dask wants to be the same throughout a cluster."""
+    from distributed.versions import get_versions
+
+    return get_versions()["packages"]
 
 
 def call(message: bytes) -> bytes:
@@ -56,6 +71,8 @@ def call(message: bytes) -> bytes:
             return pickle.dumps(function(launcher, *arguments))
     except KeyboardInterrupt:  # It would take the Dask worker down.
         raise UsageError("the task was cancelled") from None
+    except Exception as error:
+        return pickle.dumps(Fault(str(error) if isinstance(error, UsageError) else one_line(error)))
 
 
 def survey(

@@ -49,10 +49,12 @@ class Need:
     frameworks: frozenset[str]
     cores: int = 0
     memory_gib: int = 0
+    avoid: frozenset[Site] = frozenset()  # where the task has failed
 
     def met_by(self, site: Site) -> bool:
         return (
-            self.machine in ("", site.machine)
+            site not in self.avoid
+            and self.machine in ("", site.machine)
             and self.frameworks <= site.runs
             and self.cores <= site.hardware["cores"]
             and self.memory_gib <= site.hardware["memory_gib"]
@@ -67,6 +69,7 @@ class Task:
     frameworks: frozenset[str]  # also those that nobody can run, whose cells say why
     need: Need
     losses: int = 0  # how many workers have died under it
+    failures: tuple[tuple[Site, str], ...] = ()  # the sites that may be to blame for its failing, and why
 
 
 class Queue:
@@ -87,7 +90,9 @@ class Queue:
         fitting = [need for need, tasks in self.waiting.items() if tasks and need.met_by(site)]
         if not fitting:
             return None
-        return self.waiting[max(fitting, key=lambda need: (need.memory_gib, len(need.frameworks)))].popleft()
+        return self.waiting[
+            max(fitting, key=lambda need: (need.memory_gib, len(need.avoid), len(need.frameworks)))
+        ].popleft()
 
     def drain(self) -> Iterator[Task]:
         waiting, self.waiting = self.waiting, defaultdict(deque)
@@ -119,6 +124,15 @@ def share_out(
         groups.append((best.runs & left, Need(best.machine, best.runs & left, cores)))
         left -= best.runs
     return [(groups[0][0] | left, groups[0][1]), *groups[1:]]
+
+
+def away_from(site: Site, task: Task, sites: Sequence[Site], any_kind: bool) -> Task | None:
+    """The task for the sites that it has not failed on, of its kind of machine if any of those is left."""
+    for machine in (task.need.machine, "") if any_kind else (task.need.machine,):
+        need = dataclasses.replace(task.need, machine=machine, avoid=task.need.avoid | {site})
+        if any(map(need.met_by, sites)):
+            return dataclasses.replace(task, need=need)
+    return None
 
 
 def with_more_memory(task: Task, site: Site) -> Task:
