@@ -2,7 +2,7 @@
 
 import sys
 
-from npbench.cli.scripts import plot_lines
+from npbench.cli import script
 
 if __name__ == "__main__":
-    sys.exit(plot_lines())
+    sys.exit(script("plot_lines"))

@@ -2,7 +2,7 @@
 
 import sys
 
-from npbench.cli.scripts import plot_results
+from npbench.cli import script
 
 if __name__ == "__main__":
-    sys.exit(plot_results())
+    sys.exit(script("plot_results"))

@@ -2,7 +2,7 @@
 
 import sys
 
-from npbench.cli.scripts import run_benchmark
+from npbench.cli import script
 
 if __name__ == "__main__":
-    sys.exit(run_benchmark())
+    sys.exit(script("run_benchmark"))

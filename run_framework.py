@@ -2,7 +2,7 @@
 
 import sys
 
-from npbench.cli.scripts import run_framework
+from npbench.cli import script
 
 if __name__ == "__main__":
-    sys.exit(run_framework())
+    sys.exit(script("run_framework"))

@@ -3,10 +3,11 @@
 Names load on first use: workers import this package and must not pay for pandas.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
-
+# Not even `typing` is imported: a Ctrl-C comes to a traceback until the command line has started.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from npbench.api.checking import check
     from npbench.api.comparing import compare, gate
     from npbench.api.diagnosis import doctor
@@ -83,7 +84,9 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
+    import importlib
+
     if name not in _HOMES:
         raise AttributeError(f"module 'npbench' has no attribute {name!r}")
     return getattr(importlib.import_module(_HOMES[name]), name)

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from npbench.cli import guarded, run
+from npbench.cli import run
 from npbench.cli.parsing import Parser, add_places
 from npbench.cli.printing import exit_code, progress_bar, say
 from npbench.infrastructure.utilities import str2bool
@@ -13,20 +13,20 @@ def run_benchmark() -> int:
     parser = Parser(description="Measure one benchmark on one framework.")
     parser.add_argument("-b", "--benchmark", required=True, help="the descriptor's file name")
     parser.set_defaults(ignore_errors=True)
-    return guarded(lambda: _run(parser))
+    return _run(parser)
 
 
 def run_framework() -> int:
     parser = Parser(description="Measure every benchmark on one framework.")
     parser.add_argument("--ignore-errors", **_boolean(True), help="go on after a failed cell")
     parser.set_defaults(benchmark=None)
-    return guarded(lambda: _run(parser))
+    return _run(parser)
 
 
 def plot_results() -> int:
     parser = Parser(description="Write the heatmap of speedups to heatmap.pdf.")
     parser.add_argument("-p", "--preset", nargs="?", default="S", const="S", help="(default: S)")
-    return guarded(lambda: _plot(parser, "heatmap"))
+    return _plot(parser, "heatmap")
 
 
 def plot_lines() -> int:
@@ -34,7 +34,7 @@ def plot_lines() -> int:
         description="Write each port's code lines, and those changed against NumPy, to lines.pdf."
     )
     parser.add_argument("-p", "--preset", help="(default: the one measured last)")
-    return guarded(lambda: _plot(parser, "lines"))
+    return _plot(parser, "lines")
 
 
 def _plot(parser: argparse.ArgumentParser, kind: str) -> int:
