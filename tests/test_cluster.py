@@ -311,6 +311,12 @@ def kernel(x, y):
 """
 
 
+def two_ports():
+    """Flags for two workers, of which the first is offered work first: Dask lists them by address."""
+    with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as other:
+        return sorted(["--worker-port", str(port.getsockname()[1])] for port in (one, other))
+
+
 def stored_statuses():
     with sqlite3.connect("npbench.db") as db:
         return Counter(db.execute("SELECT framework, status FROM cells JOIN trials ON cell = cells.id"))
@@ -321,11 +327,12 @@ def test_a_sick_hosts_failures_are_not_stored_and_its_work_moves(own, suite):
     for name in names:
         suite.benchmark(name)
         suite.port("", SICKLY, name)
-    own.worker("--no-nanny", env={"SICK": "disk"})
+    first, second = two_ports()
+    own.worker("--no-nanny", *first, env={"SICK": "disk"})
     alone = suite.run("--scheduler", own.address, "-b", "axpy")
     assert alone.code == 2 and "No space left" in alone.err and "--resume" in alone.err
     assert stored_statuses() == {("numpy", "ok"): 1}
-    own.worker("--no-nanny")
+    own.worker("--no-nanny", *second)
     assert suite.run("--scheduler", own.address, "-b", "axpy", "--resume").code == 0
     assert stored_statuses()["toy", "ok"] == 1
 
@@ -338,8 +345,9 @@ def test_a_sick_hosts_failures_are_not_stored_and_its_work_moves(own, suite):
 def test_a_benchmark_of_which_nothing_works_gets_a_second_host(own, suite):
     suite.benchmark(reference=SICKLY)
     suite.benchmark("broken", reference="raise ValueError('everywhere')")
-    own.worker("--no-nanny", env={"SICK": "odd"})
-    own.worker("--no-nanny")
+    first, second = two_ports()
+    own.worker("--no-nanny", *first, env={"SICK": "odd"})
+    own.worker("--no-nanny", *second)
     done = suite.run("--scheduler", own.address, framework="numpy")
     assert {cell["benchmark"]: cell["status"] for cell in done.json} == {"axpy": "ok", "broken": "error"}
     assert done.code == 1 and "a library is damaged" in done.err
@@ -347,8 +355,7 @@ def test_a_benchmark_of_which_nothing_works_gets_a_second_host(own, suite):
 
 def test_a_slow_result_is_waited_for_and_mismatched_versions_are_shown(own, suite, home):
     preload = f"""
-        import asyncio, pathlib, msgpack
-        msgpack.version, msgpack.__version__ = (0, 0, 1), "0.0.1"
+        import asyncio, pathlib
 
         def dask_setup(worker):
             send = worker.handlers["get_data"]
@@ -361,10 +368,12 @@ def test_a_slow_result_is_waited_for_and_mismatched_versions_are_shown(own, suit
             worker.handlers["get_data"] = slowly
     """
     suite.port("", f"open({str(home / 'loads')!r}, 'a').write('x')\ndef kernel(x, y):\n    y += 2 * x\n")
-    own.worker("--no-nanny", "--preload", write(home / "slow_network.py", preload))
+    write(home / "old" / "toolz-0.0.1.dist-info" / "METADATA", "Name: toolz\nVersion: 0.0.1\n")
+    slow = write(home / "slow_network.py", preload)
+    own.worker("--no-nanny", "--preload", slow, env={"PYTHONPATH": str(home / "old")})
     done = suite.run("--scheduler", own.address)
     assert done.code == 0 and (home / "loads").read_text() == "x"
-    assert "Mismatched versions" in done.err and "has msgpack 0.0.1 (here " in done.err
+    assert "Mismatched versions" in done.err and "has toolz 0.0.1 (here " in done.err
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core cannot make two kinds of machine")

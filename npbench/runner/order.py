@@ -86,7 +86,9 @@ class Order:
 
     def _is_done(self, entry: Entry, machine: str | None) -> bool:
         stored = self._same(entry.cell, machine)
-        return stored is not None and stored.rounds >= self._rounds
+        if stored is None or isinstance(entry.task, Outcome) and entry.task.status != stored.status:
+            return False
+        return stored.rounds >= self._rounds
 
     def _same(self, cell: Cell, machine: str | None = None) -> _Stored | None:
         """The stored cell, unless its port has been edited since, or this machine's framework or threads differ."""
