@@ -78,7 +78,7 @@ def test_an_archive_holds_one_run_and_no_secret_and_replays_without_its_suites(s
 
     move_to_a_new_folder(tmp_path, monkeypatch, suite.root, column.root)
     table = npbench.replay(packed["archive"])
-    assert "3 of 3 cells kept the status of then" in table.attrs["notes"]
+    assert "3 of 3 cells kept the status that they had in the original run" in table.attrs["notes"]
     assert turns(table.attrs["run"]) == order
     changed = [one["name"] for one in table.attrs["differences"] if one["kind"] == "source"]
     assert changed == ["lab/benchmarks/axpy/linked.txt"]

@@ -97,7 +97,7 @@ def test_on_other_hardware_only_a_wrong_answer_is_a_regression(suite):
     assert table.verdict["toy", "fragile"] == "failed"
     assert (table.verdict["toy", "default"], table.verdict["numpy", "default"]) == ("inconclusive",) * 2
     assert table.ratio["toy", "default"] > 50 and "speedup" in table.note["toy", "default"]
-    assert "2 of 3 cells kept the status of then" in table.attrs["notes"]
+    assert "2 of 3 cells kept the status that they had in the original run" in table.attrs["notes"]
 
 
 def test_a_sweep_of_a_script_with_latency_replays(home):
@@ -114,7 +114,7 @@ def test_a_sweep_of_a_script_with_latency_replays(home):
         ({"N": 3}, "latency", 50),
     ]
     script.unlink()
-    with pytest.raises(npbench.UsageError, match="mine.py:f is gone"):
+    with pytest.raises(npbench.UsageError, match="mine.py:f no longer exists"):
         npbench.replay(run)
 
 

@@ -11,14 +11,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from npbench.api.arguments import Paths, texts
 from npbench.catalog import environments, redaction, schema
 from npbench.catalog.environments import MARKER
 from npbench.catalog.home import data_folder
 from npbench.catalog.suites import Catalog
 from npbench.errors import Unavailable, UsageError
+from npbench.locks import locked
 from npbench.records import BASELINE, FrameworkSpec
 from npbench.runner import requirements
 
@@ -82,7 +81,7 @@ def _plan(name: str, catalog: Catalog) -> tuple[FrameworkSpec, Path, str]:
 def _exclusively() -> Iterator[None]:
     try:
         data_folder().mkdir(parents=True, exist_ok=True)
-        with FileLock(data_folder() / "environments.lock"):
+        with locked(data_folder() / "environments.lock"):
             yield
     except OSError as error:
         raise UsageError(f"{error.filename or data_folder()}: {error.strerror}") from None

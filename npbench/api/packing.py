@@ -32,7 +32,7 @@ def pack(
         stored = extract.whole_run(store, then.id)
     if not then.roots:
         raise UsageError(
-            f"run {then.id} is from before sources were recorded; replay it, and pack the replay"
+            f"run {then.id} was stored without a list of its source files; replay it, and pack the replay"
         )
     target = _target(output or f"npbench-{then.id}.zip")
     with tempfile.TemporaryDirectory(prefix="npbench-") as scratch:
@@ -53,6 +53,11 @@ def pack(
             (folder / "README.md").write_text(readme.text(then, notes), encoding="utf-8")
             sizes = [path.stat().st_size for path in folder.rglob("*") if path.is_file()]
             _check_size(sum(sizes), len(sizes))
+        except OSError as error:
+            raise UsageError(
+                f"{error.filename or scratch}: {error.strerror}; mend that, or set TMPDIR to pack in another folder"
+            ) from None
+        try:
             archives.write(folder, target)
         except OSError as error:
             raise UsageError(f"{target}: cannot be written: {error.strerror}; name another with -o") from None

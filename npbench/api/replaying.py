@@ -50,7 +50,7 @@ def replay(
 
     `run` is an id, a label, `last`, or an archive of `pack`, unpacked or not. Replaying an archive runs its code.
     `python` gives frameworks other interpreters, by name. The frame's `attrs` also hold the new `run` and the
-    `differences` from then, which `announce` hears before anything is measured; `dry_run` stops there.
+    `differences` from the original run, which `announce` hears before anything is measured; `dry_run` stops there.
     """
     share = options.positive("threshold", threshold) / 100
     then = _open(os.fspath(run), db)
@@ -124,7 +124,9 @@ def _pinned(template: Job) -> tuple[Job, list[str]]:
     try:
         return template.but(cores=options.cores(template.cores)), []
     except UsageError as error:
-        return template.but(cores=()), [f"replayed without pinning, unlike the run ({error})"]
+        return template.but(cores=()), [
+            f"replayed without pinning, because the run's cores cannot be used here ({error})"
+        ]
 
 
 def _use_interpreters(plan: Plan, interpreters: Mapping[str, PathLike]) -> None:
@@ -155,7 +157,9 @@ def _compare(
         rows, notes = rows + more, notes + remarks
     rows.sort(key=lambda row: (row["verdict"] not in changes.REGRESSIONS, row["benchmark"], row["framework"]))
     kept = sum(old["status"] == new["status"] for old, new in counterparts(restaging.cells, now))
-    notes.append(f"{kept} of {words.count(len(restaging.cells), 'cell')} kept the status of then")
+    notes.append(
+        f"{kept} of {words.count(len(restaging.cells), 'cell')} kept the status that they had in the original run"
+    )
     # Those that were ok have a row.
     notes += [
         words.failure(cell) for old, cell in counterparts(restaging.cells, missing) if old["status"] != "ok"

@@ -1,5 +1,6 @@
 """A new suite entry that runs as it is: a blank one, or a copy."""
 
+import contextlib
 import json
 import keyword
 import os
@@ -15,6 +16,7 @@ from npbench.catalog.files import needed
 from npbench.catalog.layout import FOLDERS, Suite
 from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError
+from npbench.files import replacing
 from npbench.records import BenchmarkSpec
 
 Files = dict[Path, bytes]
@@ -61,8 +63,9 @@ def new(
         for path in files:
             path.parent.mkdir(parents=True, exist_ok=True)
         written = [path for path in files if path not in shared]
-        for path in written:
-            path.write_bytes(files[path])
+        with contextlib.ExitStack() as drafts:  # None takes its place until all are written.
+            for path in written:
+                drafts.enter_context(replacing(path)).write_bytes(files[path])
     except OSError as error:
         raise UsageError(f"{error.filename or suite}: {error.strerror}") from None
     return written

@@ -11,14 +11,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from npbench.catalog import redaction, shared
 from npbench.catalog.git import Remote, has_edits
 from npbench.catalog.home import data_folder
 from npbench.catalog.layout import FOLDERS, Origin, Suite, open_suite
 from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError, suggestion
+from npbench.locks import locked
 
 # It names a file, and stands in `suite:name`, `a,b` and `NAME@REV`.
 _NAME = re.compile(r"(?![.-])[^/\\:,@\x00-\x1f]{1,60}")
@@ -97,7 +96,7 @@ def record(suite: Suite) -> dict[str, Any]:
 def _exclusively() -> Iterator[None]:
     try:
         data_folder().mkdir(parents=True, exist_ok=True)
-        with FileLock(data_folder() / "suites.lock"):
+        with locked(data_folder() / "suites.lock"):
             yield
     except OSError as error:
         place = error.filename or data_folder()
@@ -119,10 +118,12 @@ def _fetch(remote: Remote, name: str | None) -> Suite:
         _check_unedited(suite.name)
         place = shared.clone_path(suite.name)
         place.parent.mkdir(exist_ok=True)
-        if place.exists():
-            place.rename(Path(scratch, "former"))
-        draft.rename(place)
-        _remember(suite)
+        with contextlib.ExitStack() as undo:
+            if place.exists():
+                undo.callback(place.rename(Path(scratch, "former")).rename, place)
+            undo.callback(draft.rename(place).rename, draft)
+            _remember(suite)
+            undo.pop_all()
     return replace(suite, root=place)
 
 

@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from npbench import files
 from npbench.catalog.home import data_folder
 from npbench.catalog.layout import Origin, Suite, open_suite
 from npbench.errors import UsageError
@@ -52,16 +53,14 @@ def clone_path(name: str) -> Path:
 def remember(name: str, origin: Origin, added: float) -> None:
     path = record_path(name)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(".draft")
-    draft.write_text(json.dumps({"added": added, "origin": asdict(origin)}, indent=2), encoding="utf-8")
-    draft.replace(path)
+    files.write(path, json.dumps({"added": added, "origin": asdict(origin)}, indent=2))
 
 
 def records() -> dict[str, tuple[float, Origin | None]]:
     """When each suite was added and from where, the oldest first. A damaged record has no origin."""
     found: dict[str, tuple[float, Origin | None]] = {}
     folder = data_folder() / "added"
-    for path in sorted(folder.glob("*.json")) if os.path.isdir(folder) else ():
+    for path in sorted(folder.glob("[!.]*.json")) if os.path.isdir(folder) else ():
         try:
             record = json.loads(path.read_bytes())
             found[path.stem] = float(record["added"]), Origin(**record["origin"])

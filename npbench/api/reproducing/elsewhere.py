@@ -34,15 +34,15 @@ def between(
             rows.append(row)
     names = ", ".join(dict.fromkeys(cell["machine"] for cell in base))
     notes = [
-        f"the run was measured on {names}, so no time is judged here; "
+        f"the run was measured on another machine, {names}, so no time is judged here; "
         "if this is that machine under another name, give its name with --machine"
     ]
     if speedups:
         held = sum(_holds(*pair, threshold) for pair in speedups)
         winners = sum(_holds(*pair, threshold) or _same_winner(*pair) for pair in speedups)
         notes.append(
-            f"of {words.count(len(speedups), 'speedup')} over NumPy, {held} within {threshold:.0%} of then, "
-            f"and {winners} with the winner of then"
+            f"{held} of {words.count(len(speedups), 'speedup')} over NumPy stayed within {threshold:.0%} of the "
+            f"original run's; in {winners}, the faster of the port and NumPy is still the same"
         )
     return rows, notes
 

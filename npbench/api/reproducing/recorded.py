@@ -70,7 +70,9 @@ def _read(store: Store, run: str) -> Recorded:
     summaries = cells.summarise(rows.joined(store.read(framework=BASELINE) if borrows else {}, stored))
     found = cells.latest([cell for cell in summaries if cell["run"] == run])
     if not found:
-        raise UsageError(f"run {run} ended before its first cell; `npbench run --resume` goes on with it")
+        raise UsageError(
+            f"run {run} ended before it stored a result; complete it with `npbench run --resume`"
+        )
     if found[0]["mode"] == "traced":
         raise UsageError(f"run {run} was traced, and traced times are never compared; name a plain run")
     by_id = {cell["id"]: cell | {"parameters": json.loads(cell["parameters"])} for cell in stored["cells"]}

@@ -1,4 +1,4 @@
-"""Making today's plan hold the cells of a stored run, and only those, in the order of then."""
+"""Making today's plan hold the cells of a stored run, and only those, in their original order."""
 
 import dataclasses
 import json
@@ -51,7 +51,10 @@ class Restaging:
         found = (offered.get(key) or _resized(plan, cell) for key, cell in firsts.items() if key in measured)
         plan.cases = [case for case in found if case is not None]
         if not plan.cases:
-            raise UsageError(f"run {self.recorded.id}: no benchmark takes the parameters of then any more")
+            raise UsageError(
+                f"run {self.recorded.id} cannot be replayed, because the parameters or presets of its benchmarks "
+                "have changed; restore their descriptors, or start a new run with `npbench run`"
+            )
         frameworks = {cell["framework"] for cell in self.cells}
         plan.columns = [
             one for one in plan.columns if one is plan.baseline or one.framework.name in frameworks
@@ -70,7 +73,7 @@ class Restaging:
         plan.arrange = self._arrange
 
     def missing(self, now: Sequence[Summary]) -> list[Summary]:
-        """A stand-in for each cell of then that the replay has no word on."""
+        """A stand-in for each original cell that the replay did not measure."""
         found = {id(old) for old, _ in counterparts(self.cells, now)}
         return [
             cell | {"status": "missing", "reason": self._why_missing(cell), "median_s": None}
@@ -80,7 +83,7 @@ class Restaging:
 
     def _why_missing(self, cell: Summary) -> str:
         names = [(kind, cell[kind]) for kind in ("benchmark", "framework")]
-        otherwise = f"{words.port(cell)} is no longer on offer for these parameters"
+        otherwise = f"{words.port(cell)} has been removed, or its benchmark takes other parameters now"
         return next((self.gone[name] for name in names if name in self.gone), otherwise)
 
     def _arrange(self, entries: list[Entry], number: int) -> list[Entry]:
@@ -138,7 +141,9 @@ class Restaging:
             return script
         for cell in self.recorded.cells:
             if cell["suite"] == SCRIPT_SUITE:
-                self.gone["benchmark", cell["benchmark"]] = f"{script} is gone; put it back"
+                self.gone["benchmark", cell["benchmark"]] = (
+                    f"{script} no longer exists; restore it to replay it"
+                )
         return None
 
     def _find(self, kind: str, load: Callable[[str], Any], suite: str | None, name: str) -> Any:
@@ -157,7 +162,7 @@ class Restaging:
 
 
 def counterparts(then: Sequence[Summary], now: Sequence[Summary]) -> list[tuple[Summary, Summary]]:
-    """Each cell of then that was tried again, with its replay or with its framework's failure as a whole."""
+    """Each original cell that was tried again, with its replay or with its framework's failure as a whole."""
     exact = {cell_key(cell): cell for cell in now}
     whole = {key[:2]: cell for key, cell in exact.items() if not cell["variant"]}
     pairs = ((old, exact.get(cell_key(old)) or whole.get(cell_key(old)[:2])) for old in then)
@@ -179,7 +184,7 @@ def _named(case: Case) -> dict[str, Any]:
 
 
 def _resized(plan: Plan, cell: Summary) -> Case | None:
-    """The case at the parameters of then, where its preset has changed since."""
+    """The case at its original parameters, where its preset has changed since."""
     same = ("suite", "benchmark", "preset", "threads")
     then = cell["parameters"]
     for case in [] if plan.template.infer else plan.cases:

@@ -1,13 +1,11 @@
 """This npbench as a wheel. No index has it, and an installed copy has no project to build one from."""
 
-import base64
-import hashlib
 import importlib.metadata
 import tomllib
-import zipfile
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from wheel.wheelfile import WheelFile
 
 import npbench
 from npbench.catalog import files
@@ -47,9 +45,7 @@ def write(folder: Path) -> None:
     stem = f"npbench-{version()}"
     about = _about() | {"licenses/LICENSE": _licence()}
     contents |= {f"{stem}.dist-info/{name}": text.encode() for name, text in about.items()}
-    record = [f"{name},sha256={_hash(content)},{len(content)}" for name, content in contents.items()]
-    contents[f"{stem}.dist-info/RECORD"] = "\n".join([*record, f"{stem}.dist-info/RECORD,,\n"]).encode()
-    with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
+    with WheelFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
         for name, content in contents.items():
             wheel.writestr(name, content)
 
@@ -75,7 +71,3 @@ def _licence() -> str:
     if (PACKAGE / "builtin").is_dir():
         return importlib.metadata.distribution("npbench").read_text("licenses/LICENSE") or ""
     return _PROJECT.with_name("LICENSE").read_text(encoding="utf-8")
-
-
-def _hash(content: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
