@@ -73,7 +73,9 @@ def _is_predictable(job: Job) -> bool:
     """Our classes list their ports without importing the framework, and a CPU does not come and go."""
     assert job.framework is not None
     info = job.framework.info
-    return not job.infer and info["class"] in loader.BUILT_IN and info["arch"] == "cpu"
+    if job.infer or job.checkout:  # A gate's project may be the framework itself.
+        return False
+    return info["class"] in loader.BUILT_IN and info["arch"] == "cpu"
 
 
 def _recall(launcher: Launcher, job: Job) -> Outcome:

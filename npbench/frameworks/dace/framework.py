@@ -31,7 +31,7 @@ _OUTSIDE = re.compile(r"open|exec|eval|__import__|os|sys|load.*|from_?file|fromr
 
 
 class DaceFramework(Framework):
-    """Builds each port into a shared library once. A process that finds the library never imports DaCe."""
+    """Builds each port into a shared library once. A process that finds the library seldom imports DaCe."""
 
     derived_variants = ("auto_opt",)
     distribution = "dace"

@@ -40,10 +40,10 @@ class Value:
 
     @property
     def whole(self) -> str:
-        """Text that evaluates an array now. A view is copied."""
+        """Text that evaluates an array now. A view is copied, which `np.asarray` omits from Pythran 0.19 on."""
         if self.type.kind != "array" or self.form == "whole":
             return self.text
-        return f"np.asarray({self.text}, {type_name(self.dtype)})"
+        return f"np.array({self.text}, {type_name(self.dtype)})"
 
     @property
     def constant(self) -> Any:
