@@ -42,7 +42,7 @@ def named(request: Request, db: PathLike, script: PathLike | None = None) -> Req
     if not request.files:
         return request
     earlier = list(_earlier(db))
-    owners = defaultdict(set)
+    owners: dict[str, set[Path]] = defaultdict(set)
     for name, file, chosen in earlier:
         owners[name] |= {file} if chosen else set()
     known_as: list[dict[str, Any]] = []
