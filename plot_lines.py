@@ -2,7 +2,10 @@
 
 import sys
 
-from npbench.cli import script
+try:
+    from npbench.cli import script
+except KeyboardInterrupt:
+    sys.exit(130)
 
 if __name__ == "__main__":
     sys.exit(script("plot_lines"))

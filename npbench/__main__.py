@@ -1,5 +1,8 @@
 import sys
 
-from npbench.cli import main
+try:
+    from npbench.cli import main
+except KeyboardInterrupt:
+    sys.exit(130)
 
 sys.exit(main())

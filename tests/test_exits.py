@@ -61,7 +61,7 @@ INTERRUPTING = """
 
     class Finder:
         def find_spec(self, name, *rest):
-            ours = "npbench" in sys.modules and name not in ("npbench.__main__", "npbench.cli")
+            ours = "npbench" in sys.modules and name != "npbench.__main__"
             if ours and name.startswith(os.environ["AT"]):
                 sys.meta_path.remove(self)
                 globals()[os.environ["HOW"]]()

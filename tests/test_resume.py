@@ -1,6 +1,8 @@
 """What `--resume` measures again on this machine. tests/test_cluster.py has the same for a cluster."""
 
 import npbench
+from npbench.records import Outcome
+from npbench.runner import faults, launch
 
 
 def test_resume_repeats_what_the_machine_failed_at_or_what_has_changed_and_nothing_else(suite, home):
@@ -25,3 +27,9 @@ def test_resume_repeats_what_the_machine_failed_at_or_what_has_changed_and_nothi
     port("edited")
     assert resume() == ({"bug": "error", "edited": "ok", "full": "ok"}, ["edited"])
     assert resume()[1] == [] and len(npbench.list_runs()) == 1
+
+
+def test_the_launchers_words_for_a_full_disk_count_as_the_machines_fault(monkeypatch):
+    monkeypatch.setattr(launch, "_FULL_BYTES", 2**80)
+    told = launch._blaming_a_full_disk(Outcome("crashed", "the process died of SIGBUS"))
+    assert "SIGBUS" not in told.reason and faults.of_machine(told.status, told.reason, told.output)

@@ -11,6 +11,7 @@ _BROKEN = re.compile(
         [
             *(re.escape(os.strerror(code)) for code in _ERRORS),
             r"\d+ requested and \d+ written|Not enough free space",  # NumPy, on a full disk
+            "is full; make room there",  # the launcher, when it has looked at the disk
             "SIGBUS",  # a mapped file that its disk has no room for
             "uncorrectable ECC error|busy or unavailable",  # CUDA
         ]

@@ -122,8 +122,7 @@ class Distributed(contextlib.ExitStack):
         if isinstance(result, remote.Fault):
             return self._after_fault(plan, task, site, result.reason, [])
         if spoilt := next(filter(_is_fault, result), None):
-            reason = f"{spoilt.cell.framework}: {spoilt.outcome.reason}"
-            return self._after_fault(plan, task, site, reason, result)
+            return self._after_fault(plan, task, site, spoilt.outcome.reason, result)
         self._faults[site].clear()
         if again := self._second_try(task, site, result):
             self._waiting.add([again])
