@@ -45,6 +45,7 @@ class Plan:
     run: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
     # From a round's shuffled entries and its number to those to measure, in order. A replay has its own.
     arrange: Callable[[list[Entry], int], list[Entry]] | None = None
+    replays: bool = False  # It looks only for the ports of then, and so cannot tell that another has gone.
 
     @property
     def baseline(self) -> Column | None:
@@ -85,7 +86,7 @@ class Plan:
         holder = max(filter(path.is_relative_to, suites), key=len, default=spec.kernels)
         return {
             "suite": suites[holder],
-            "searched": [] if self.arrange else sorted(suites.values()),  # A replay looks only for its own.
+            "searched": [] if self.replays else sorted(suites.values()),
             "ports": sorted([variant.name, variant.origin] for variant in offer),
         }
 
