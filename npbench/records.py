@@ -81,10 +81,10 @@ class Checkout:
 class Job:
     """All that one worker needs to know."""
 
-    kind: Literal["probe", "inspect", "reference", "audit", "discover", "trial", "answers"]
+    kind: Literal["probe", "inspect", "reference", "rounding", "audit", "discover", "trial", "answers"]
     limits: Limits
     threads: int
-    benchmarks: tuple[BenchmarkSpec, ...] = ()  # several in a probe, and a gate's two for "answers"
+    benchmarks: tuple[BenchmarkSpec, ...] = ()  # several in a probe
     parameters: dict[str, Any] = field(default_factory=dict)
     folder: str = ""  # where the reference job leaves inputs and expected outputs for the others
     home: str = ""  # the folder that the user started in
@@ -93,6 +93,8 @@ class Job:
     protocol: Protocol = Protocol(1, 1)
     timed: bool = False
     validate: bool = True
+    unseen: bool = True  # Also check ports on inputs that they have not seen.
+    example: str = ""  # the one whose rounding is measured
     save_strict: bool = False
     load_strict: bool = False
     latency: bool = False
@@ -103,7 +105,7 @@ class Job:
     infer: bool = False  # Its benchmarks are models, and its framework is a backend.
     trace: str = ""  # the level, if spans are wanted
     checkout: Checkout | None = None  # in a gate
-    base_folder: str = ""  # the `folder` of a gate's base, for "answers"
+    base: "Job | None" = None  # that of a gate's other side, for "answers"
 
     @property
     def mode(self) -> str:

@@ -32,11 +32,15 @@ class Call:
 
     def sample(self) -> int:
         """Nanoseconds for one call on fresh inputs."""
-        for name in self.bound:  # Frees the last call's result and copies outside the clock.
+        self.forget()
+        return int(self.timer.timeit(1))
+
+    def forget(self) -> None:
+        """Free the last call's result and copies, outside the clock."""
+        for name in self.bound:
             self.names.pop(name, None)
             if name in self.context:
                 self.names[name] = self.context[name]
-        return int(self.timer.timeit(1))
 
 
 def collect(

@@ -12,8 +12,9 @@ from reference_cases import case_names, load_case
 from npbench import Benchmark
 from npbench.infrastructure import generate_framework
 from npbench.timing import Call
+from npbench.validation import nesting
 from npbench.validation.arrays import Tolerance
-from npbench.validation.outputs import Expected, Validator, flatten
+from npbench.validation.outputs import Expected, Validator
 
 
 def judge(framework, bench, variant, case):
@@ -29,10 +30,11 @@ def judge(framework, bench, variant, case):
     call.sample()
     to_host, immutable = framework.copy_back_func(), framework.immutable()
     copies = {} if immutable else {name: to_host(call.names[framework.copy_name(name)]) for name in updated}
+    layout = 0 if len(returned) == 1 else tuple(range(len(returned)))
     validator = Validator(
-        Expected(returned, aliases, updated), Tolerance.of(bench.info, False, data), immutable
+        Expected(returned, aliases, updated, layout), Tolerance.of(bench.info, False), immutable
     )
-    return validator.judge(flatten(call.names["__npb_result"], to_host), copies)[1]
+    return validator.judge(*nesting.take_apart(call.names["__npb_result"], to_host), copies)[1]
 
 
 def main(name):

@@ -181,3 +181,12 @@ def test_a_checkout_runs_with_its_own_class_and_irregular_returns(tmp_path, home
         name: s for name, (_, s) in returns.items()
     }
     assert "does not return y" in cells["partial"]["reason"]
+
+
+def test_a_checkouts_jax_port_need_not_return_what_the_reference_leaves_alone(tmp_path, home):
+    checkout = Suite(tmp_path / "checkout", "npbench/benchmarks")
+    checkout.benchmark(output_args=["x", "y"])
+    for name, value in {"": "y + 2 * x", "wrong": "y + x", "spoils": "x + 1, y + 2 * x"}.items():
+        checkout.port(name, f"def kernel(x, y):\n    return {value}\n", postfix="jax")
+    statuses = {name: cell["status"] for name, cell in checkout.run(framework="jax").cells().items()}
+    assert statuses == {"default": "ok", "wrong": "invalid", "spoils": "invalid"}

@@ -164,6 +164,20 @@ def test_gate_tells_a_rewritten_reference_from_one_with_another_answer(suite, tm
     assert "the answer changed: b[" in done.json[0]["note"]
 
 
+def test_gate_allows_for_cancellation_and_sees_a_branch_that_was_dropped(suite, tmp_path):
+    new = Suite(tmp_path / "new")
+    new.framework()
+    bodies = {
+        "axpy": ("return (x - x.mean()).mean()", "return x.mean() - x.sum() / x.size + 1e-16"),
+        "clipped": ("return x.clip(0) * y", "return x * y"),
+    }
+    for name, pair in bodies.items():
+        for side, body in zip((suite, new), pair, strict=True):
+            side.benchmark(name, f"def kernel(x, y):\n    {body}\n", output_args=[])
+    done = npbench("gate", suite.root, new.root, "-f", "toy", "--json")
+    assert [(row["benchmark"], row["verdict"]) for row in done.json] == [("clipped", "changed")], done.err
+
+
 @pytest.mark.parametrize("trials", [1, 2])
 def test_compare_finds_a_large_slowdown_on_few_trials_among_many_cells(home, trials):
     with Stored(samples=3) as db:

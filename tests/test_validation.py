@@ -61,13 +61,6 @@ def test_outliers_are_few_and_of_the_usual_size():
     assert difference("a", np.where(want < 1, 50_000, want), want, tolerance)
 
 
-def test_an_output_is_as_exact_as_the_least_precise_input():
-    want = np.array([1.0, 2.0])
-    single, double = (Tolerance.of({}, False, {"x": np.ones(1, dtype)}) for dtype in (np.float32, np.float64))
-    assert difference("a", want + 1e-7, want, single) is None
-    assert difference("a", want + 1e-7, want, double)
-
-
 def test_a_change_inside_an_object_is_seen():
     def state(value):
         return SimpleNamespace(fields=[np.array([value])], times=np.array(["NaT"], "datetime64[s]"))

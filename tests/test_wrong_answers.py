@@ -15,7 +15,7 @@ WRONG = {
     "surplus": ("y += 2 * x; return x + 1", "returned 1 value, expected none"),
     "late": (
         "kernel.calls = getattr(kernel, 'calls', 0) + 1; y += x * (2 if kernel.calls < 3 else 3)",
-        "call 4",
+        "call 3",
     ),
 }
 

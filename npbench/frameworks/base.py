@@ -127,6 +127,11 @@ class Framework:
 
     # Ports
 
+    def fixed_at_load(self) -> tuple[type, ...]:
+        """The types of argument whose values `load` may build into a written port. No other value is passed then."""
+        own_loading = type(self).load is not Framework.load
+        return (int, float, list, tuple, dict) if own_loading else ()
+
     def impl_files(self, bench: Benchmark) -> list[tuple[Path, str]]:
         return bench.port_files(self.info["postfix"], tuple(self.spec.longer_postfixes))
 

@@ -28,19 +28,23 @@ class Stage:
             return Trial(entry.cell, number, entry.task, entry.sources)
         self.launcher.notify(f"{entry.cell.benchmark} · {entry.cell.framework}/{entry.cell.variant}")
         job = self.job.but(kind="trial", framework=entry.column.framework, variant=entry.task, timed=timed)
-        return Trial(entry.cell, number, self.launcher.run(job), entry.sources)
+        # One trial is enough to find a port that does not compute its answer.
+        return Trial(entry.cell, number, self.launcher.run(job.but(unseen=number == 0)), entry.sources)
 
 
 @contextlib.contextmanager
 def stage(
     plan: Plan, case: Case, columns: Sequence[Column], launcher: Launcher, reuse: bool = False
 ) -> Iterator[Stage]:
-    with references.prepared(plan.job(case), launcher, reuse) as (reference, folder):
+    offers = [plan.offer(case, column) for column in columns]
+    alone = list(columns) == [plan.baseline] and isinstance(offers[0], list) and len(offers[0]) == 1
+    # Further examples are for ports, and for the other side of a gate.
+    wanted = plan.job(case).but(unseen=not alone or plan.template.checkout is not None)
+    with references.prepared(wanted, launcher, reuse) as (reference, folder):
         job = plan.job(case).but(folder=str(folder))
         failure = dataclasses.replace(reference, reason=f"the reference failed: {reference.reason}")
         entries = []
-        for column in columns:
-            offer = plan.offer(case, column)
+        for column, offer in zip(columns, offers, strict=True):
             if offer is None and reference.status == "ok":
                 found = launcher.run(job.but(kind="discover", framework=column.framework))
                 offer = (

@@ -47,8 +47,7 @@ def different_work(base: Stage, new: Stage) -> tuple[str, str]:
     """How the two sides' inputs differ, and else how their references' answers do."""
     if new.job.infer or base.reference.status != "ok" or new.reference.status != "ok":
         return "", ""
-    specs = (*new.job.benchmarks, *base.job.benchmarks)
-    found = new.launcher.run(new.job.but(kind="answers", benchmarks=specs, base_folder=base.job.folder))
+    found = new.launcher.run(new.job.but(kind="answers", base=base.job))
     if found.status != "ok":
         return f"the two sides could not be compared: {found.reason}", ""
     inputs, answer = found.details["inputs"], found.details["answer"]

@@ -15,7 +15,7 @@ from npbench.runner import remembered
 from npbench.runner.launch import Launcher
 
 # Larger ones would push compiled code, which saves far more time for its size, out of the cache.
-MAX_BYTES = 2**28
+MAX_BYTES = 2**29
 
 
 @contextlib.contextmanager
@@ -31,6 +31,7 @@ def prepared(job: Job, launcher: Launcher, reuse: bool) -> Iterator[tuple[Outcom
             job.parameters,
             job.threads,
             job.validate,
+            job.unseen,
             remembered.variables(),
         )
         for manifest in entry.glob("*/manifest"):

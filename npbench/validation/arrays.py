@@ -1,19 +1,21 @@
 """Comparing one output with the reference's: shape, dtype, then every element."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 # Elements compared at a time, so that the temporaries stay small beside the arrays.
-_CHUNK = 2**16
+_CHUNK = 2**15
 _PYTHON_NUMBERS = (bool, int, float, complex)
 # By the bytes of the real part. Reordered sums stay well inside these, and the next lower precision does not.
 _RTOL = {2: 1e-2, 4: 1e-4}
 _RTOL_DOUBLE = 1e-9
 # NPBench's default, to which its inputs are conditioned.
 _RTOL_FOREIGN = 1e-5
+# A port may differ in this share of the elements, if rounding decides the reference's own answer there.
+_UNDECIDED_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -27,20 +29,48 @@ class Tolerance:
     least_rtol: float = 0.0
 
     @classmethod
-    def of(cls, info: Mapping[str, Any], foreign: bool, inputs: Mapping[str, Any]) -> Self:
-        floats = [v.dtype for v in inputs.values() if isinstance(v, np.ndarray) and v.dtype.kind in "fc"]
-        # What has been through float32 is no more exact for ending up in a float64.
-        least = max([_RTOL_FOREIGN if foreign else 0.0, *map(_default_rtol, floats)])
+    def of(cls, info: Mapping[str, Any], foreign: bool) -> Self:
+        least = _RTOL_FOREIGN if foreign else 0.0
         return cls(
             info.get("rtol"), info.get("atol"), info.get("norm_error"), info.get("outlier_share", 0.0), least
         )
+
+    def relative(self, dtype: np.dtype) -> float:
+        if dtype.kind not in "fc":
+            return 0.0
+        default = max(_RTOL.get(np.finfo(dtype).dtype.itemsize, _RTOL_DOUBLE), self.least_rtol)
+        return default if self.rtol is None else self.rtol
 
 
 EXACT = Tolerance(rtol=0.0, atol=0.0)
 
 
-def difference(name: str, got: Any, want: Any, tolerance: Tolerance) -> str | None:
-    """How `got` differs from `want`, or None if it matches."""
+@dataclass(frozen=True)
+class Margins:
+    """How far each element of one output may be off through rounding, beyond the relative tolerance."""
+
+    noise: np.ndarray
+    # The same, and also the jumps of elements whose value rounding decides, such as those of a chaotic orbit.
+    jumps: np.ndarray | None
+
+
+class Undecided(str):
+    """A difference that does not show the port to be wrong: the reference's own answer is no steadier."""
+
+
+def difference(
+    name: str,
+    got: Any,
+    want: Any,
+    tolerance: Tolerance,
+    margins: Callable[[], Margins] | None = None,
+    coarse: bool = False,
+) -> str | None:
+    """How `got` differs from `want`, or None if it matches.
+
+    `margins` is called only if the relative tolerance does not settle it. Without it, or if `coarse`, every element
+    may also be off by that share of the array's typical one.
+    """
     if got is None:
         return f"{name} is None"
     actual, expected = np.asarray(got), np.asarray(want)
@@ -52,35 +82,40 @@ def difference(name: str, got: Any, want: Any, tolerance: Tolerance) -> str | No
         same_type = actual.dtype == expected.dtype
     if not same_type:
         return f"{name} has dtype {actual.dtype}, expected {expected.dtype}"
+    if all((ours == theirs).all() for _, ours, theirs in _chunks(actual, expected)):
+        return None
 
-    inexact = expected.dtype.kind in "fc"
-    rtol = atol = 0.0
-    if inexact:
-        default = max(_default_rtol(expected.dtype), tolerance.least_rtol)
-        rtol = default if tolerance.rtol is None else tolerance.rtol
-        atol = rtol * magnitude(expected) if tolerance.atol is None else tolerance.atol
-    wrong, worst, worst_error = 0, 0, -1.0
-    for start, ours, theirs in _chunks(actual, expected):
-        if (ours == theirs).all():
-            continue
-        errors = _errors(ours, theirs, rtol, atol)
-        wrong += int(np.count_nonzero(errors))
-        if errors.max() > worst_error:
-            worst, worst_error = start + int(errors.argmax()), float(errors.max())
+    inexact, rtol = expected.dtype.kind in "fc", tolerance.relative(expected.dtype)
+    if inexact and tolerance.atol is not None:
+        atol, margins = tolerance.atol, None
+    elif inexact:
+        atol = rtol * magnitude(expected) if coarse or margins is None else _underflow(expected)
+    else:
+        atol = 0.0
+    wrong, worst, worst_error = _mismatches(actual, expected, rtol, atol)
     if not wrong:
         return None
     # A point on the wrong side of a boundary still has a value of the usual size.
-    if wrong <= tolerance.outlier_share * expected.size and worst_error <= 2 * largest(expected):
+    outliers = tolerance.outlier_share * expected.size
+    if wrong <= outliers and worst_error <= 2 * largest(expected):
         return None
     if inexact and tolerance.norm_error is not None and _norm_error(actual, expected) < tolerance.norm_error:
         return None
+    undecided = False
+    if margins is not None and expected.dtype.kind in "fciub":
+        measured = margins()
+        wrong, worst, worst_error = _mismatches(actual, expected, rtol, atol, measured.noise)
+        if not wrong or (wrong <= outliers and worst_error <= 2 * largest(expected)):
+            return None
+        if measured.jumps is not None:
+            undecided = not _mismatches(actual, expected, rtol, atol, measured.jumps)[0]
+        if undecided and wrong <= _UNDECIDED_SHARE * expected.size:
+            return None
     index = np.unravel_index(worst, expected.shape)
-    if not expected.ndim:
-        return f"{name} is {actual[index]!s}, expected {expected[index]!s}"
-    return (
-        f"{name}[{', '.join(map(str, index))}] is {actual[index]!s}, expected {expected[index]!s} "
-        f"({wrong:,} of {expected.size:,} elements differ)"
-    )
+    place = f"[{', '.join(map(str, index))}]" if index else ""
+    count = f" ({wrong:,} of {expected.size:,} elements differ)" if index else ""
+    found = f"{name}{place} is {actual[index]!s}, expected {expected[index]!s}{count}"
+    return Undecided(found) if undecided else found
 
 
 def identical(first: Any, second: Any, depth: int = 8) -> bool:
@@ -105,7 +140,7 @@ def magnitude(array: np.ndarray) -> float:
 
     The mean, but never above both the median and 1: a few huge elements must not excuse errors in the rest.
     """
-    sizes = _finite_sizes(array.flat[:: array.size // _CHUNK | 1])
+    sizes = _finite_sizes(_sample(array))
     if not sizes.size:
         return 0.0
     return min(float((sizes / sizes.size).sum()), max(float(np.median(sizes)), 1.0))
@@ -115,16 +150,23 @@ def largest(array: np.ndarray) -> float:
     return max((float(_finite_sizes(part).max(initial=0)) for _, part in _chunks(array)), default=0.0)
 
 
-def _default_rtol(dtype: np.dtype) -> float:
-    return _RTOL.get(np.finfo(dtype).dtype.itemsize, _RTOL_DOUBLE)
+def _underflow(array: np.ndarray) -> float:
+    """Values this close to underflow may be flushed to zero, unless the array holds little else."""
+    limits = np.finfo(array.dtype)
+    largest_sampled = _finite_sizes(_sample(array)).max(initial=0)
+    return float(min(limits.smallest_normal / limits.eps, limits.eps * largest_sampled))
+
+
+def _sample(array: np.ndarray) -> np.ndarray:
+    return array.flat[:: array.size // _CHUNK | 1]
 
 
 def _finite_sizes(values: np.ndarray) -> np.ndarray:
-    sizes = np.abs(_widened(values))
+    sizes = np.abs(widened(values))
     return sizes[np.isfinite(sizes)]
 
 
-def _widened(values: np.ndarray) -> np.ndarray:
+def widened(values: np.ndarray) -> np.ndarray:
     return values.astype(np.result_type(values.dtype, np.float64), copy=False)
 
 
@@ -134,16 +176,31 @@ def _chunks(*arrays: np.ndarray) -> Iterator[tuple[Any, ...]]:
         yield start, *(values[start : start + _CHUNK] for values in flat)
 
 
-def _errors(got: np.ndarray, want: np.ndarray, rtol: float, atol: float) -> np.ndarray:
+def _mismatches(
+    got: np.ndarray, want: np.ndarray, rtol: float, atol: float, *margin: np.ndarray
+) -> tuple[int, int, float]:
+    """How many elements differ, and the flat index and distance of the worst."""
+    wrong, worst, worst_error = 0, 0, -1.0
+    for start, ours, theirs, *own in _chunks(got, want, *margin):
+        errors = _errors(ours, theirs, rtol, sum(own, atol))
+        wrong += int(np.count_nonzero(errors))
+        if errors.max() > worst_error:
+            worst, worst_error = start + int(errors.argmax()), float(errors.max())
+    return wrong, worst, worst_error
+
+
+def _errors(got: np.ndarray, want: np.ndarray, rtol: float, atol: float | np.ndarray) -> np.ndarray:
     """Each element's distance from the reference's, or 0 where it matches."""
-    if want.dtype.kind not in "fciu":
+    if want.dtype.kind not in "fciub":
         return ((got != want) & ((got == got) | (want == want))).astype(float)  # NaT is not equal to itself.
     with np.errstate(all="ignore"):
-        distance = np.abs(_widened(got) - _widened(want))
-        if want.dtype.kind in "iu":  # Large integers that differ may be the same float.
-            return np.where(got == want, 0.0, np.maximum(distance, 1.0))
-        close = np.isfinite(want) & (distance <= atol + rtol * np.abs(_widened(want)))
-    matches = close | (got == want) | (np.isnan(got) & np.isnan(want))
+        distance = np.abs(widened(got) - widened(want))
+        if want.dtype.kind in "iub":  # Large integers that differ may be the same float.
+            distance = np.maximum(distance, got != want)
+        matches = distance - rtol * np.abs(widened(want)) <= atol  # Never, if either is not finite.
+    if matches.all():
+        return np.zeros(1)
+    matches |= (got == want) | (np.isnan(got) & np.isnan(want))
     return np.where(matches, 0.0, np.nan_to_num(distance, nan=np.inf, posinf=np.inf))
 
 
@@ -152,6 +209,6 @@ def _norm_error(got: np.ndarray, want: np.ndarray) -> float:
     error = size = np.float64(0)
     with np.errstate(all="ignore"):
         for _, ours, theirs in _chunks(got, want):
-            error += (np.abs((_widened(ours) - theirs) / scale) ** 2).sum()
-            size += (np.abs(_widened(theirs) / scale) ** 2).sum()
+            error += (np.abs((widened(ours) - theirs) / scale) ** 2).sum()
+            size += (np.abs(widened(theirs) / scale) ** 2).sum()
         return float(np.sqrt(error / size))

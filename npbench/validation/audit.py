@@ -5,19 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from npbench.validation.arrays import Tolerance, difference, identical, largest
-from npbench.validation.outputs import Expected
+from npbench.validation.arrays import identical, largest
+from npbench.validation.outputs import Validator
 
 
-def findings(
-    expected: Expected, inputs: Mapping[str, Any], declared: Sequence[str], tolerance: Tolerance
-) -> Iterator[str]:
-    for name, after in expected.updated.items():
-        if name not in declared:
+def findings(validator: Validator, inputs: Mapping[str, Any], declared: Sequence[str]) -> Iterator[str]:
+    expected = validator.expected
+    for name in expected.updated:
+        if name not in declared and name not in expected.occasional:
             yield f'the reference writes {name}, which is not declared in "output_args"'
-        elif identical(after, inputs[name]):
+        elif name in expected.unchanged - expected.occasional:
             yield f'{name} is declared in "output_args", but the reference leaves it unchanged'
-    outputs = expected.outputs()
+    outputs = {name: value for name, value in expected.outputs().items() if name not in expected.occasional}
     for name, value in outputs.items():
         array = np.asarray(value)
         if array.dtype.kind in "fc" and not np.isfinite(array).all():
@@ -26,7 +25,7 @@ def findings(
             yield f"{name} is constant (every element is {array.flat[0]}); choose inputs that vary"
 
     def accepted(name: str, spoiled: Any) -> bool:
-        return difference(name, spoiled, outputs[name], tolerance) is None
+        return validator.compare(name, spoiled, outputs[name]) is None
 
     idle = {
         name: inputs[name] if name in expected.updated else np.zeros_like(v) for name, v in outputs.items()
@@ -39,7 +38,7 @@ def findings(
         if array.dtype.kind not in "fciu" or not array.size:
             continue  # Others are compared exactly.
         if array.any() and accepted(name, _off_by_a_hundredth(array)):
-            yield f"validation accepts {name} off by 1%; tighten the tolerance"
+            yield f"validation accepts {name} off by 1%; tighten the tolerance, or choose inputs that cancel less"
         if accepted(name, _with_one_gross_error(array)):
             yield f"validation accepts {name} with one element grossly wrong; tighten the tolerance"
 

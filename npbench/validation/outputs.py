@@ -1,13 +1,15 @@
 """What the outputs of a call are, and which of the reference's each one stands for."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from npbench.records import Status
-from npbench.validation.arrays import EXACT, Tolerance, difference, identical
+from npbench.validation import nesting
+from npbench.validation.arrays import EXACT, Margins, Tolerance, Undecided, difference, identical
 
 Verdict = tuple[Status, str]
 OK: Verdict = ("ok", "")
@@ -20,6 +22,9 @@ class Expected:
     returned: list[Any]
     aliases: list[str | None]  # for each returned value, the updated argument that it is
     updated: dict[str, np.ndarray]  # the declared `output_args`, then the others that changed
+    layout: nesting.Layout = None  # of the returned values
+    unchanged: frozenset[str] = frozenset()  # among `updated`, on the case's own inputs
+    occasional: frozenset[str] = frozenset()  # among those: undeclared, and changed on other inputs
 
     def results(self, with_aliases: bool = False) -> dict[str, Any]:
         """The returned values by the names that messages give them."""
@@ -35,26 +40,17 @@ class Expected:
             results = {"the returned value": results["result"]}
         return results | self.updated
 
+    def values(self) -> list[Any]:
+        return [*self.returned, *self.updated.values()]
+
+    def updating(self, names: Sequence[str], inputs: Mapping[str, Any], **fields: Any) -> Self:
+        """With exactly these arguments as the updated ones. Those that the call left alone are in `inputs`."""
+        return replace(self, updated={name: self.updated.get(name, inputs[name]) for name in names}, **fields)
+
 
 def flatten(result: Any, to_host: Callable[[Any], Any] = lambda value: value) -> list[Any]:
-    """A call's result as a flat list of host values. A list of numbers is one array."""
-    if result is None:
-        return []
-    if isinstance(result, dict):
-        keys = sorted(result, key=str)  # They are an output too.
-        return [*flatten(tuple(result[key] for key in keys), to_host), ", ".join(map(str, keys))]
-    if hasattr(result, "filled") and isinstance(
-        result, np.ma.MaskedArray
-    ):  # in this order: np.ma loads slowly
-        return [result.filled(0), np.ma.getmaskarray(result)]
-    if isinstance(result, tuple | list):
-        values = [value for item in result for value in flatten(item, to_host)]
-        if isinstance(result, list) and values and all(np.ndim(value) == 0 for value in values):
-            return [np.array(values)]
-        return values
-    return [
-        result if isinstance(result, bool | int | float | complex | str | np.generic) else to_host(result)
-    ]
+    """A call's result as a flat list of host values."""
+    return nesting.take_apart(result, to_host)[0]
 
 
 def observe(
@@ -63,9 +59,9 @@ def observe(
     """The outputs of a call of the reference that left its array arguments as `after`."""
     changed = [name for name in after if not identical(after[name], before[name])]
     updated = {name: after[name] for name in [*declared, *changed] if name in after}
-    returned = flatten(result)
+    returned, layout = nesting.take_apart(result)
     aliases = [next((name for name in updated if _is(value, updated[name])), None) for value in returned]
-    return Expected(returned, aliases, updated)
+    return Expected(returned, aliases, updated, layout, frozenset(updated.keys() - changed))
 
 
 def why_incomparable(expected: Expected) -> str | None:
@@ -81,39 +77,90 @@ def why_incomparable(expected: Expected) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Validator:
-    """Judges calls of one port."""
+    """Judges calls of one port on one set of inputs."""
 
     expected: Expected
     tolerance: Tolerance
     immutable: bool = False  # The port returns the arrays that it updates.
     foreign: bool = False  # It may return them in any order, among others, or not at all.
+    # For each of `expected.values()`. Measuring them takes time, so they are asked for only when needed.
+    margins: Callable[[], Sequence[Margins]] | None = None
+    coarse: bool = False  # as in `difference`
+    undecided: str = ""  # the last difference that rounding may explain
 
-    def judge(self, returned: list[Any], updated: Mapping[str, Any]) -> Verdict:
+    def judge(self, returned: list[Any], layout: nesting.Layout, updated: Mapping[str, Any]) -> Verdict:
         """The verdict on a call that gave `returned` and left the arrays `updated`, both on the host."""
+        self.undecided = ""
+        verdict = (self._judge_loosely if self.foreign else self._judge_strictly)(returned, layout, updated)
+        if verdict == OK and self.undecided:
+            return "unchecked", (
+                f"{self.undecided}, but a rounding error moves the reference's own answer as far, so no port can "
+                "be checked; choose a smaller or better conditioned case"
+            )
+        return verdict
+
+    def compare(self, name: str, got: Any, want: Any) -> str | None:
+        """How `got` differs from `want`, which is one of the expected values."""
+        own = functools.partial(self._margins_of, want) if self.margins else None
+        found = difference(name, got, want, self.tolerance, own, self.coarse)
+        if isinstance(found, Undecided):
+            self.undecided = str(found)
+            return None
+        return found
+
+    def _margins_of(self, want: Any) -> Margins:
+        assert self.margins is not None
+        return next(
+            own for value, own in zip(self.expected.values(), self.margins(), strict=True) if value is want
+        )
+
+    def _judge_strictly(
+        self, returned: list[Any], layout: nesting.Layout, updated: Mapping[str, Any]
+    ) -> Verdict:
         expected = self.expected
         tail = list(expected.updated.items()) if self.immutable else []
-        forms = [list(expected.results(aliases).items()) + tail for aliases in (False, True)]
-        if self.foreign:
-            return self._judge_loosely(returned, updated)
-        if not self.immutable and len(returned) not in map(len, forms):
-            returned = [value for value in returned if not any(_is(value, own) for own in updated.values())]
-        form = next((form for form in forms if len(form) == len(returned)), None)
-        if form is None:
-            names = ", ".join(name for name, _ in forms[not self.immutable])
-            wanted = f"{len(forms[not self.immutable])} ({names})" if names else "none"
-            return "invalid", f"returned {len(returned)} value{'s' * (len(returned) != 1)}, expected {wanted}"
-        pairs = [(name, got, want) for got, (name, want) in zip(returned, form, strict=True)]
+        tails = [tail, [(name, want) for name, want in tail if name not in expected.occasional]]
+        forms = [(aliases, tail) for tail in tails for aliases in (False, True)]
+        counts = [len(expected.results(aliases)) + len(tail) for aliases, tail in forms]
+        places = list(range(len(returned)))
+        if not self.immutable and len(returned) not in counts:
+            places = [p for p in places if not any(_is(returned[p], own) for own in updated.values())]
+        if len(places) not in counts:
+            names = [*expected.results(not self.immutable), *(name for name, _ in tails[1])]
+            wanted = f"{len(names)} ({', '.join(names)})" if names else "none"
+            return "invalid", f"returned {len(places)} value{'s' * (len(places) != 1)}, expected {wanted}"
+        aliases, tail = forms[counts.index(len(places))]
+        results = expected.results(aliases)
+        if reason := self._nested_otherwise(layout, places[: len(results)], len(returned), aliases):
+            return "invalid", reason
+        form = [*results.items(), *tail]
+        pairs = [(name, returned[place], want) for place, (name, want) in zip(places, form, strict=True)]
         if not self.immutable:
             pairs += [(name, updated[name], want) for name, want in expected.updated.items()]
         for name, got, want in pairs:
-            if reason := difference(name, got, want, self.tolerance):
+            if reason := self.compare(name, got, want):
                 return "invalid", reason
         return OK
 
-    def _judge_loosely(self, returned: list[Any], updated: Mapping[str, Any]) -> Verdict:
+    def _nested_otherwise(
+        self, layout: nesting.Layout, places: list[int], count: int, aliases: bool
+    ) -> str | None:
+        """How the port's results, which stand at `places` among its `count` values, are not nested as expected."""
+        expected = self.expected
+        own = [place for place, alias in enumerate(expected.aliases) if aliases or alias is None]
+        # Where updated arrays come or go, so may the tuple around everything.
+        loose = self.immutable or len(places) < count or len(own) < len(expected.returned)
+        return nesting.difference(nesting.only(layout, places), nesting.only(expected.layout, own), loose)
+
+    def _judge_loosely(
+        self, returned: list[Any], layout: nesting.Layout, updated: Mapping[str, Any]
+    ) -> Verdict:
         results = self.expected.results()
+        if not self.expected.updated and len(returned) == len(results):
+            if reason := self._nested_otherwise(layout, list(range(len(returned))), len(returned), True):
+                return "invalid", reason
         if len(returned) < len(results):
             return "invalid", f"returned {len(returned)} values, expected {len(results)}"
         if not self.immutable:  # Then its results have no reason to be out of order.
@@ -141,6 +188,13 @@ class Validator:
                 unmatched.append((position, name, want))
             else:
                 del spare[found]
+        # An array that the reference leaves alone need not come back, but what comes in its place must be it.
+        unmatched = [
+            (position, name, want)
+            for position, name, want in unmatched
+            if not (self.immutable and name in self.expected.unchanged)
+            or (len(returned) == len(wanted) and np.shape(spare.get(position, ())) == want.shape)
+        ]
         for position, name, want in unmatched:
             places = sorted(
                 spare, key=lambda place: (np.shape(spare[place]) != np.shape(want), place != position)
@@ -157,7 +211,7 @@ class Validator:
     def _differs(self, name: str, got: Any, want: Any) -> str | None:
         if np.ndim(want) == 0 and np.shape(got) == (1,):  # DaCe returns a number as an array of one.
             got = got[0]
-        return difference(name, got, want, self.tolerance)
+        return self.compare(name, got, want)
 
 
 def changed_input(name: str, after: Any, before: Any) -> str | None:

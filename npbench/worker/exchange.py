@@ -1,5 +1,6 @@
 """Inputs and expected outputs on disk. Arrays are mapped, so a trial holds in memory only what it copies."""
 
+import io
 import pickle
 from pathlib import Path
 from typing import IO, Any, Literal
@@ -43,8 +44,9 @@ class _Reader(pickle.Unpickler):
 
 
 def save(path: Path, value: Any) -> None:
-    with path.open("wb") as file:
-        _Writer(file, path).dump(value)
+    pickled = io.BytesIO()
+    _Writer(pickled, path).dump(value)
+    path.write_bytes(pickled.getbuffer())  # Last, so that its presence means that the arrays are there.
 
 
 def load(path: Path, writable: bool = False) -> Any:

@@ -18,6 +18,7 @@ _JOBS = {
     "discover": probe.discover,
     "inspect": reference.inspect_script,
     "reference": reference.run_reference,
+    "rounding": reference.measure_rounding,
     "audit": reference.run_audit,
     "trial": trial.run_trial,
     "answers": answers.compare_answers,

@@ -11,7 +11,7 @@ from npbench.frameworks.offers import offers
 from npbench.records import Job, Outcome, Variant
 from npbench.worker import files, packages
 from npbench.worker.channel import Channel
-from npbench.worker.reference import open_prepared
+from npbench.worker.examples import open_example
 
 
 def open_framework(job: Job, channel: Channel) -> Framework:
@@ -65,7 +65,7 @@ def probe(job: Job, channel: Channel) -> Outcome:
 def discover(job: Job, channel: Channel) -> Outcome:
     framework = open_framework(job, channel)
     channel.begin("loading the ports", job.limits.load_s)
-    bench, _, _ = open_prepared(job)
+    bench, _ = open_example(job)
     known = {variant.name: variant for variant in reversed(framework.variants(bench))}
     try:
         names = list(implementations(framework, bench))

@@ -2,7 +2,11 @@
 
 import contextlib
 import inspect
-from pathlib import Path
+import signal
+import sys
+import time
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,30 +14,15 @@ import numpy as np
 from npbench.catalog.benchmark import Benchmark
 from npbench.errors import UsageError
 from npbench.records import Job, Outcome
-from npbench.validation import audit
-from npbench.validation.arrays import Tolerance, identical
-from npbench.validation.outputs import Expected, observe, why_incomparable
-from npbench.worker import exchange, files
+from npbench.validation import audit, rounding, thresholds, unseen
+from npbench.validation.arrays import Margins, Tolerance, identical
+from npbench.validation.outputs import Expected, Validator, observe, why_incomparable
+from npbench.worker import examples, exchange, files
 from npbench.worker.channel import Channel
+from npbench.worker.examples import ACROSS, ALIKE, OWN, Example, array_arguments, open_benchmark, open_example
 
-
-def open_benchmark(job: Job) -> Benchmark:
-    bench = Benchmark.from_spec(job.benchmarks[0])
-    if bench.spec.script:
-        np.random.seed(42)  # Its constants may be drawn as it is imported.
-        with contextlib.chdir(job.home):  # It may read files by relative paths, as under `python mine.py`.
-            bench.reference()
-    return bench
-
-
-def open_prepared(job: Job) -> tuple[Benchmark, dict[str, Any], Expected]:
-    """The benchmark, its inputs and its expected outputs, as the reference job left them."""
-    bench = open_benchmark(job)
-    data = bench.inputs = exchange.load(Path(job.folder, "inputs"), writable=True)
-    expected = exchange.load(Path(job.folder, "expected"))
-    bench.info["array_args"] = _array_arguments(bench, data)
-    bench.info["output_args"] = list(expected.updated)
-    return bench, data, expected
+# On changed inputs the reference may take this many times as long as on its own. It may never end.
+SLOWDOWN = 8
 
 
 def inspect_script(job: Job, channel: Channel) -> Outcome:
@@ -63,52 +52,102 @@ def inspect_script(job: Job, channel: Channel) -> Outcome:
 
 
 def run_reference(job: Job, channel: Channel) -> Outcome:
-    """Leave the inputs, and what the reference makes of them, in the job's folder."""
+    """Leave the case's examples in the job's folder."""
     channel.begin("making the inputs", job.limits.load_s)
     read = files.watch()
     bench = open_benchmark(job)
-    exchange.save(Path(job.folder, "inputs"), _initialise(bench, job))
-    before, data = (exchange.load(Path(job.folder, "inputs")) for _ in range(2))
-    arrays = {name: np.copy(data[name]) for name in _array_arguments(bench, data)}
+    exchange.save(examples.path(job, "inputs", OWN), _initialise(bench, job))
+    before, data = (exchange.load(examples.path(job, "inputs", OWN)) for _ in range(2))
     channel.begin("importing the reference", job.limits.load_s)
-    reference = bench.reference()
+    bench.reference()
 
     channel.begin("running the reference", job.limits.call_s)
-    result = reference(*(arrays.get(name, data[name]) for name in bench.info["input_args"]))
+    troubles: set[str] = set()
+    start, timer = time.process_time(), _Stopwatch()
+    expected = call(bench, data, bench.info["output_args"], _noting(troubles, timer))
+    patience = _patience(time.process_time() - start)
 
     channel.begin("storing the reference's outputs", job.limits.load_s)
-    for name in set(bench.info["input_args"]) - arrays.keys():
+    for name in set(bench.info["input_args"]).difference(array_arguments(bench, data)):
         if not identical(before[name], data[name]):
             kind = type(data[name]).__name__
             return Outcome(
                 "error", f"the reference changes {name}, a {kind}; only arrays are copied between calls"
             )
-    expected = observe(result, before, arrays, bench.info["output_args"])
     if job.validate and (reason := why_incomparable(expected)):
         return Outcome("error", reason)
-    exchange.save(Path(job.folder, "expected"), expected)
+    exchange.save(examples.path(job, "expected", OWN), expected)
+
+    seconds, updated, gaps = {OWN: timer.seconds}, list(expected.updated), _has_gaps(expected)
+    del expected  # It may be large.
+    for name, candidates in _other_inputs(bench, job, before) if job.validate and job.unseen else ():
+        for inputs in candidates:
+            channel.begin("running the reference on other inputs", job.limits.load_s + 2 * patience)
+            found: set[str] = set()
+            other = _attempt(bench, inputs, updated, _noting(found, timer), patience)
+            # A NaN or an overflow where there was none says that these inputs are outside the function's domain.
+            if other and found <= troubles | {"underflow"} and (gaps or not _has_gaps(other)):
+                changes = {key: inputs[key] for key in unseen.differing(before, inputs)}
+                exchange.save(examples.path(job, "inputs", name), changes)
+                exchange.save(examples.path(job, "expected", name), other)
+                seconds[name], updated = timer.seconds, list(other.updated)
+                break
+    contents = examples.Contents(sys.executable, seconds, patience, updated, "underflow" in troubles)
+    exchange.save(examples.path(job, "contents", OWN), contents)
     return Outcome("ok", details={"files": [file for file in read() if not file.startswith(job.folder)]})
+
+
+def measure_rounding(job: Job, channel: Channel) -> Outcome:
+    """Leave the margins of the job's example in its folder."""
+    bench, example = open_example(job, job.example)
+    exchange.save(examples.path(job, "margins", job.example), _margins(bench, example))
+    return Outcome("ok")
 
 
 def run_audit(job: Job, channel: Channel) -> Outcome:
     channel.begin("auditing the benchmark", job.limits.load_s)
-    bench, data, expected = open_prepared(job)
+    bench, example = open_example(job)
+    data, expected = example.inputs, example.expected
     again = _initialise(bench, job)
     found = [
         f"the input {name} is unseeded: it differs from one process to the next"
         for name in bench.info["input_args"]
         if not identical(data[name], again[name])
     ]
-    tolerance = Tolerance.of(bench.info, bench.spec.foreign, data)
-    found += audit.findings(
-        expected, data, bench.spec.info["output_args"] or _written(bench, expected), tolerance
-    )
+    margins = _margins(bench, example)
+    validator = Validator(expected, Tolerance.of(bench.info, bench.spec.foreign), margins=lambda: margins)
+    # A script has no descriptor to declare its outputs in.
+    declared = list(expected.updated) if bench.spec.script else bench.spec.info["output_args"]
+    found += audit.findings(validator, data, declared)
     return Outcome("invalid" if found else "ok", "; ".join(found))
 
 
-def _written(bench: Benchmark, expected: Expected) -> list[str]:
-    """A script has no descriptor to declare its outputs in."""
-    return list(expected.updated) if bench.spec.script else []
+def _margins(bench: Benchmark, example: Example) -> list[Margins]:
+    expected = example.expected
+
+    def run(inputs: Mapping[str, Any], context: contextlib.AbstractContextManager[None]) -> list[Any] | None:
+        other = _attempt(bench, inputs, list(expected.updated), context, example.contents.patience)
+        return other.updating(list(expected.updated), inputs).values() if other else None
+
+    namespace = vars(bench.module(bench.reference_path))
+    inputs = {name: example.inputs[name] for name in bench.info["input_args"]}
+    tolerance = Tolerance.of(bench.info, bench.spec.foreign)
+    return rounding.measure(run, namespace, inputs, expected.values(), tolerance)
+
+
+def _other_inputs(
+    bench: Benchmark, job: Job, given: dict[str, Any]
+) -> Iterator[tuple[str, Iterable[dict[str, Any]]]]:
+    """For each further example, the inputs to try."""
+    names, redrawn = bench.info["input_args"], None
+    with contextlib.suppress(Exception), unseen.reseeded():
+        redrawn = _initialise(bench, job)
+    yield ALIKE, unseen.alike(given, redrawn, names)
+    del redrawn
+    yield (
+        ACROSS,
+        unseen.across(given, thresholds.find(bench.reference(), {name: given[name] for name in names})),
+    )
 
 
 def _initialise(bench: Benchmark, job: Job) -> dict[str, Any]:
@@ -116,8 +155,66 @@ def _initialise(bench: Benchmark, job: Job) -> dict[str, Any]:
         return bench.initialise(job.parameters)
 
 
-def _array_arguments(bench: Benchmark, data: dict[str, Any]) -> list[str]:
-    """The declared ones, and any other array: a kernel that wrote to one would spoil the next call."""
-    found = [name for name in bench.info["input_args"] if type(data[name]) is np.ndarray]
-    declared = [name for name in bench.info["array_args"] if name in bench.info["input_args"]]
-    return list(dict.fromkeys(declared + found))
+def call(
+    bench: Benchmark,
+    inputs: Mapping[str, Any],
+    declared: list[str],
+    context: contextlib.AbstractContextManager[None] | None = None,
+) -> Expected:
+    """What the reference makes of `inputs`, which stay as they are."""
+    reference = bench.reference()
+    arrays = {name: np.copy(inputs[name]) for name in array_arguments(bench, inputs)}
+    with context or contextlib.nullcontext():
+        result = reference(*(arrays.get(name, inputs[name]) for name in bench.info["input_args"]))
+    return observe(result, inputs, arrays, declared)
+
+
+class _TooLong(BaseException):
+    """Not an `Exception`, which the reference might catch."""
+
+
+def _attempt(
+    bench: Benchmark,
+    inputs: Mapping[str, Any],
+    declared: list[str],
+    context: contextlib.AbstractContextManager[None],
+    patience: float,
+) -> Expected | None:
+    """A call on inputs that the reference may not take, given up after `patience` seconds of CPU time."""
+
+    def interrupt(*_: object) -> None:
+        raise _TooLong
+
+    signal.signal(signal.SIGPROF, interrupt)
+    try:
+        signal.setitimer(signal.ITIMER_PROF, patience)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return call(bench, inputs, declared, context)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+    except (Exception, SystemExit, _TooLong):
+        return None
+
+
+def _patience(seconds: float) -> float:
+    return 1 + SLOWDOWN * seconds
+
+
+class _Stopwatch:
+    seconds = 0.0
+
+
+@contextlib.contextmanager
+def _noting(troubles: set[str], timer: _Stopwatch) -> Iterator[None]:
+    """Note the kinds of floating-point error that NumPy meets, and the CPU time of this thread."""
+    with np.errstate(all="call", call=lambda kind, _: troubles.add(kind)):
+        start = time.thread_time()
+        yield
+        timer.seconds = time.thread_time() - start
+
+
+def _has_gaps(expected: Expected) -> bool:
+    """Whether any output holds a NaN or an infinity."""
+    arrays = map(np.asarray, expected.values())
+    return any(array.dtype.kind in "fc" and not np.isfinite(array).all() for array in arrays)

@@ -110,6 +110,9 @@ class DaceFramework(Framework):
             passed |= {name: name for name in sorted(shared - passed.keys())}
         return ", ".join(f"{name}={value}" for name, value in passed.items())
 
+    def fixed_at_load(self) -> tuple[type, ...]:
+        return (int,)  # They may be sizes.
+
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         if variant.path is None:
             return self.derive(bench, variant.name, data)

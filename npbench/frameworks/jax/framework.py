@@ -109,6 +109,9 @@ class JaxFramework(Framework):
         names = {"lib": "lib-implementation"} if bench.spec.foreign else {}
         return [(path, names.get(name, name)) for path, name in super().impl_files(bench)]
 
+    def fixed_at_load(self) -> tuple[type, ...]:
+        return (int,)  # They may be static arguments.
+
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         jax, names = self._jax, bench.info["input_args"]
         with self._own_cache(bench, variant, data):

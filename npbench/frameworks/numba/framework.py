@@ -74,6 +74,9 @@ class NumbaFramework(Framework):
     def impl_files(self, bench: Benchmark) -> list[tuple[Path, str]]:
         return [(path, NPBENCH_VARIANTS.get(name, name)) for path, name in super().impl_files(bench)]
 
+    def fixed_at_load(self) -> tuple[type, ...]:
+        return ()
+
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         if variant.path is None:
             return self.derive(bench, variant.name, data)

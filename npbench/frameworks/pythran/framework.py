@@ -42,6 +42,9 @@ class PythranFramework(Framework):
         # Pythran takes Fortran order in two dimensions only, and compiles the kernel again for each order.
         return functools.partial(np.array, order="C")
 
+    def fixed_at_load(self) -> tuple[type, ...]:
+        return ()
+
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         if variant.path is None:
             return self.derive(bench, variant.name, data)

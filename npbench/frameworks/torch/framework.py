@@ -88,6 +88,9 @@ class TorchFramework(Framework):
     def synchronize(self, *values: Any) -> None:
         self.torch.cuda.synchronize()
 
+    def fixed_at_load(self) -> tuple[type, ...]:
+        return ()
+
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         kernel = super().load(bench, variant, data)
         for name, (off, compiler) in _SWITCHES.items():
@@ -107,7 +110,7 @@ class TorchFramework(Framework):
             self._checked_cache()  # to note the sizes of the new files
         else:
             kernel = eager.derive(program, arguments, self.device)
-        tolerance = Tolerance.of(bench.info, bench.spec.foreign, data)
+        tolerance = Tolerance.of(bench.info, bench.spec.foreign)
         choices.refuse_if_choice_shows(
             program, bench.reference(), self._on_host(kernel), arguments, tolerance
         )

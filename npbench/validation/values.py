@@ -1,0 +1,76 @@
+"""Looking at the arrays among a kernel's inputs, and changing them without breaking their structure."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+_CHUNK = 2**15
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def arrays(value: Any) -> Iterator[np.ndarray]:
+    if type(value) is np.ndarray:
+        yield value
+    elif type(value) in (list, tuple, dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from arrays(item)
+
+
+def each_array(value: Any, change: Callable[[np.ndarray], np.ndarray]) -> Any:
+    """`value` with every array in it changed, also those in lists, tuples and dicts."""
+    if type(value) is np.ndarray:
+        return change(value)
+    if type(value) in (list, tuple):
+        return type(value)(each_array(item, change) for item in value)
+    if type(value) is dict:
+        return {key: each_array(item, change) for key, item in value.items()}
+    return value
+
+
+def is_measured(array: np.ndarray) -> bool:
+    """Whether it holds floats with a fraction of more than a few bits, unlike counts, labels, masks and halves."""
+    if array.dtype.kind not in "fc":
+        return False
+    flat = array.ravel(order="K")
+    parts = (flat[start : start + _CHUNK] for start in range(0, flat.size, _CHUNK))
+    return any(has_fraction(part).any() for part in parts)
+
+
+def has_fraction(floats: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return np.abs(floats * 256 - np.rint(floats * 256)) > 0
+
+
+def rescaled(array: np.ndarray, seed: int, factor: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Each element times `factor` of a number in [0, 1) that looks random, but follows from the element's size.
+
+    So equal elements stay equal, a symmetric matrix symmetric, and zeros zero.
+    """
+    changed = np.array(array, order="K")
+    flat = changed.ravel(order="K")
+    for start in range(0, flat.size, _CHUNK):
+        part = flat[start : start + _CHUNK]
+        bits = (np.abs(part).astype(np.float64).view(np.uint64) + np.uint64(seed)) * _MIX
+        bits = (bits ^ (bits >> np.uint64(32))) * _MIX
+        with np.errstate(all="ignore"):
+            part *= factor((bits >> np.uint64(11)) * 2.0**-53).astype(part.real.dtype)
+    return changed
+
+
+def is_ordered(array: np.ndarray) -> bool:
+    """Whether it rises or falls along some axis, as a grid's coordinates or a sparse matrix's pointers do."""
+    if array.dtype.kind not in "fiu" or not array.size:
+        return False
+    lines = (np.moveaxis(array, axis, -1)[(0,) * (array.ndim - 1)] for axis in range(array.ndim))
+    return any(
+        len(line) > 2
+        and line[0] != line[-1]
+        and ((line[1:] >= line[:-1]).all() or (line[1:] <= line[:-1]).all())
+        for line in lines
+    )
+
+
+def has_subnormals(inputs: Mapping[str, Any] | list[Any]) -> bool:
+    floats = (np.abs(array) for array in arrays(inputs) if array.dtype.kind in "fc")
+    return any(((sizes > 0) & (sizes < np.finfo(sizes.dtype).smallest_normal)).any() for sizes in floats)
