@@ -48,6 +48,7 @@ def prepared(job: Job, launcher: Launcher, reuse: bool) -> Iterator[tuple[Outcom
         if (
             entry
             and outcome.status == "ok"
+            and not outcome.details["escaped"]
             and remembered.settled(read, began)
             and sum(file.stat().st_size for file in folder.iterdir()) <= MAX_BYTES
         ):

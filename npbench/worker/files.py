@@ -6,13 +6,17 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+# What these go on to read, Python is not told.
+_ESCAPES = ("subprocess.", "os.system", "os.posix_spawn", "os.fork", "socket.", "sqlite3.", "ctypes.dlopen")
 
-def watch() -> Callable[[], list[str]]:
+
+def watch(listings: bool = False) -> Callable[[], list[str]]:
     """A function that lists the imported modules, their folders, and every file that Python has opened from now on."""
     opened: set[str] = set()
+    events = ("open", "os.listdir", "os.scandir") if listings else ("open",)
 
     def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
+        if event in events and isinstance(arguments[0], str | bytes | os.PathLike):
             opened.add(os.path.abspath(os.fsdecode(arguments[0])))
 
     def read() -> list[str]:
@@ -23,6 +27,25 @@ def watch() -> Callable[[], list[str]]:
 
     sys.addaudithook(note)
     return read
+
+
+def watch_escapes() -> Callable[[], bool]:
+    """A function that says whether anything since now may have read what `watch` cannot see, as h5py does."""
+    before, escapes = set(sys.modules), set()
+
+    def note(event: str, _: tuple[Any, ...]) -> None:
+        if event.startswith(_ESCAPES):
+            escapes.add(event)
+
+    def escaped() -> bool:
+        return bool(escapes) or any(
+            str(getattr(module, "__file__", "")).endswith(".so")
+            for name, module in sys.modules.copy().items()
+            if name not in before and name.partition(".")[0] not in ("numpy", *sys.stdlib_module_names)
+        )
+
+    sys.addaudithook(note)
+    return escaped
 
 
 def _libraries() -> set[str]:

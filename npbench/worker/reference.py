@@ -54,7 +54,7 @@ def inspect_script(job: Job, channel: Channel) -> Outcome:
 def run_reference(job: Job, channel: Channel) -> Outcome:
     """Leave the case's examples in the job's folder."""
     channel.begin("making the inputs", job.limits.load_s)
-    read = files.watch()
+    read, escaped = files.watch(listings=True), files.watch_escapes()
     bench = open_benchmark(job)
     exchange.save(examples.path(job, "inputs", OWN), _initialise(bench, job))
     before, data = (exchange.load(examples.path(job, "inputs", OWN)) for _ in range(2))
@@ -94,7 +94,8 @@ def run_reference(job: Job, channel: Channel) -> Outcome:
                 break
     contents = examples.Contents(sys.executable, seconds, patience, updated, "underflow" in troubles)
     exchange.save(examples.path(job, "contents", OWN), contents)
-    return Outcome("ok", details={"files": [file for file in read() if not file.startswith(job.folder)]})
+    known = [file for file in read() if not file.startswith(job.folder)]
+    return Outcome("ok", details={"files": known, "escaped": escaped()})
 
 
 def measure_rounding(job: Job, channel: Channel) -> Outcome:
