@@ -84,6 +84,17 @@ def test_an_archive_holds_one_run_and_no_secret_and_replays_without_its_suites(s
     assert changed == ["lab/benchmarks/axpy/linked.txt"]
 
 
+def test_an_archive_names_no_folder_and_no_host_and_holds_no_output(suite, tmp_path, monkeypatch):
+    monkeypatch.setattr("platform.node", lambda: "anns-laptop")
+    suite.port("", "print('said' + 'aloud')\nraise ValueError(__file__)\n")
+    cells = npbench.run("axpy", "toy", suites=suite.root, repeat=1, machine="desk")
+    assert "saidaloud" in cells.output[1] and str(tmp_path) in cells.reason[1]
+    archive = npbench.pack(output=tmp_path / "paper.zip")["archive"]
+    for private in (str(tmp_path), "anns-laptop", "saidaloud"):
+        assert not [name for name, content in contents(archive).items() if private.encode() in content]
+    assert set(npbench.results(npbench.replay(archive).attrs["run"]).machine) == {"desk"}
+
+
 def test_a_script_is_packed_with_what_it_imports_and_opens_and_nothing_else(
     home, tmp_path, monkeypatch, capsys
 ):

@@ -1,12 +1,14 @@
 """One run as one archive, which replays in another folder and environment."""
 
 import contextlib
+import json
 import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from npbench import cache
 from npbench.api.arguments import DATABASE, PathLike, Paths, absolute, texts
 from npbench.api.reproducing import archives, pins, readme, recorded, sources, wheel
 from npbench.catalog import redaction
@@ -14,6 +16,7 @@ from npbench.catalog.suites import Catalog
 from npbench.errors import UsageError
 from npbench.reports import words
 from npbench.reports.cells import is_baseline
+from npbench.reports.privacy import Veil
 from npbench.runner.harness import harness_digest
 from npbench.store import extract, rows
 from npbench.store.database import Store
@@ -41,7 +44,7 @@ def pack(
             copier = _Copier(then, stored["sources"], [suite.root for suite in Catalog(texts(suites)).suites])
             notes = copier.copy(folder)
             with Store(folder / archives.RESULTS, write=True) as results:
-                results.save(_redacted(stored, copier.secrets))
+                results.save(_unplaced(_redacted(stored, copier.secrets), then))
             notes += _write_requirements(then, folder)
             wheel.write(folder)
             if _borrows_baselines(then):
@@ -177,6 +180,32 @@ def _redacted(stored: rows.Rows, secrets: Sequence[str]) -> rows.Rows:
     }
 
 
+def _unplaced(stored: rows.Rows, then: recorded.Recorded) -> rows.Rows:
+    """Without the run's folders, its hosts' names and what its workers printed: an archive is for strangers."""
+    veil = Veil(rows.places(stored).values())
+    places = {root.folder: Path("/", recorded.place_in_archive(n, root)) for n, root in enumerate(then.roots)}
+
+    def alias(host: str) -> str:
+        return host and cache.digest(then.id, host)
+
+    def clean(table: str, row: rows.Row) -> rows.Row:
+        new = {"host": alias(row["host"])} if "host" in row else {}
+        if table == "hosts":
+            new["id"] = f"{row['run']} {new['host']}"
+        if table == "trials":
+            new |= {"output": "", "reason": veil.values(row["reason"], message=True)}
+        if table in ("runs", "hosts"):
+            environment = json.loads(row["environment"])
+            new |= rows.as_row({"environment": environment | {"host": alias(environment["host"])}})
+        if table == "runs":
+            old = json.loads(row["plan"])
+            plan = recorded.relocated(old, places)
+            new |= rows.as_row({"plan": plan | {"home": "" if plan["home"] == old["home"] else plan["home"]}})
+        return row | new
+
+    return {table: [clean(table, row) for row in batch] for table, batch in stored.items()}
+
+
 def _write_requirements(then: recorded.Recorded, folder: Path) -> list[str]:
     software, *others = (place["environment"] for place in then.places.values())
     interpreters = then.interpreters
@@ -192,5 +221,5 @@ def _write_requirements(then: recorded.Recorded, folder: Path) -> list[str]:
         (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
     notes = [f"not pinned, since they came from no package index: {', '.join(left_out)}"] * bool(left_out)
     if any(pins.lines(other, names) != pins.lines(software, names) for other in others):
-        notes.append(f"the cluster's hosts had different packages; the pins are those of {software['host']}")
+        notes.append("the cluster's hosts had different packages; the pins are those of the first")
     return notes

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 import npbench.machine
+from npbench import cache
 from npbench.api.arguments import DATABASE, PathLike, Paths, Progress, absolute, texts
 from npbench.api.execution import carry_out
 from npbench.api.models import require_extra
@@ -115,7 +116,8 @@ def _machine(then: recorded.Recorded, given: str | None) -> tuple[str, set[str]]
         if all(place["hardware"][key] == here[key] for key in HARDWARE)
     ]
     # A name that the user gave goes with the host: another like it may have been kept apart on purpose.
-    names = [place["hardware"]["name"] for place in alike if place["environment"]["host"] == platform.node()]
+    ours = (platform.node(), cache.digest(then.id, platform.node()))  # An archive holds only the digest.
+    names = [place["hardware"]["name"] for place in alike if place["environment"]["host"] in ours]
     name = next(iter(names), here["name"])
     return name, {name} if alike else set()
 

@@ -101,6 +101,19 @@ def place_in_archive(number: int, root: Root) -> str:
     return f"sources/{number}/{root.name.replace('/', '_')}"
 
 
+def relocated(value: Any, places: dict[str, Path]) -> Any:
+    """A copy in which the paths inside the folders of `places` lead to their new ones."""
+    if isinstance(value, dict):
+        return {name: relocated(item, places) for name, item in value.items()}
+    if isinstance(value, tuple | list):
+        return type(value)(relocated(item, places) for item in value)
+    inside = [old for old in places if isinstance(value, str) and Path(value).is_relative_to(old)]
+    if not inside:
+        return value
+    old = max(inside, key=len)
+    return str(places[old] / Path(value).relative_to(old))
+
+
 def moved(recorded: Recorded, archive: Path) -> Recorded:
     """The run as if it had been measured from the sources in an unpacked archive."""
     places = {
@@ -108,15 +121,7 @@ def moved(recorded: Recorded, archive: Path) -> Recorded:
     }
 
     def move(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: move(item) for name, item in value.items()}
-        if isinstance(value, tuple | list):
-            return type(value)(map(move, value))
-        inside = [old for old in places if isinstance(value, str) and Path(value).is_relative_to(old)]
-        if not inside:
-            return value
-        old = max(inside, key=len)
-        return str(places[old] / Path(value).relative_to(old))
+        return relocated(value, places)
 
     paths = {name: move(getattr(recorded.request, name)) for name in ("script", "benchmarks", "inference")}
     home = recorded.plan.get("home")
