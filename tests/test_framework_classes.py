@@ -1,5 +1,6 @@
 """A new framework is a descriptor and at most a class, in the user's own folder."""
 
+import re
 import subprocess
 import sys
 import sysconfig
@@ -32,7 +33,8 @@ def test_the_runner_executes_the_generated_strings(suite, home):
     suite.port()
     cell = suite.run("-r", 2).cells()["default"]
     assert (cell["status"], cell["version"], cell["samples"]) == ("ok", "1.2.3", 2)
-    assert (home / "log").read_text() == "se" * 3
+    # The first call, two samples, and at least one call on inputs that the port has not seen.
+    assert re.fullmatch("(se){4,}", (home / "log").read_text())
     assert 0.01 <= cell["median_s"] < 0.5  # The statement is inside the clock, and the setup is not.
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from npbench.validation import rounding
 from npbench.validation.arrays import Tolerance, Undecided, difference
@@ -13,7 +14,8 @@ def verdict(reference, port, *arguments):
     want = reference(*arguments)
 
     def run(inputs, context):
-        with context, np.errstate(all="ignore"):
+        # One thread, as in the job that measures: a BLAS's others would not take the direction of rounding.
+        with threadpool_limits(1), context, np.errstate(all="ignore"):
             return [reference(*inputs["all"])]
 
     def margins():

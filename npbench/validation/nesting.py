@@ -14,36 +14,34 @@ _VALUE, _GONE = "value", object()
 
 def take_apart(result: Any, to_host: Callable[[Any], Any] = lambda value: value) -> tuple[list[Any], Layout]:
     found: list[Any] = []
+    return found, _visit(result, found, to_host)
 
-    def add(value: Any) -> int:
-        found.append(value)
-        return len(found) - 1
 
-    def visit(part: Any) -> Layout:
-        if part is None:
-            return None
-        # Through the built-in types' own methods: a subclass's could compute on demand.
-        if isinstance(part, dict):
-            items = sorted(dict.items(part), key=lambda item: str(item[0]))
-            layout = {str(key): visit(item) for key, item in items}
-            add(", ".join(layout))  # The keys are an output too.
-            return layout
-        if isinstance(part, tuple):
-            return tuple(map(visit, tuple.__iter__(part)))
-        if isinstance(part, list):
-            start = len(found)
-            layouts = tuple(map(visit, list.__iter__(part)))
-            if len(found) == start or any(np.ndim(value) for value in found[start:]):
-                return layouts
-            found[start:] = [np.array(found[start:])]
-            return start
-        if hasattr(part, "filled") and isinstance(
-            part, np.ma.MaskedArray
-        ):  # in this order: np.ma loads slowly
-            return add(np.ma.MaskedArray.filled(part, 0)), add(np.ma.getmaskarray(part))
-        return add(part if isinstance(part, _SCALARS) else to_host(part))
-
-    return found, visit(result)
+def _visit(part: Any, found: list[Any], to_host: Callable[[Any], Any]) -> Layout:
+    """No closure: one that calls itself is garbage, and the timed calls would pay for collecting it."""
+    if part is None:
+        return None
+    start = len(found)
+    # Through the built-in types' own methods: a subclass's could compute on demand.
+    if isinstance(part, dict):
+        items = sorted(dict.items(part), key=lambda item: str(item[0]))
+        layout = {str(key): _visit(item, found, to_host) for key, item in items}
+        found.append(", ".join(layout))  # The keys are an output too.
+        return layout
+    if isinstance(part, tuple):
+        return tuple([_visit(item, found, to_host) for item in tuple.__iter__(part)])
+    if isinstance(part, list):
+        layouts = tuple([_visit(item, found, to_host) for item in list.__iter__(part)])
+        if len(found) == start or any(np.ndim(value) for value in found[start:]):
+            return layouts
+        found[start:] = [np.array(found[start:])]
+        return start
+    # In this order, because np.ma loads slowly.
+    if hasattr(part, "filled") and isinstance(part, np.ma.MaskedArray):
+        found += [np.ma.MaskedArray.filled(part, 0), np.ma.getmaskarray(part)]
+        return start, start + 1
+    found.append(part if isinstance(part, _SCALARS) else to_host(part))
+    return start
 
 
 def only(layout: Layout, places: Collection[int]) -> Layout:

@@ -110,6 +110,8 @@ def _margins(
     eps, rtol = _eps(precision), tolerance.relative(precision)
     steady = np.maximum(_STEADY * sizes, math.sqrt(eps) * scale)
     jumps = _DIRECTED * np.maximum(np.where(nudged > steady, nudged, 0), np.where(swayed > steady, swayed, 0))
+    # An element that jumps by its own size may land anywhere, and four runs may all have landed near.
+    jumps = np.where(jumps > sizes / 8, np.maximum(jumps, _DIRECTED * largest(want)), jumps)
     nudged, directed = (np.where(move > steady, 0.0, move) for move in (nudged, directed))
     seen = np.maximum(_NUDGED * nudged, _DIRECTED * directed)
 
