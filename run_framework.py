@@ -3,7 +3,7 @@
 import sys
 
 try:
-    from npbench.cli import script
+    from npbench.compat import script
 except KeyboardInterrupt:
     sys.exit(130)
 

@@ -129,3 +129,9 @@ def _cgroup(name: str) -> list[str]:
 
 def _words(path: Path) -> list[str]:
     return path.read_text(encoding="ascii").split() if path.exists() else []
+
+
+def default_threads() -> int:
+    """Every usable core, unless the user has set the usual variable; then that holds for every framework."""
+    cores = usable_cores()
+    return min(thread_wish() or cores, cores)

@@ -1,15 +1,20 @@
 """Frozen, JSON-safe values that pass between the layers and between processes."""
 
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Any, Generic, Literal, Self, TypeVar
 
 Status = Literal["ok", "unchecked", "invalid", "error", "crashed", "timeout", "unsupported", "unavailable"]
 Origin = Literal["written", "derived"]
+Kernel = Callable[..., Any]  # a reference or a port, ready to be called
+_Row = TypeVar("_Row", bound=Mapping[str, Any])
 
 TIMED = ("ok", "unchecked")
 FAILED = ("invalid", "error", "crashed", "timeout")
 
 BASELINE = "numpy"
+SCRIPT_SUITE = "script"  # the suite of a user's own file or manifest
 # Variants that hand the work to a library routine: shown, but left out of totals. The second is NPBench's.
 LIBRARY_VARIANTS = ("lib", "lib-implementation")
 
@@ -26,10 +31,47 @@ class BenchmarkSpec:
     script: str | None = None  # a user's file that holds both the reference and the initialiser
     extensions: tuple[str, ...] = ()  # the kernel folders of suites that add ports to this one
 
+    @property
+    def folder(self) -> str:
+        return self.kernels
+
+    @property
+    def definition(self) -> str:
+        """The file of the reference."""
+        name = f"{self.info['module_name']}_numpy.py"
+        return self.script or os.path.join(self.kernels, self.info["relative_path"], name)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {name: self.info.get(name) or "" for name in ("short_name", "kind", "domain", "dwarf")}
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """A model's checked manifest and the place of its files."""
+
+    name: str
+    suite: str
+    definition: str  # the file of the manifest
+    manifest: dict[str, Any]  # a `Manifest`, as JSON values
+    files: tuple[str, ...]  # its local weights and all else that it reads, from its folder
+    added_backends: bool  # whether a suite's own backend runs it, whose outputs need checking
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.definition)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {"short_name": self.name, "kind": "model", "domain": "", "dwarf": ""}
+
+
+Subject = BenchmarkSpec | ModelSpec  # what a run measures
+
 
 @dataclass(frozen=True)
 class FrameworkSpec:
-    """A checked framework descriptor and the folder of its suite."""
+    """A checked framework descriptor, or a model's backend, and the folder of its suite."""
 
     name: str
     suite: str
@@ -78,38 +120,55 @@ class Checkout:
 
 
 @dataclass(frozen=True)
+class RunSettings:
+    """How a run measures: what all of its jobs share."""
+
+    limits: Limits
+    home: str  # the folder that the user started in
+    protocol: Protocol = Protocol(1, 1)
+    validate: bool = True
+    latency: bool = False
+    cold: bool = False  # Neither read nor fill the cache.
+    cores: tuple[int, ...] = ()  # to pin timing workers to
+    trace: str = ""  # the level, if spans are wanted
+    compilers: int = 1  # how many of a case's ports compile at once, before any is timed
+    save_strict: bool = False
+    load_strict: bool = False
+    python: str | None = None  # for every framework's workers; the reference stays with ours
+    checkout: Checkout | None = None  # in a gate
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+
+@dataclass(frozen=True)
 class Job:
     """All that one worker needs to know."""
 
     kind: Literal["probe", "inspect", "reference", "rounding", "audit", "discover", "trial", "answers"]
-    limits: Limits
+    settings: RunSettings
     threads: int
-    benchmarks: tuple[BenchmarkSpec, ...] = ()  # several in a probe
+    subjects: tuple[Subject, ...] = ()  # one, but any number in a probe
     parameters: dict[str, Any] = field(default_factory=dict)
     folder: str = ""  # where the reference job leaves inputs and expected outputs for the others
-    home: str = ""  # the folder that the user started in
     framework: FrameworkSpec | None = None
     variant: Variant | None = None
-    protocol: Protocol = Protocol(1, 1)
     timed: bool = False
-    validate: bool = True
     unseen: bool = True  # Also check ports on inputs that they have not seen.
     example: str = ""  # the one whose rounding is measured
-    save_strict: bool = False
-    load_strict: bool = False
-    latency: bool = False
-    cold: bool = False  # Neither read nor fill the cache.
-    cores: tuple[int, ...] = ()  # to pin timing workers to
-    python: str | None = None  # for every framework's workers; the reference stays with ours
-    compilers: int = 1  # how many of a case's ports compile at once, before any is timed
-    infer: bool = False  # Its benchmarks are models, and its framework is a backend.
-    trace: str = ""  # the level, if spans are wanted
-    checkout: Checkout | None = None  # in a gate
     base: "Job | None" = None  # that of a gate's other side, for "answers"
 
     @property
-    def mode(self) -> str:
-        return "traced" if self.trace else "infer" if self.infer else "latency" if self.latency else "plain"
+    def limits(self) -> Limits:
+        return self.settings.limits
+
+    @property
+    def benchmarks(self) -> list[BenchmarkSpec]:
+        return [subject for subject in self.subjects if isinstance(subject, BenchmarkSpec)]
+
+    @property
+    def models(self) -> list[ModelSpec]:
+        return [subject for subject in self.subjects if isinstance(subject, ModelSpec)]
 
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)
@@ -175,3 +234,15 @@ class Trial:
     outcome: Outcome
     sources: dict[str, str] = field(default_factory=dict)  # the texts behind the cell's `digest` and `source`
     host: str = ""  # in a cluster
+
+
+@dataclass(frozen=True)
+class Findings(Generic[_Row]):
+    """What a command found. The Python API returns it as a frame, and the command line prints it."""
+
+    rows: list[_Row]
+    columns: Sequence[str]  # those that users get
+    attrs: dict[str, Any] = field(default_factory=dict)  # such as `notes`, `problems` and `failed`
+
+    def records(self) -> list[dict[str, Any]]:
+        return [{name: row[name] for name in self.columns} for row in self.rows]

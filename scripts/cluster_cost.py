@@ -10,15 +10,16 @@ from pathlib import Path
 from distributed import Client, LocalCluster, get_task_stream
 
 import npbench
-from npbench.runner import environment, options
-from npbench.runner.cluster.executor import tasks
-from npbench.runner.cluster.sites import Queue, Site
-from npbench.runner.columns import probe_all
-from npbench.runner.launch import Launcher
-from npbench.runner.order import Order
-from npbench.runner.plan import blank_job, settle
-from npbench.runner.work import select
-from npbench.store.rows import nothing
+from npbench.measure import environment
+from npbench.measure.cluster.executor import tasks
+from npbench.measure.cluster.sites import Queue, Site
+from npbench.measure.columns import probe_all
+from npbench.measure.launch import Launcher
+from npbench.measure.options import WorkerOptions
+from npbench.measure.plan import plan_with
+from npbench.measure.request import KernelRequest
+from npbench.measure.resuming import Remaining
+from npbench.results.store.rows import only
 
 ANY_PORT = "127.0.0.1:0"
 CASES = 30
@@ -56,17 +57,17 @@ def dispatch(folder: Path) -> None:
 def planning(cells: int) -> None:
     """For 100 hosts, from the request to every task having been handed to one. Probing them is left out."""
     sizes = {"NI": list(range(1, 1 + cells // len(FRAMEWORKS) // 2))}
-    request = options.Request(benchmarks=("gemm", "k2mm"), frameworks=FRAMEWORKS, overrides=sizes)
+    request = KernelRequest(benchmarks=("gemm", "k2mm"), frameworks=FRAMEWORKS, overrides=sizes)
     with Launcher() as launcher:
-        job = blank_job(options.limits())
-        work = select(request, job, launcher)
-        columns = probe_all(launcher, job, work.frameworks, work.benchmarks, reuse=True)
+        settings = WorkerOptions().run_settings()
+        work = request.select(settings, launcher)
+        columns = probe_all(launcher, settings, work.frameworks, work.subjects, reuse=True)
         described = environment.describe(columns)
         sites = [Site(described | {"environment": {"host": f"h{n}"}}, columns, 1) for n in range(100)]
 
         def plan_all() -> int:
-            plan, waiting = settle(select(request, job, launcher), columns), Queue()
-            waiting.add(tasks(plan, Order(plan, 0, nothing()), sites, each_machine=False))
+            plan, waiting = plan_with(request.select(settings, launcher), columns), Queue()
+            waiting.add(tasks(plan, Remaining(plan, 0, only()), sites, each_machine=False))
             while waiting.take(sites[0]):
                 pass
             return sum(plan.size(case, column) for case in plan.cases for column in plan.columns)

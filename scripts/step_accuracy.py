@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from npbench.stats.steps import find_steps
+from npbench.results.stats.steps import find_steps
 
 Noise = Callable[[np.random.Generator, int], np.ndarray]
 

@@ -3,7 +3,9 @@ import sys
 import tempfile
 
 import pytest
-from harness import Suite
+from harness import Finished, Suite
+
+from npbench.cli import main
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,3 +42,20 @@ def suite(tmp_path, home):
     made.benchmark()
     made.framework()
     return made
+
+
+@pytest.fixture
+def data(tmp_path, monkeypatch):
+    monkeypatch.setenv("NPBENCH_HOME", str(tmp_path / "data"))
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def cli(data, home, capsys):
+    """The command line in this process, with a data folder of its own."""
+
+    def call(*arguments):
+        code = main(list(map(str, arguments)))
+        return Finished(code, *capsys.readouterr())
+
+    return call

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from reference_cases import assert_matches
 
+from npbench.derive import source
 from npbench.errors import Unsupported
-from npbench.frameworks import source
 
 
 def arguments_for(kernel):
@@ -31,7 +31,7 @@ def arguments_for(kernel):
 def outputs(kernel):
     """The results and updated arrays: the port's, then NumPy's."""
     jax = pytest.importorskip("jax")
-    from npbench.frameworks.jax.derive import derive
+    from npbench.derive.jax.derive import derive
 
     before = arguments_for(kernel)
     after = copy.deepcopy(before)

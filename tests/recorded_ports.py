@@ -9,12 +9,11 @@ import sys
 import numpy as np
 from reference_cases import case_names, load_case
 
-from npbench import Benchmark
+from npbench import Benchmark, nesting
 from npbench.infrastructure import generate_framework
-from npbench.timing import Call
-from npbench.validation import nesting
-from npbench.validation.arrays import Tolerance
-from npbench.validation.outputs import Expected, Validator
+from npbench.measure.timing import Call
+from npbench.measure.validation.outputs import Expected, Validator
+from npbench.tolerance import Tolerance
 
 
 def judge(framework, bench, variant, case):

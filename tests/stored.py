@@ -13,8 +13,8 @@ import uuid
 from pathlib import Path
 
 from npbench.records import Cell, Outcome, Trial
-from npbench.store import rows
-from npbench.store.database import Store
+from npbench.results.store import rows
+from npbench.results.store.database import Store
 
 HARDWARE = {
     "cpu": "Some CPU",
@@ -72,7 +72,7 @@ class Stored:
         row["hardware"] = {"name": machine, **HARDWARE, **dict(hardware)}
         row["environment"] = {"frameworks": {}, **ENVIRONMENT, **dict(environment)}
         self.runs.append(row["id"])
-        self.batches.append({"runs": [rows.as_row(row)]})
+        self.batches.append(rows.only(runs=[{name: rows.column(value) for name, value in row.items()}]))
         return self
 
     def cell(self, framework, *trials, sources=(), **fields):

@@ -1,4 +1,4 @@
-"""Archives that are unpacked without limits, as a model's weights are. tests/test_pack.py has those with limits."""
+"""Archives that are unpacked without limits, as a model's weights are. test_pack.py has those with limits."""
 
 import io
 import tarfile

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from npbench.profiling.levels import MODEL
-from npbench.profiling.spans import Recorder
 from npbench.records import Cell, Outcome, Trial
+from npbench.spans.levels import MODEL
+from npbench.spans.recorder import Recorder
 from npbench.tracing import Tracer
 
 

@@ -11,8 +11,8 @@ init: |
   import numpy as np
   from PIL import Image
 
-  from npbench.inference.classification import CLASSES, top_scores
-  from npbench.inference.weights import cached
+  from npbench.models.classification import CLASSES, top_scores
+  from npbench.models.weights import cached
 
   SYNTHETIC_IMAGES = 64
   SUFFIXES = (".jpeg", ".jpg", ".png", ".bmp", ".webp")

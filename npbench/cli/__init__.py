@@ -1,12 +1,13 @@
-"""The command line: parse, call the API, print. A command imports what it needs only when it runs."""
+"""The command line: parse, call one capability, print. A command imports what it needs only when it runs."""
 
 # Nothing is imported up here, where a Ctrl-C would end in a traceback.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Container, Sequence
 
     from npbench.cli.parsing import Parser
 
+_PURPOSE = "Which framework runs your NumPy code fastest, is its answer right, and how sure can you be?"
 # Each has the module of its name, except that `list` has `listing`.
 _COMMANDS = """
     run infer results plot report history compare gate comment replay pack merge check list show new suite doctor cache
@@ -16,37 +17,28 @@ _COMMANDS = """
 def main(arguments: "Sequence[str] | None" = None) -> int:
     """Without `arguments`, this is the `npbench` program."""
     if arguments is None:
-        return _program(lambda: _dispatch(None))
+        return as_program(lambda: _dispatch(None))
     from npbench.cli.exits import code_of
 
     return code_of(lambda: _dispatch(arguments))
 
 
-def script(name: str) -> int:
-    """Be the program of one of NPBench's scripts."""
-
-    def start() -> int:
-        from npbench.cli import scripts
-
-        return getattr(scripts, name)()
-
-    return _program(start)
-
-
-def build_parser() -> "Parser":
+def build_parser(words: "Container[str] | None" = None) -> "Parser":
+    """Only the commands among `words`, if those are given, get their flags."""
     import importlib
 
-    import npbench
     from npbench.cli.parsing import Parser, add_places
+    from npbench.version import VERSION
 
-    parser = Parser(prog="npbench", description=(npbench.__doc__ or "").splitlines()[0])
-    parser.add_argument("--version", action="version", version=f"npbench {npbench.__version__}")
+    parser = Parser(prog="npbench", description=_PURPOSE)
+    parser.add_argument("--version", action="version", version=f"npbench {VERSION}")
     add_places(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name in _COMMANDS:
         module = importlib.import_module(f"npbench.cli.{'listing' if name == 'list' else name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        module.configure(command)
+        if words is None or name in words:
+            module.configure(command)
         command.set_defaults(execute=module.execute)
         add_places(command, inherit=True)
     return parser
@@ -58,7 +50,7 @@ def _dispatch(arguments: "Sequence[str] | None") -> int:
 
     # Reading 100,000 rows would spend half a second in collections that find nothing.
     gc.set_threshold(50_000)
-    parser = build_parser()
+    parser = build_parser(sys.argv[1:] if arguments is None else arguments)
     parsed = parser.parse_args(arguments)
     if parsed.command is None:
         parser.print_help(sys.stderr)
@@ -67,10 +59,10 @@ def _dispatch(arguments: "Sequence[str] | None") -> int:
     return parsed.execute(parsed)
 
 
-def _program(command: "Callable[[], int]") -> int:
+def as_program(command: "Callable[[], int]") -> int:
     try:
-        from npbench.cli.exits import as_program
+        from npbench.cli import exits
 
-        return as_program(command)
+        return exits.as_program(command)
     except KeyboardInterrupt:  # before it has taken charge of them
         return 130

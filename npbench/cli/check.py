@@ -7,21 +7,23 @@ from npbench.cli.printing import exit_code, print_json, print_table, progress_ba
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parsing.add_work(parser, preset="tiny")
-    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="workers at once (default: one per core)")
+    from npbench.measure.options import CheckOptions
+
+    parsing.add_options(parser, CheckOptions)
+    parsing.add_json(parser)
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.checking import check
-    from npbench.cli.cell_tables import print_reasons, tally
-    from npbench.reports.frames import records
+    from npbench.cli.statuses import print_reasons, tally
+    from npbench.measure.check import check
+    from npbench.measure.options import CheckOptions
 
     with progress_bar() as progress:
-        table = check(**parsing.work(parsed), jobs=parsed.jobs, progress=progress)
-    rows = records(table)
+        found = check(parsing.read_options(parsed, CheckOptions, progress=progress))
+    rows = found.rows
     if parsed.json:
         print_json(rows)
-        return exit_code(table.attrs)
+        return exit_code(found.attrs)
 
     audits = [row for row in rows if row["check"] == "audit"]
     ports = [row for row in rows if row["check"] == "port"]
@@ -35,4 +37,4 @@ def execute(parsed: argparse.Namespace) -> int:
         valid = {(row["suite"], row["benchmark"]) for row in own if row["status"] == "ok"}
         summary.append((name, f"{len(valid)} of {len(audits)}", tally(own)))
     print_table(("check", "benchmarks ok", "cells"), summary, right=("benchmarks ok",))
-    return exit_code(table.attrs)
+    return exit_code(found.attrs)

@@ -19,12 +19,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--commit", metavar="HASH", help="the commit to name (default: the one being built)")
     parser.add_argument("--key", default="default", metavar="NAME", help="each key has a comment of its own")
-    parser.add_argument("--author", metavar="LOGIN", help="whose token it is, if a GitHub App's: NAME[bot]")
+    parser.add_argument(
+        "--author", metavar="LOGIN", help="the GitHub App that the token belongs to, if any, as NAME[bot]"
+    )
     parser.add_argument("--api-url", metavar="URL", help="(default: $GITHUB_API_URL, or else github.com's)")
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.commenting import comment
+    from npbench.regress.comment import comment
 
     where = {"repository": parsed.repo, "pull_request": parsed.pr, "api_url": parsed.api_url}
     whose = {"key": parsed.key, "author": parsed.author, "commit": parsed.commit}

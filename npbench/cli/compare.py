@@ -10,24 +10,20 @@ from npbench.cli.printing import exit_code, print_json, print_table, say
 from npbench.errors import UsageError
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from npbench.records import Findings
+    from npbench.regress.changes import Change
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parsing.add_sides(parser, "a run's id, a label, `last`, or a database file", threshold=10)
-    parsing.add_selection(parser)
-    parsing.add_json(parser)
-    add_accept(parser)
+    from npbench.regress.options import CompareOptions
+
+    parsing.add_options(parser, CompareOptions)
     add_formats(parser)
 
 
-def add_accept(parser: argparse.ArgumentParser) -> None:
-    meaning = "a BENCHMARK[/FRAMEWORK[/VARIANT]] that was removed or changed on purpose; globs work"
-    parser.add_argument("--accept", nargs="+", action="extend", default=[], metavar="NAME", help=meaning)
-
-
 def add_formats(parser: argparse.ArgumentParser) -> None:
-    """What `report` reads besides --json."""
+    """What `report` reads."""
+    parsing.add_json(parser)
     parser.add_argument(
         "--markdown", action="store_true", help="print a pull-request comment, for `npbench comment`"
     )
@@ -40,15 +36,13 @@ def check_formats(parsed: argparse.Namespace) -> None:
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.comparing import compare
+    from npbench.regress.compare import compare
+    from npbench.regress.options import CompareOptions
 
     check_formats(parsed)
-    chosen = {"benchmarks": parsed.benchmark, "frameworks": parsed.framework, "suites": parsed.suite}
     with failing_in_markdown(parsed):
-        table = compare(
-            parsed.base, parsed.new, threshold=parsed.threshold, accept=parsed.accept, db=parsed.db, **chosen
-        )
-    return report(table, parsed)
+        found = compare(parsing.read_options(parsed, CompareOptions))
+    return report(found, parsed)
 
 
 @contextlib.contextmanager
@@ -58,26 +52,26 @@ def failing_in_markdown(parsed: argparse.Namespace) -> Iterator[None]:
         yield
     except Exception as error:
         if parsed.markdown:
-            from npbench.reports import pull_request
+            from npbench.regress import comment_text
 
-            say(pull_request.failure(str(error) or type(error).__name__))
+            say(comment_text.failure(str(error) or type(error).__name__))
         raise
 
 
-def report(table: "pd.DataFrame", parsed: argparse.Namespace) -> int:
-    from npbench.reports import changes, frames, pull_request
+def report(found: "Findings[Change]", parsed: argparse.Namespace) -> int:
+    from npbench.regress import changes, comment_text
 
-    rows, undecided = frames.records(table), table.attrs.get("undecided", False)
+    rows, undecided = found.rows, found.attrs.get("undecided", False)
     if parsed.json:
         print_json(rows)
     elif parsed.markdown:
-        sides = table.attrs.get("sides", ())
-        say(pull_request.comment(rows, table.attrs["notes"], table.attrs["problems"], sides, undecided))
+        sides = found.attrs.get("sides", ())
+        say(comment_text.comment(rows, found.attrs["notes"], found.attrs["problems"], sides, undecided))
     elif rows:
         print_table(changes.HEADINGS, changes.lines(rows), right=changes.NUMBERS)
         say(f"\n{changes.tally(rows)}")
-    code = exit_code(table.attrs)
-    if not code and not table.attrs["compared"]:
+    code = exit_code(found.attrs)
+    if not code and not found.attrs["compared"]:
         say("nothing to compare: no cell is ok in the base and was tried on the new side", error=True)
         return 3
     if not code and undecided:

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from typing import Any
 
 from npbench.cli import parsing
 from npbench.cli.printing import exit_code, print_json, print_table, say
@@ -10,29 +11,29 @@ _LABELS = {"memory_gib": "memory (GiB)", "blas": "NumPy's BLAS", "system_blas": 
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parsing.add_selection(parser, benchmarks=False)
+    names: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "NAME"}
+    parser.add_argument("-f", "--framework", **names, help="names, globs or @tags (default: all)")
     changes = parser.add_mutually_exclusive_group()
     for flag, meaning in {
         "--install": "make an environment from a framework's `requires` with pip, and run it there from now on",
         "--uninstall": "delete that environment",
     }.items():
-        changes.add_argument(flag, nargs="+", action="extend", default=[], metavar="NAME", help=meaning)
+        changes.add_argument(flag, **names, help=meaning)
     parsing.add_json(parser)
 
 
 def execute(parsed: argparse.Namespace) -> int:
     if parsed.uninstall:
         return _uninstall(parsed)
-    from npbench.api.diagnosis import doctor
-    from npbench.reports.frames import records
+    from npbench.doctor.diagnosis import doctor
 
     if parsed.install and sys.stderr.isatty():
         say(f"installing {', '.join(parsed.install)} with pip; this can take minutes", error=True)
-    table = doctor(parsed.framework, install=parsed.install, suites=parsed.suite)
-    rows, machine = records(table), table.attrs["machine"]
+    found = doctor(parsed.framework, parsed.install, parsed.suite)
+    rows, machine = found.rows, found.attrs["machine"]
     if parsed.json:
         print_json({"machine": machine, "frameworks": rows})
-        return exit_code(table.attrs)
+        return exit_code(found.attrs)
     for name, value in machine.items():
         say(
             f"{_LABELS.get(name, name):14}{(', '.join(value) if isinstance(value, list) else value) or 'none'}"
@@ -46,11 +47,11 @@ def execute(parsed: argparse.Namespace) -> int:
     for row in rows:
         if row["fix"]:
             say(f"\nfor {row['framework']}:\n  {row['fix']}")
-    return exit_code(table.attrs)
+    return exit_code(found.attrs)
 
 
 def _uninstall(parsed: argparse.Namespace) -> int:
-    from npbench.api.installing import uninstall
+    from npbench.doctor.own_environments import uninstall
 
     removed = []
     for name in parsed.uninstall:

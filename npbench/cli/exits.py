@@ -117,4 +117,4 @@ def _message(error: BaseException) -> str:
         os.getcwd()
     except OSError:
         return "the current folder has been deleted; change to another"
-    return f"{error.filename or 'npbench'}: {error.strerror or error}; mend that, and run the command again"
+    return f"{error.filename or 'npbench'}: {error.strerror or error}; fix that, and run the command again"

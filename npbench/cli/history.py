@@ -6,7 +6,7 @@ from typing import Any
 
 from npbench.cli import parsing
 from npbench.cli.printing import print_json, print_table, say
-from npbench.reports import words
+from npbench.results import words
 
 _BARS = "▁▂▃▄▅▆▇█"
 _LAST_RUNS, _LAST_STEPS, _FIRST_CHANGES = 30, 3, 8
@@ -15,16 +15,9 @@ _LEAST_SPAN = 1.5
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    def percent(text: str) -> float:
-        return float(text.removesuffix("%"))
+    from npbench.regress.options import HistoryOptions
 
-    parsing.add_selection(parser)
-    parser.add_argument("-p", "--preset", help="only this preset")
-    parser.add_argument("--threads", type=int, metavar="N", help="only this thread limit")
-    parser.add_argument("--machine", metavar="NAME", help="only this machine")
-    parser.add_argument(
-        "--threshold", type=percent, default=5, metavar="PERCENT", help="the smallest step (default: 5)"
-    )
+    parsing.add_options(parser, HistoryOptions)
     parser.add_argument("--check", action="store_true", help="exit with 1 if a confirmed regression is open")
     formats = parser.add_mutually_exclusive_group()
     formats.add_argument("--points", action="store_true", help="list every run of each series")
@@ -32,13 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.history import history
-    from npbench.reports import frames
-    from npbench.reports.history import open_regressions
+    from npbench.regress.history import history
+    from npbench.regress.options import HistoryOptions
+    from npbench.results.series import open_regressions
 
-    same = {name: getattr(parsed, name) for name in ("preset", "threads", "machine", "threshold", "db")}
-    table = history(benchmarks=parsed.benchmark, frameworks=parsed.framework, suites=parsed.suite, **same)
-    found = frames.records(table)
+    found = history(parsing.read_options(parsed, HistoryOptions)).records()
     regressions = open_regressions(found)
     if parsed.json:
         print_json(found)
@@ -92,7 +83,7 @@ def _step(step: dict[str, Any]) -> str:
 
 
 def _print_points(series: dict[str, Any]) -> None:
-    from npbench.reports.causes import short_commit
+    from npbench.results.causes import short_commit
 
     points = series["points"]
     notes = {step["index"]: _step(step) for step in series["steps"]}

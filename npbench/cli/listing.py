@@ -8,7 +8,7 @@ from npbench.cli.printing import exit_code, print_json, print_table
 from npbench.errors import UsageError, nearest
 
 if TYPE_CHECKING:
-    from npbench.api.listing import Listing
+    from npbench.suites.listing import Listing
 
 _COLUMNS = {
     "benchmarks": ("name", "suite", "tags", "presets", "ports"),
@@ -19,16 +19,18 @@ _KINDS = (*_COLUMNS, "runs")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    from npbench.options import NameOptions
+
     parser.add_argument("what", nargs="?", metavar="|".join(_KINDS), help="(default: benchmarks)")
     parser.add_argument("words", nargs="*", metavar="WORD", help="text or a @tag; all must match")
     parser.add_argument("--search", action="append", default=[], metavar="TEXT", help="the same as a WORD")
     parser.add_argument("--tag", action="append", default=[], help="the same as @TAG")
-    parsing.add_selection(parser)
+    parsing.add_options(parser, NameOptions)
     parsing.add_json(parser)
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.listing import matching
+    from npbench.suites.listing import matching
 
     kind = parsed.what if parsed.what in _KINDS else "benchmarks"
     first = [] if parsed.what in (None, kind) else [parsed.what]
@@ -37,8 +39,8 @@ def execute(parsed: argparse.Namespace) -> int:
             f'cannot list "{first[0]}"; did you mean "{meant}"? To look for that text, use --search'
         )
     search = [*first, *parsed.words, *parsed.search, *(f"@{tag.removeprefix('@')}" for tag in parsed.tag)]
-    (records, problems), columns, notes = _runs(parsed) if kind == "runs" else _held(kind, parsed)
-    records = matching(records, search)
+    found, columns = _listed(kind, parsed)
+    records, notes = matching(found.rows, search), found.attrs.get("notes", [])
     if parsed.json:
         print_json(records)
     elif records or not search:
@@ -46,27 +48,23 @@ def execute(parsed: argparse.Namespace) -> int:
         print_table(headings, ([record[name] for name in columns] for record in records))
     if search and not records:
         notes = [*notes, f'no {kind} match "{" ".join(search)}"']
-    return exit_code({"notes": notes, "problems": problems})
+    return exit_code(found.attrs | {"notes": notes})
 
 
-def _held(kind: str, parsed: argparse.Namespace) -> tuple["Listing", tuple[str, ...], list[str]]:
-    from npbench.api import listing
-    from npbench.catalog.suites import Catalog
+def _listed(kind: str, parsed: argparse.Namespace) -> tuple["Listing", tuple[str, ...]]:
+    """The rows, and the columns that the table shows."""
+    from npbench.options import NameOptions
+    from npbench.suites import listing
 
-    catalog = Catalog(parsed.suite)
+    names = parsing.read_options(parsed, NameOptions)
+    if kind == "runs":
+        from npbench.results.queries import RUN_COLUMNS, list_runs
+
+        return list_runs(parsed.db), RUN_COLUMNS
+    if kind == "models":
+        from npbench.models.listing import list_models
+
+        return list_models(names.benchmarks, names.suites), _COLUMNS[kind]
     if kind == "benchmarks":
-        found = listing.benchmark_records(parsed.benchmark, catalog)
-    elif kind == "frameworks":
-        found = listing.framework_records(parsed.framework, catalog)
-    else:
-        from npbench.api.models import model_records
-
-        found = model_records(parsed.benchmark, parsed.suite)
-    return found, _COLUMNS[kind], catalog.notes
-
-
-def _runs(parsed: argparse.Namespace) -> tuple["Listing", tuple[str, ...], list[str]]:
-    from npbench.api.reading import RUN_COLUMNS, list_runs
-    from npbench.reports import frames
-
-    return (frames.records(list_runs(parsed.db)), []), RUN_COLUMNS, []
+        return listing.list_benchmarks(names.benchmarks, None, names.suites), _COLUMNS[kind]
+    return listing.list_frameworks(names.frameworks, None, names.suites), _COLUMNS[kind]

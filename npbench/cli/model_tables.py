@@ -3,22 +3,23 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from npbench import keys
 from npbench.cli.printing import print_table, say
-from npbench.inference.settings import SCENARIOS
-from npbench.reports import remarks, words
-from npbench.reports.cells import Summary, key
-from npbench.stats.tails import PERCENTILES
+from npbench.cli.statuses import print_reasons
+from npbench.models.settings import SCENARIOS
+from npbench.report import remarks
+from npbench.results import words
+from npbench.results.stats.tails import PERCENTILES
+from npbench.results.summaries import Summary
 
 _NAMES = ("model", "backend", "scenario", "status")
 _TAIL = (*PERCENTILES, "max")
 
 
 def print_models(cells: Sequence[Summary]) -> None:
-    from npbench.cli.cell_tables import print_reasons  # Late: that module hands models' cells to this one.
-
     groups = defaultdict(list)
     for cell in sorted(cells, key=lambda cell: (cell["benchmark"], SCENARIOS.index(cell["preset"]))):
-        groups[*key(cell, ("machine", "threads", "mode")), "accuracy" in cell["parameters"]].append(cell)
+        groups[*(keys.RIVALS - keys.CASE).of(cell), "accuracy" in cell["parameters"]].append(cell)
     for (machine, threads, mode, accuracy), group in groups.items():
         traced = ", traced: slowed by the tracing and not ranked" * (mode == "traced")
         kind = "accuracy" if accuracy else "performance"

@@ -16,10 +16,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.scaffold import new
+    from npbench.suites.scaffold import new
 
     *others, suite = parsed.suite or ["."]
-    paths = new(parsed.name, suite, source=parsed.source, suites=others)
+    paths = new(parsed.name, suite, parsed.source, others)
     for path in paths:
         say(f"wrote {path}")
     flag = "-f" if paths[0].parent.name == "framework_info" else "-b"

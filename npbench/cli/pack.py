@@ -15,10 +15,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.packing import pack
-    from npbench.reports import words
+    from npbench.reproduce.pack import pack
+    from npbench.results import words
 
-    packed = pack(parsed.run, parsed.output, db=parsed.db, suites=parsed.suite)
+    packed = pack(parsed.run, parsed.output, parsed.db, parsed.suite)
     if parsed.json:
         print_json(packed)
     else:

@@ -8,44 +8,21 @@ from typing import Any
 
 from npbench.cli import compare, parsing
 from npbench.cli.printing import print_json, progress_bar, say
-from npbench.errors import UsageError
 
 _NAMES_SHOWN = 8
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    def percent(text: str) -> float:
-        return float(text.removesuffix("%"))
+    from npbench.reproduce.options import ReplayOptions
 
-    parser.add_argument(
-        "run", metavar="RUN|ARCHIVE", help="an id, a label, `last`, or an archive of `pack` or its folder"
-    )
-    parser.add_argument(
-        "--dry-run", action="store_true", help="only list what differs; this still imports the run's code"
-    )
-    parser.add_argument(
-        "--threshold",
-        type=percent,
-        default=10,
-        metavar="PERCENT",
-        help="the smallest change that counts (default: 10)",
-    )
-    parser.add_argument(
-        "--python",
-        action="append",
-        default=[],
-        metavar="FRAMEWORK=PATH",
-        help="its interpreter here; repeatable",
-    )
-    parser.add_argument("--label", metavar="TEXT", help="a name for the new run (default: replay-of-<id>)")
-    parser.add_argument("--machine", metavar="NAME", help="a name in place of the hardware's fingerprint")
-    parsing.add_json(parser)
+    parsing.add_options(parser, ReplayOptions)
     compare.add_formats(parser)
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.replaying import replay
-    from npbench.api.reproducing.archives import is_archive
+    from npbench.reproduce.options import ReplayOptions
+    from npbench.reproduce.packed_run import is_archive
+    from npbench.reproduce.replay import replay
 
     def announce(found: list[dict[str, Any]]) -> None:
         if is_archive(parsed.run):
@@ -58,36 +35,28 @@ def execute(parsed: argparse.Namespace) -> int:
     with contextlib.ExitStack() as stack:
         # Not before the differences are out: a bar takes over standard output.
         bar = functools.cache(lambda: stack.enter_context(progress_bar()))
-        table = replay(
-            parsed.run,
-            **{name: getattr(parsed, name) for name in ("threshold", "dry_run", "label", "machine", "db")},
-            python=dict(map(_interpreter, parsed.python)),
-            suites=parsed.suite,
+        options = parsing.read_options(
+            parsed,
+            ReplayOptions,
             progress=lambda done, total, activity: bar()(done, total, activity),
             announce=announce,
         )
-    if parsed.dry_run:
+        replayed = replay(options)
+    if options.dry_run:
         if parsed.json:
-            print_json(table.attrs["differences"])
+            print_json(replayed.attrs["differences"])
         return 0
-    code = compare.report(table, parsed)
+    code = compare.report(replayed, parsed)
     say(
-        f"replayed run {table.attrs['replayed']}; stored in {parsed.db} as run {table.attrs['run']}",
+        f"replayed run {replayed.attrs['replayed']}; stored in {parsed.db} as run {replayed.attrs['run']}",
         error=aside,
     )
     return code
 
 
-def _interpreter(text: str) -> tuple[str, str]:
-    name, _, path = text.partition("=")
-    if not name or not path:
-        raise UsageError(f'--python: "{text}" should be like dace_cpu=env/bin/python')
-    return name, path
-
-
 def _lines(found: Sequence[dict[str, Any]]) -> Iterator[str]:
     """A new environment lacks hundreds of packages that the run never used, so those share a line."""
-    yield "what differs from the run:" if found else "nothing that the run recorded differs now"
+    yield "what differs from the run:" if found else "nothing has changed that the run recorded"
     packages: dict[str, list[str]] = {"gone": [], "new": []}
     for one in found:
         change = "gone" if one["now"] is None else "new" if one["then"] is None else "changed"

@@ -7,18 +7,16 @@ from npbench.cli.printing import exit_code, say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-o", "--output", default="report.html", metavar="FILE", help="the page (default: report.html)"
-    )
-    parser.add_argument(
-        "--unredacted", action="store_true", help="keep absolute paths, hosts' names and workers' output"
-    )
-    parsing.add_filters(parser)
+    from npbench.report.options import ReportOptions
+
+    parsing.add_options(parser, ReportOptions)
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.reporting import write
+    from npbench.report.options import ReportOptions
+    from npbench.report.page.write import report
 
-    _, notes = write(parsed.output, unredacted=parsed.unredacted, **parsing.filters(parsed))
-    say(f"wrote {parsed.output}")
-    return exit_code({"notes": notes})
+    options = parsing.read_options(parsed, ReportOptions)
+    found = report(options)
+    say(f"wrote {options.output}")
+    return exit_code(found.attrs)

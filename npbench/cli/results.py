@@ -8,7 +8,9 @@ from npbench.errors import UsageError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parsing.add_filters(parser)
+    from npbench.results.options import ResultsOptions
+
+    parsing.add_options(parser, ResultsOptions)
     formats = parser.add_mutually_exclusive_group()
     parsing.add_json(formats)
     formats.add_argument("--csv", action="store_true", help="print CSV")
@@ -26,21 +28,25 @@ def execute(parsed: argparse.Namespace) -> int:
     if parsed.matrix and (parsed.json or parsed.csv or parsed.gbench):
         raise UsageError("--matrix is for tables: use it alone, or with --markdown or --latex")
 
-    from npbench.api.reading import read
-    from npbench.cli.cell_tables import print_cells, print_titled, tally
-    from npbench.reports import cells, gbench, markup, matrix, privacy, remarks, tables
+    from npbench.cli.cell_tables import print_cells, print_titled
+    from npbench.cli.statuses import tally
+    from npbench.records import Findings
+    from npbench.report import google_benchmark, markup, matrix, privacy, remarks, tables
+    from npbench.results import summaries
+    from npbench.results.options import ResultsOptions
+    from npbench.results.queries import read
 
-    found, places = read(**parsing.filters(parsed))
+    found, places = read(parsing.read_options(parsed, ResultsOptions))
     if parsed.markdown or parsed.latex or parsed.gbench:  # These are made to be published.
         found = privacy.Veil(places.values()).cells(found)
     if parsed.json:
-        print_json([{name: cell[name] for name in cells.COLUMNS} for cell in found])
+        print_json(Findings(found, summaries.COLUMNS).records())
     elif parsed.csv:
-        from npbench.reports import frames  # Late: pandas is slow to import.
+        from npbench import frames  # Late: pandas is slow to import.
 
-        print(frames.to_csv(frames.frame(found, cells.COLUMNS)), end="")
+        print(frames.to_csv(frames.frame(Findings(found, summaries.COLUMNS))), end="")
     elif parsed.gbench:
-        document, notes = gbench.document(found, places)
+        document, notes = google_benchmark.document(found, places)
         print_json(document)
         for note in (*notes, *remarks.warnings(found)):
             say(note, error=True)

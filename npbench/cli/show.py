@@ -16,9 +16,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api.showing import show
+    from npbench.models.listing import manifest_values
+    from npbench.suites.show import show
 
-    shown = show(parsed.name, parsed.kind, parsed.suite)
+    shown = show(parsed.name, parsed.kind, parsed.suite, manifest_values)
     if parsed.json:
         print_json(shown)
         return 0

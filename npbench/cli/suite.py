@@ -9,7 +9,7 @@ from npbench.cli.printing import print_json, print_table, say
 from npbench.errors import UsageError
 
 if TYPE_CHECKING:
-    from npbench.catalog.layout import Suite
+    from npbench.suites.suite import Suite
 
 _WARNING = "Running a suite runs its code, with your permissions; listing and showing it do not."
 
@@ -24,25 +24,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parsing.add_json(listing)
     update = actions.add_parser("update", help="fetch suites from git again")
     update.add_argument("names", nargs="*", metavar="NAME[@REV]", help="(default: all)")
-    remove = actions.add_parser("remove", help="forget added suites; folders of your own stay")
+    remove = actions.add_parser("remove", help="remove added suites; a folder of your own is not deleted")
     remove.add_argument("names", nargs="+", metavar="NAME")
     for action in (add, listing, update, remove):
         parsing.add_places(action, inherit=True)
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.api import sharing
-    from npbench.catalog import shared
+    from npbench.suites import installed, manage
 
     if parsed.action == "add":
-        suite, notes = sharing.add(parsed.source, parsed.name)
-        say(f"added {suite.name} from {origin(sharing.record(suite))}: {_contents(suite)}")
+        suite, notes = manage.add(parsed.source, parsed.name)
+        say(f"added {suite.name} from {origin(manage.record(suite))}: {_contents(suite)}")
         say(_WARNING)
         _tell(notes)
         return 0
     if parsed.action in ("list", None):
         return _list(parsed)
-    names = parsed.names or list(shared.records())
+    names = parsed.names or list(installed.records())
     if not names:
         say("no suite has been added")
     failed = False
@@ -63,8 +62,8 @@ def origin(suite: dict[str, Any]) -> str:
 
 
 def _list(parsed: argparse.Namespace) -> int:
-    from npbench.api.sharing import suite_records
-    from npbench.catalog.suites import Catalog
+    from npbench.suites.catalog import Catalog
+    from npbench.suites.manage import suite_records
 
     catalog = Catalog(parsed.suite)
     records = suite_records(catalog)
@@ -83,13 +82,13 @@ def _list(parsed: argparse.Namespace) -> int:
 
 
 def _update(name: str) -> None:
-    from npbench.api import sharing
+    from npbench.suites import manage
 
-    before, suite, notes = sharing.update(name)
+    before, suite, notes = manage.update(name)
     if before.kind != "git":
-        say(f"{suite.name} is used where it lies, in {suite.root}")
+        say(f"{suite.name} needs no update: it is used straight from {suite.root}")
     elif before.commit == suite.origin.commit:
-        say(f"{suite.name} is up to date with {origin(sharing.record(suite))}")
+        say(f"{suite.name} is up to date with {origin(manage.record(suite))}")
     else:
         say(
             f"updated {suite.name} from {before.commit[:12]} to {suite.origin.commit[:12]}: {_contents(suite)}"
@@ -98,16 +97,16 @@ def _update(name: str) -> None:
 
 
 def _remove(name: str) -> None:
-    from npbench.api import sharing
+    from npbench.suites import manage
 
-    name, notes = sharing.remove(name)
+    name, notes = manage.remove(name)
     say(f"removed {name}")
     _tell(notes)
 
 
 def _contents(suite: "Suite") -> str:
-    from npbench.api.sharing import record
-    from npbench.reports.words import count
+    from npbench.results.words import count
+    from npbench.suites.manage import record
 
     counts = record(suite)
     parts = [

@@ -1,37 +1,23 @@
 """The Framework class: how to load a port, and the strings that `timeit` runs."""
 
 import functools
-import importlib
 import os
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from npbench.catalog.benchmark import Benchmark
-from npbench.errors import Unavailable, Unsupported, one_line
+from npbench.errors import Unsupported
+from npbench.frameworks.variants import choose_variants
 from npbench.machine import usable_cores
-from npbench.profiling.spans import Recorder
-from npbench.records import FrameworkSpec, Variant
-from npbench.selection import choose_variants
+from npbench.records import FrameworkSpec, Kernel, Variant
+from npbench.spans.recorder import Recorder
+from npbench.suites.benchmark import Benchmark
 
 if TYPE_CHECKING:
     from npbench.frameworks.array_module import ArrayModule
 
-Kernel = Callable[..., Any]
-
 # Subclasses call `super().__init__(fname)` with the name alone, so the loader leaves the descriptor here.
 RESOLVED: dict[str, FrameworkSpec] = {}
-
-
-def require(module: str, install: str) -> ModuleType:
-    """Import a framework's package, or say how to get it."""
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        missing = error.name is not None and f"{module}.".startswith(f"{error.name}.")
-        cause = f"{module} is not installed" if missing else f"{module} does not import ({one_line(error)})"
-        raise Unavailable(f"{cause}; {install}") from error
 
 
 class Framework:
@@ -50,9 +36,9 @@ class Framework:
     def __init__(self, fname: str) -> None:
         if fname not in RESOLVED:
             # Imported late: workers get resolved descriptors and need no pydantic.
-            from npbench.catalog import nearby
+            from npbench.suites import current_folder
 
-            RESOLVED[fname] = nearby.catalog().framework(fname)
+            RESOLVED[fname] = current_folder.catalog().framework(fname)
         self.fname = fname
         self.spec = RESOLVED[fname]
         self.info = dict(self.spec.info)

@@ -8,8 +8,9 @@ from typing import Any
 
 from npbench import cache
 from npbench.errors import Unavailable, one_line
-from npbench.frameworks.base import Framework, require
-from npbench.frameworks.ingredients import COMPILER_VARIABLES, Builder
+from npbench.frameworks.base import Framework
+from npbench.frameworks.build_keys import COMPILER_VARIABLES, Builder
+from npbench.frameworks.packages import require
 
 _INSTALL = "pip install 'cupy-cuda13x[ctk]' (cupy-cuda12x for a CUDA 12 driver)"
 

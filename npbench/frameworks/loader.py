@@ -1,28 +1,31 @@
-"""From a descriptor's `class` to an instance."""
+"""From a descriptor's `class` to an instance, and the variants that it has."""
 
 import contextlib
+import dataclasses
 import importlib
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from npbench import cache
-from npbench.catalog.modules import import_file
-from npbench.errors import Unavailable, UsageError, suggestion
+from npbench.errors import Unavailable, UsageError, one_line, suggestion
 from npbench.frameworks.base import RESOLVED, Framework
-from npbench.records import FrameworkSpec
+from npbench.records import BenchmarkSpec, FrameworkSpec
+from npbench.suites.benchmark import Benchmark
+from npbench.suites.importing import import_file
 
 BUILT_IN = {
     "Framework": "npbench.frameworks.base",
     "CupyFramework": "npbench.frameworks.cupy",
     "DaceFramework": "npbench.frameworks.dace.framework",
-    "JaxFramework": "npbench.frameworks.jax.framework",
-    "NumbaFramework": "npbench.frameworks.numba.framework",
+    "JaxFramework": "npbench.frameworks.jax",
+    "NumbaFramework": "npbench.frameworks.numba",
     "OnnxRuntimeFramework": "npbench.frameworks.onnx.framework",
     "PythranFramework": "npbench.frameworks.pythran.framework",
-    "TorchFramework": "npbench.frameworks.torch.framework",
+    "TorchFramework": "npbench.frameworks.torch",
 }
 
 
@@ -43,6 +46,19 @@ def create(spec: FrameworkSpec) -> Framework:
             for method in (framework.version, framework.imports, framework.copy_func):
                 method()
     return framework
+
+
+def variants(framework: Framework, benchmarks: Iterable[BenchmarkSpec]) -> list[list[dict[str, Any]] | str]:
+    """Those that a framework has of each benchmark, as JSON values."""
+    return [_variants(framework, Benchmark.from_spec(spec)) for spec in benchmarks]
+
+
+def _variants(framework: Framework, bench: Benchmark) -> list[dict[str, Any]] | str:
+    """A benchmark's variants, or why they cannot be listed: that is no reason to give up on the others."""
+    try:
+        return [dataclasses.asdict(variant) for variant in framework.variants(bench)]
+    except Exception as error:
+        return f"listing the ports failed: {one_line(error)}"
 
 
 def checkout_module(folder: Path, name: str) -> ModuleType | None:

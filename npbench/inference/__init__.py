@@ -1,1 +1,1 @@
-"""Whole models under MLPerf's LoadGen. A suite's own backend subclasses `npbench.inference.backends.Backend`."""
+"""What a suite imports to add a backend for models. The rest of running models is in `npbench.models`."""

@@ -10,7 +10,7 @@ from npbench.frameworks.loader import BUILT_IN, checkout_module
 
 _HOMES = {
     **BUILT_IN,
-    "Benchmark": "npbench.catalog.benchmark",
+    "Benchmark": "npbench.suites.benchmark",
     **dict.fromkeys(("generate_framework", "LineCount", "Test"), "npbench.infrastructure.drivers"),
     **dict.fromkeys(("benchmark", "create_connection", "str2bool"), "npbench.infrastructure.utilities"),
 }

@@ -4,16 +4,16 @@ import sys
 import time
 from pathlib import Path
 
-from npbench.catalog import lines
-from npbench.catalog.benchmark import Benchmark
 from npbench.frameworks import loader
 from npbench.frameworks.base import Framework
+from npbench.suites import line_counts
+from npbench.suites.benchmark import Benchmark
 
 
 def generate_framework(fname: str, save_strict: bool = False, load_strict: bool = False) -> Framework:
-    from npbench.catalog import nearby
+    from npbench.suites import current_folder
 
-    framework = loader.create(nearby.catalog().framework(fname))
+    framework = loader.create(current_folder.catalog().framework(fname))
     framework.save_strict, framework.load_strict = save_strict, load_strict
     return framework
 
@@ -39,10 +39,10 @@ class Test:
         timeout: float = 200.0,
         ignore_errors: bool = True,
     ) -> None:
-        from npbench.api.scripts import run_like_npbench
-        from npbench.catalog import nearby
+        from npbench.compat.runs import ScriptOptions, run_like_npbench
         from npbench.records import FAILED
-        from npbench.reports import words
+        from npbench.results import words
+        from npbench.suites import current_folder
 
         framework = self.framework
         if type(loader.create(framework.spec)) is not type(framework):
@@ -51,13 +51,19 @@ class Test:
                 "name your class there"
             )
         bench, port = (f"{spec.suite}:{spec.name}" for spec in (self.bench.spec, framework.spec))
-        measured = run_like_npbench(
-            *(bench, port, preset, validate, repeat, timeout),
+        options = ScriptOptions(
+            bench,
+            port,
+            preset=preset,
+            validate=validate,
+            repeat=repeat,
+            timeout=timeout,
             save_strict=framework.save_strict,
             load_strict=framework.load_strict,
-            suites=nearby.folders(),
+            suites=current_folder.folders(),
         )
-        cells = measured.cells
+        measured = run_like_npbench(options)
+        cells = measured.rows
         for cell in cells:
             timed = f"{words.case(cell)} · {words.port(cell)}: {words.seconds(cell['median_s'])}"
             print(timed if cell["status"] == "ok" else words.failure(cell))
@@ -78,13 +84,13 @@ class LineCount:
 
     def count(self) -> dict[str, tuple[int | None, int | None]]:
         """For each variant, its code lines and those that differ from the reference's. They go into `lcounts`."""
-        from npbench.api.arguments import DATABASE
-        from npbench.store import sql
-        from npbench.store.database import Store
+        from npbench.arguments import DATABASE
+        from npbench.results.store import sql
+        from npbench.results.store.database import Store
 
         info, framework = self.bench.info, self.framework
         counts = {
-            name: lines.count(Path(path), self.bench.reference_path)
+            name: line_counts.count(Path(path), self.bench.reference_path)
             for path, name in framework.impl_files(self.bench)
             if Path(path).is_file()
         }

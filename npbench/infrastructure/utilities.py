@@ -1,19 +1,14 @@
 """The helpers that NPBench's users import."""
 
-import argparse
 import os
 import sqlite3
 import statistics
 from typing import Any
 
-from npbench.timing import Call
+from npbench.compat.booleans import str2bool
+from npbench.measure.timing import Call
 
-
-def str2bool(value: str | bool) -> bool:
-    text = str(value).strip().lower()
-    if text not in ("yes", "true", "t", "y", "1", "no", "false", "f", "n", "0"):
-        raise argparse.ArgumentTypeError(f'"{value}" is not yes/no, true/false, t/f, y/n or 1/0')
-    return text in ("yes", "true", "t", "y", "1")
+__all__ = ["benchmark", "create_connection", "str2bool"]
 
 
 def create_connection(path: str | os.PathLike[str]) -> sqlite3.Connection:

@@ -4,8 +4,9 @@ import os
 from typing import Self
 
 from npbench.errors import UsageError
-from npbench.profiling import levels
+from npbench.measure.options import SessionOptions
 from npbench.records import Trial
+from npbench.spans import levels
 from npbench.tracing.destinations import choose
 from npbench.tracing.tree import Tree
 
@@ -16,13 +17,17 @@ class Tracer:
     def __init__(
         self, level: str = levels.OFF, to: str | os.PathLike[str] | None = None, protocol: str | None = None
     ) -> None:
-        self.level = _level(level)  # for `Job.trace`
+        self.level = levels.named(level)
         self.notes: list[str] = []
         if not self.level and (to is not None or protocol is not None):
             raise UsageError(
                 f"--trace_to and --trace_protocol need a level; add --trace_level {levels.FRAMEWORK}"
             )
         self._destination = choose(to, protocol) if self.level else None
+
+    @classmethod
+    def of(cls, options: SessionOptions) -> Self:
+        return cls(options.trace_level, options.trace_to, options.trace_protocol)
 
     def __enter__(self) -> Self:
         self._tree = Tree(self.level)
@@ -42,11 +47,3 @@ class Tracer:
         self.notes = [*self._tree.notes(), self._destination.export(spans)]
         if error is not None:  # Nobody will read `notes`.
             error.add_note(self.notes[-1])
-
-
-def _level(given: object) -> str:
-    """MLHarness's name for a level, whatever its case and with or without `_TRACE`; empty for none."""
-    name = str(given or levels.OFF).strip().upper().replace("-", "_").removesuffix("_TRACE") + "_TRACE"
-    if name not in levels.NAMES:
-        raise UsageError(f'--trace_level: unknown level "{given}"; use one of {", ".join(levels.NAMES)}')
-    return "" if name == levels.OFF else name

@@ -9,7 +9,7 @@ from typing import Any
 
 from npbench import files
 from npbench.errors import UsageError
-from npbench.profiling.spans import Span
+from npbench.spans.recorder import Span
 
 
 class ChromeFile:

@@ -16,9 +16,9 @@ from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
 
-import npbench
-from npbench.profiling.spans import Span
+from npbench.spans.recorder import Span
 from npbench.tracing.zipkin import ZipkinExporter
+from npbench.version import VERSION
 
 #: How long a collector may take over one batch, retries included.
 PATIENCE_S = 5
@@ -123,8 +123,8 @@ class _Trace:
         self.spans = spans
         self.id = secrets.randbits(128) | 1 << 127  # Viewers drop leading zeros.
         self.first = secrets.randbits(62) + 1
-        self.resource = Resource({"service.name": "npbench", "service.version": npbench.__version__})
-        self.scope = InstrumentationScope("npbench", npbench.__version__)
+        self.resource = Resource({"service.name": "npbench", "service.version": VERSION})
+        self.scope = InstrumentationScope("npbench", VERSION)
 
     def span(self, place: int) -> ReadableSpan:
         span = self.spans[place]

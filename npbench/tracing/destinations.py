@@ -6,7 +6,7 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from npbench.errors import UsageError
-from npbench.profiling.spans import Span
+from npbench.spans.recorder import Span
 from npbench.tracing.chrome import ChromeFile
 
 DEFAULT_FILE = "npbench-trace.json"

@@ -4,9 +4,9 @@ import time
 from collections import defaultdict
 from typing import Any
 
-from npbench.profiling import levels
-from npbench.profiling.spans import Span
 from npbench.records import FAILED, TIMED, Cell, Trial
+from npbench.spans import levels
+from npbench.spans.recorder import Span
 
 #: Beyond this many, trials keep only their outline: the spans of `APPLICATION_TRACE`.
 MOST_SPANS = 250_000

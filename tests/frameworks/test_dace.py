@@ -11,12 +11,12 @@ from harness import npbench, write
 from reference_cases import ROOT, load_descriptor
 
 from npbench import cache
-from npbench.catalog.benchmark import Benchmark
 from npbench.errors import Unavailable
 from npbench.frameworks import loader
 from npbench.frameworks.dace.library import LIBRARY
 from npbench.frameworks.dace.toolchain import Toolchain
 from npbench.records import BenchmarkSpec, FrameworkSpec, Variant
+from npbench.suites.benchmark import Benchmark
 
 pytest.importorskip("dace")
 

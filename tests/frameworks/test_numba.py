@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from reference_cases import ROOT
 
-from npbench.catalog.benchmark import Benchmark
 from npbench.frameworks import loader
 from npbench.records import BenchmarkSpec, FrameworkSpec
+from npbench.suites.benchmark import Benchmark
 
 pytest.importorskip("numba")
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from harness import npbench
 
+from npbench.derive.program import explain
 from npbench.errors import Unavailable, Unsupported
 from npbench.frameworks import loader
-from npbench.frameworks.program import explain
 from npbench.frameworks.pythran import toolchain
 from npbench.records import FrameworkSpec
 

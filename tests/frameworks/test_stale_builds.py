@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import call, write
 
-from npbench.frameworks.ingredients import Builder
+from npbench.frameworks.build_keys import Builder
 
 # The reference adds 2 * x. A port whose factor has changed is `invalid`, unless its old build is run.
 HELPERS = """
@@ -80,7 +80,7 @@ DACE_PORT = """
 SOURCES = """
 import sys
 sys.path.insert(0, sys.argv[1])
-from npbench.frameworks.ingredients import Builder
+from npbench.frameworks.build_keys import Builder
 import port
 print(Builder(()).sources())
 """

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from npbench import cache
-from npbench.catalog.benchmark import Benchmark
-from npbench.catalog.suites import Catalog
+from npbench.derive.program import explain
 from npbench.errors import Unavailable, Unsupported
 from npbench.frameworks import loader
-from npbench.frameworks.program import explain
 from npbench.records import BenchmarkSpec, Variant
+from npbench.suites.benchmark import Benchmark
+from npbench.suites.catalog import Catalog
 
 torch = pytest.importorskip("torch")
 

@@ -8,10 +8,11 @@ import time
 import numpy as np
 import pytest
 
-from npbench.profiling import levels, spans
-from npbench.profiling.onnx_profiler import profiled_session
-from npbench.profiling.spans import Event, Recorder
-from npbench.profiling.torch_profiler import profile_torch
+from npbench.spans import levels
+from npbench.spans import recorder as spans
+from npbench.spans.onnx_profiler import profiled_session
+from npbench.spans.recorder import Event, Recorder
+from npbench.spans.torch_profiler import profile_torch
 
 
 def paths(recorded):

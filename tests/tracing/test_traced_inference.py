@@ -6,7 +6,7 @@ import pytest
 from traces import ChromeTrace
 
 import npbench
-from npbench.profiling import levels
+from npbench.spans import levels
 
 OPERATORS = {"onnxruntime": "Gemm", "pytorch": "aten::relu"}
 # On a CPU, this model has nothing below its operators.

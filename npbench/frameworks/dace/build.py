@@ -13,7 +13,7 @@ from dace.codegen import codegen, compiler
 from dace.codegen.exceptions import CompilationError, CompilerConfigurationError
 
 from npbench import files
-from npbench.frameworks import intact
+from npbench.frameworks import build_cache
 from npbench.frameworks.dace.library import LIBRARY, Interface, Parameter
 from npbench.frameworks.dace.optimise import optimise, ordered_writes
 from npbench.frameworks.dace.toolchain import Toolchain
@@ -50,7 +50,7 @@ def workshop(folder: Path, tools: Toolchain, flags: str, guarded: bool) -> Itera
 
 def _shared_folder(tools: Toolchain) -> Path:
     """For the precompiled header and the recorded CMake commands, which otherwise go to shared memory."""
-    with intact.folder("dace-tools", tools.key, compiled=False) as folder:
+    with build_cache.folder("dace-tools", tools.key, compiled=False) as folder:
         return folder  # Holding it would make all builds take turns.
 
 

@@ -14,15 +14,17 @@ from typing import Any
 import numpy as np
 
 from npbench import cache, files
-from npbench.catalog.benchmark import Benchmark
-from npbench.catalog.modules import import_file
+from npbench.derive import source
+from npbench.derive.dace.translation import translate
 from npbench.errors import Unavailable, one_line
-from npbench.frameworks import intact, source
-from npbench.frameworks.base import Framework, Kernel, require
-from npbench.frameworks.dace.derive.translation import translate
+from npbench.frameworks import build_cache
+from npbench.frameworks.base import Framework
 from npbench.frameworks.dace.library import INTERFACE, LIBRARY, Compiled
 from npbench.frameworks.dace.toolchain import EXACT_FLAGS, FAST_FLAGS, Toolchain
-from npbench.records import Variant
+from npbench.frameworks.packages import require
+from npbench.records import Kernel, Variant
+from npbench.suites.benchmark import Benchmark
+from npbench.suites.importing import import_file
 
 INSTALL = "pip install '.[dace]' in the clone"
 NPBENCH_VARIANTS = ("fusion", "parallel", "auto_opt")
@@ -125,7 +127,7 @@ class DaceFramework(Framework):
         values = data if bench.spec.foreign else {name: data[name] for name in names}
         compiled = self._open(folder, names, values, FAST_FLAGS)
         if path.read_bytes() != text:  # It was edited meanwhile, and the library may be of either text.
-            intact.empty(folder)
+            build_cache.empty(folder)
         return compiled
 
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
@@ -154,7 +156,7 @@ class DaceFramework(Framework):
         edited = kept.read_bytes() if self.load_strict and kept.is_file() else None
         here = Path(__file__).parent
         recipes = [(here / name).read_bytes() for name in ("build.py", "library.py", "optimise.py")]
-        with intact.folder("dace", key, edited, recipe, recipes, flags, self.tools.key) as folder:
+        with build_cache.folder("dace", key, edited, recipe, recipes, flags, self.tools.key) as folder:
             missing = not all((folder / name).is_file() for name in (INTERFACE, LIBRARY))
             if missing or (self.save_strict and not kept.is_file()):
                 require("dace", INSTALL)

@@ -16,8 +16,8 @@ from dace.transformation.pass_pipeline import Pipeline
 from dace.transformation.passes import FullMapFusion
 from dace.transformation.passes.analysis import loop_analysis
 
+from npbench.derive.dace.writer import INDEPENDENT
 from npbench.errors import Unsupported
-from npbench.frameworks.dace.derive.writer import INDEPENDENT
 from npbench.frameworks.dace.toolchain import Toolchain
 
 # Roughly the operations that one core gets through while a team of threads starts and shares out its data.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from npbench.errors import Unavailable
-from npbench.frameworks.ingredients import COMPILER_VARIABLES, Builder
+from npbench.frameworks.build_keys import COMPILER_VARIABLES, Builder
 
 # glibc offers its vector sin, exp and so on only to code that defines this macro, which changes no arithmetic.
 _FLAGS = "-march=native -fno-math-errno -fno-trapping-math -D__FAST_MATH__"

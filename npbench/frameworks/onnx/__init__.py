@@ -1,1 +1,1 @@
-"""ONNX Runtime: a translator from NumPy code to ONNX graphs, and the sessions that run them."""
+"""ONNX Runtime: the sessions that run graphs, and the operators that written ports may name."""

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from npbench.catalog.benchmark import Benchmark
+from npbench.derive import source
 from npbench.errors import Unavailable, one_line
-from npbench.frameworks import source
-from npbench.frameworks.base import Framework, Kernel, require
-from npbench.profiling.spans import Recorder
-from npbench.records import Variant
+from npbench.frameworks.base import Framework
+from npbench.frameworks.packages import require
+from npbench.records import Kernel, Variant
+from npbench.spans.recorder import Recorder
+from npbench.suites.benchmark import Benchmark
 
 
 class OnnxRuntimeFramework(Framework):
@@ -84,8 +85,8 @@ class OnnxRuntimeFramework(Framework):
 
     def compile(self, function: Kernel, arguments: dict[str, Any], updated: list[str]) -> Kernel:
         """The graph of `function` for these arguments, returning its results and then the `updated` arrays."""
+        from npbench.derive.onnx.translate import translate
         from npbench.frameworks.onnx.runtime import GraphKernel
-        from npbench.frameworks.onnx.translate import translate
 
         program = source.read(function)
         translation = translate(program, arguments, updated)

@@ -11,14 +11,14 @@ import numpy as np
 import onnxruntime as ort
 
 from npbench import files
+from npbench.derive.onnx.graph import INDEX, Node
+from npbench.derive.onnx.translate import Output, Translation
+from npbench.derive.program import Program
 from npbench.errors import Unavailable, Unsupported
-from npbench.frameworks import intact
-from npbench.frameworks.ingredients import Builder
-from npbench.frameworks.onnx.graph import INDEX, Node
-from npbench.frameworks.onnx.translate import Output, Translation
-from npbench.frameworks.program import Program
-from npbench.profiling.onnx_profiler import profiled_session
-from npbench.profiling.spans import Recorder
+from npbench.frameworks import build_cache
+from npbench.frameworks.build_keys import Builder
+from npbench.spans.onnx_profiler import profiled_session
+from npbench.spans.recorder import Recorder
 
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _BUILDER = Builder(("onnxruntime",), ("ORT_",))
@@ -49,7 +49,7 @@ def open_session(model: Any, device: str, threads: int, optimise: bool, recorder
     graph = model.SerializeToString()
     if not optimise or device != "cpu":  # On a GPU we must see where it places the nodes that we made.
         return _session(graph, device, threads, optimise, recorder)
-    with intact.folder("onnx", _BUILDER.key, hashlib.sha256(graph).digest()) as folder:
+    with build_cache.folder("onnx", _BUILDER.key, hashlib.sha256(graph).digest()) as folder:
         kept = folder / "optimised.onnx"
         if kept.exists():
             return _session(kept.read_bytes(), device, threads, False, recorder)

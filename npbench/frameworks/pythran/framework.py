@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from npbench.catalog.benchmark import Benchmark
+from npbench.derive import source
+from npbench.derive.pythran.statements import ENTRY, translate
 from npbench.errors import Unavailable, Unsupported
-from npbench.frameworks import source
 from npbench.frameworks.base import Framework, Kernel
-from npbench.frameworks.pythran.statements import ENTRY, translate
 from npbench.frameworks.pythran.toolchain import INSTALL, BuildError, Toolchain
 from npbench.records import Variant
+from npbench.suites.benchmark import Benchmark
 
 
 class PythranFramework(Framework):

@@ -20,11 +20,11 @@ from typing import Any
 import numpy as np
 
 from npbench import cache, files
-from npbench.catalog import imports
 from npbench.errors import Unavailable, one_line
-from npbench.frameworks import intact
-from npbench.frameworks.base import require
-from npbench.frameworks.ingredients import COMPILER_VARIABLES, Builder
+from npbench.frameworks import build_cache
+from npbench.frameworks.build_keys import COMPILER_VARIABLES, Builder
+from npbench.frameworks.packages import require
+from npbench.suites import source_texts
 
 INSTALL = "pip install '.[pythran]' in the clone"
 _INSTALL_BLAS = "on Debian: apt install libopenblas-dev"
@@ -92,7 +92,7 @@ class Toolchain:
 
     def build_written(self, text: str, path: Path, openmp: bool) -> ModuleType:
         """Compile a file as Pythran's own command would, which looks for every import from the file's folder."""
-        sources = imports.texts([path], path.parent, anchor=path)
+        sources = source_texts.texts([path], path.parent, anchor=path)
         return self._build(text, sources, lambda: ["-fopenmp"] * openmp, module_dir=str(path.parent))
 
     def build_derived(self, text: str) -> ModuleType:
@@ -100,7 +100,7 @@ class Toolchain:
 
     def _build(self, text: str, key: object, flags: Callable[[], list[str]], **options: Any) -> ModuleType:
         name = f"npbench_pythran_{cache.digest(self.key, text, key)}"
-        with intact.folder("pythran", name) as folder:
+        with build_cache.folder("pythran", name) as folder:
             library = folder / f"{name}{importlib.machinery.EXTENSION_SUFFIXES[0]}"
             if not library.is_file():
                 self._link(_generate(name, text, options), flags, library)
@@ -124,7 +124,7 @@ class Toolchain:
 
     def _precompiled(self) -> list[str]:
         """Flags that spare each build the parsing of Pythran's core headers."""
-        with intact.folder("pythran", self.key, compiled=False) as folder:
+        with build_cache.folder("pythran", self.key, compiled=False) as folder:
             header = folder / "common.hpp"
             compiled = header.with_suffix(".hpp.pch" if "clang" in self.identity else ".hpp.gch")
             if not compiled.is_file():

@@ -1,0 +1,258 @@
+"""The public functions. Each hands its options to one capability, and returns what that found as a frame.
+
+A function imports its capability when it is called, so that nobody waits for those that they do not use.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import pandas as pd
+
+from npbench.arguments import DATABASE, Names, PathLike, Paths
+from npbench.frames import frame
+from npbench.measure.options import CheckOptions, RunOptions
+from npbench.models.options import InferOptions
+from npbench.records import Findings
+from npbench.regress.options import CompareOptions, GateOptions, HistoryOptions
+from npbench.report.options import PlotOptions, ReportOptions
+from npbench.reproduce.options import ReplayOptions
+from npbench.results.options import ResultsOptions
+
+_P = ParamSpec("_P")
+_Options = TypeVar("_Options")
+
+
+def _taking(
+    options: Callable[_P, _Options],
+) -> Callable[[Callable[[_Options], Findings[Any]]], Callable[_P, pd.DataFrame]]:
+    """Make the fields of a class of options the arguments of a function."""
+
+    def decorate(function: Callable[[_Options], Findings[Any]]) -> Callable[_P, pd.DataFrame]:
+        signature = inspect.signature(options).replace(return_annotation=pd.DataFrame)
+
+        @functools.wraps(function, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
+        def call(*arguments: _P.args, **keywords: _P.kwargs) -> pd.DataFrame:
+            return frame(function(options(*arguments, **keywords)))
+
+        vars(call)["__signature__"] = signature
+        return call
+
+    return decorate
+
+
+@_taking(RunOptions)
+def run(options: RunOptions) -> Findings[Any]:
+    """Measure benchmarks on frameworks, store every trial in `db`, and return one row per cell.
+
+    The arguments are those of `npbench run`; `parameters` is its `--set`, and a list there is a sweep. A failed
+    cell is a row, not an exception. The frame's `attrs` hold the `run` id, whether it `failed`, `problems` with
+    descriptors that were left out, and `notes`.
+    """
+    from npbench.measure import session
+    from npbench.reproduce.stored_request import asked
+    from npbench.tracing import Tracer
+
+    return session.run(*asked(options), options, Tracer.of(options))
+
+
+def measure(
+    function: Callable[..., Any], *arguments: Any, db: PathLike | None = None, **options: Any
+) -> pd.DataFrame:
+    """Measure `function(*arguments)` on every installed framework, and return its cells, the fastest first.
+
+    The function's source, its helpers and the constants that they use go to the workers; your arrays are left as
+    they are. `options` are those of `run`, such as `frameworks` and `protocol`. Nothing is stored without `db`.
+    """
+    from npbench.measure.function import as_script
+
+    with as_script(function, arguments) as script:
+        table = run(file=script.target, db=script.folder / DATABASE if db is None else db, **options)
+    table["reason"] = list(map(script.reword, table["reason"]))
+    return table.sort_values("speedup", ascending=False, kind="stable", ignore_index=True)
+
+
+@_taking(CheckOptions)
+def check(options: CheckOptions) -> Findings[Any]:
+    """Audit each benchmark and compare each port with its reference, in `jobs` processes. Nothing is stored.
+
+    A row's `check` is `audit` or `port`. The frame's `attrs` are those of `run`.
+    """
+    from npbench.measure.check import check
+
+    return check(options)
+
+
+@_taking(InferOptions)
+def infer(options: InferOptions) -> Findings[Any]:
+    """Drive models with MLPerf's LoadGen, store every trial in `db`, and return one row per cell.
+
+    The arguments are those of `npbench infer`. The frame's `attrs` are as for `run`, with the folder of the `logs`.
+    """
+    from npbench.models.infer import infer
+
+    return infer(options)
+
+
+@_taking(ResultsOptions)
+def results(options: ResultsOptions) -> Findings[Any]:
+    """The latest cells, or those of one run: an id, a label or `last`. `suites` only gives tags their meaning."""
+    from npbench.results import queries, summaries
+
+    return Findings(queries.read(options).cells, summaries.COLUMNS)
+
+
+@_taking(PlotOptions)
+def plot(options: PlotOptions) -> Findings[Any]:
+    """Write a figure as PNG, PDF or SVG, by default to `<kind>.png`, and return the cells as it shows them.
+
+    `kind` is `heatmap`, `derived`, `lines`, `scaling`, `latency`, `first-call` or `pareto`. A figure shows one
+    machine and, unless they are its subject, one preset and thread limit: those measured last, unless the
+    arguments choose. The frame's `attrs["notes"]` say what that left out.
+    """
+    from npbench.report.plot import plot
+
+    return plot(options)
+
+
+@_taking(ReportOptions)
+def report(options: ReportOptions) -> Findings[Any]:
+    """Write one self-contained page of the latest cells, or those of one run, with their history; return the cells.
+
+    Unless `unredacted`, the page holds no absolute path, no host's name and nothing that a worker printed.
+    The frame's `attrs["notes"]` say what the page left out to stay under 10 MB.
+    """
+    from npbench.report.page.write import report
+
+    return report(options)
+
+
+@_taking(HistoryOptions)
+def history(options: HistoryOptions) -> Findings[Any]:
+    """A row per series, with lists of its `points`, its `steps` and its open `regressions`.
+
+    `threshold` is the smallest step that counts, in percent. `suites` only gives tags their meaning.
+    """
+    from npbench.regress.history import history
+
+    return history(options)
+
+
+@_taking(CompareOptions)
+def compare(options: CompareOptions) -> Findings[Any]:
+    """Compare two runs in `db` (an id, a label or `last`), or the latest cells of two database files.
+
+    `threshold` is the smallest change that counts, in percent, and `accept` names what was removed on purpose. The
+    frame's `attrs` say whether anything regressed (`failed`), whether there was anything to compare (`compared`),
+    and whether a cell looks slower on too few trials to tell (`undecided`).
+    """
+    from npbench.regress.compare import compare
+
+    return compare(options)
+
+
+@_taking(GateOptions)
+def gate(options: GateOptions) -> Findings[Any]:
+    """Measure both sides now, in at least `trials` interleaved pairs, and compare them. Nothing is stored.
+
+    A side is a suite folder, a git revision of one (`REV` or `FOLDER@REV`), or a Python interpreter. With `models`,
+    `settings` holds further arguments of `infer`, such as `time` and `qps`. `accept` names the benchmarks or ports
+    that were removed on purpose, and the benchmarks whose inputs or answers are meant to have changed.
+    """
+    from npbench.regress.gate import gate
+
+    return gate(options)
+
+
+@_taking(ReplayOptions)
+def replay(options: ReplayOptions) -> Findings[Any]:
+    """Measure a run's cells again in their order, store them in `db` as a new run, and compare as `compare` does.
+
+    `run` is an id, a label, `last`, or an archive of `pack`, unpacked or not. Replaying an archive runs its code.
+    `python` gives frameworks other interpreters, by name. The frame's `attrs` also hold the new `run` and the
+    `differences` from the original run, which `announce` hears before anything is measured; `dry_run` stops there.
+    """
+    from npbench.reproduce.replay import replay
+
+    return replay(options)
+
+
+def pack(
+    run: str = "last", output: PathLike | None = None, *, db: PathLike = DATABASE, suites: Paths | None = None
+) -> dict[str, Any]:
+    """Write a run's results, sources and pinned requirements, with npbench itself, as one archive for `replay`.
+
+    It is a tar file if `output` ends in .tar, .tar.gz or .tgz, and else a zip file. `suites` are folders that have
+    moved since the run. Returns the `run`'s id, the `archive`'s path, its `files` and `bytes`, and `notes`.
+    """
+    from npbench.reproduce.pack import pack
+
+    return pack(run, output, db, suites)
+
+
+def merge(databases: Paths, *, db: PathLike = DATABASE) -> pd.DataFrame:
+    """Add to `db` whatever it lacks of these files, which may be NPBench's and are left as they are.
+
+    It takes in all of them or none. The frame says how many `runs`, `cells` and `trials` each `file` added.
+    """
+    from npbench.results.merge import merge
+
+    return frame(merge(databases, db))
+
+
+def list_runs(db: PathLike = DATABASE) -> pd.DataFrame:
+    """The stored runs, oldest first, each with its hardware, environment and plan."""
+    from npbench.results.queries import list_runs
+
+    return frame(list_runs(db))
+
+
+def list_benchmarks(
+    names: Names | None = None, *, search: Names | None = None, suites: Paths | None = None
+) -> pd.DataFrame:
+    """Benchmarks with their tags, their presets and the frameworks that have written ports of them."""
+    from npbench.suites.listing import list_benchmarks
+
+    return frame(list_benchmarks(names, search, suites))
+
+
+def list_frameworks(
+    names: Names | None = None, *, search: Names | None = None, suites: Paths | None = None
+) -> pd.DataFrame:
+    """Frameworks as their descriptors give them; `doctor` says which of them work here."""
+    from npbench.suites.listing import list_frameworks
+
+    return frame(list_frameworks(names, search, suites))
+
+
+def list_models(names: Names | None = None, *, suites: Paths | None = None) -> pd.DataFrame:
+    """Models with the backends that their manifests have graphs for."""
+    from npbench.models.listing import list_models
+
+    return frame(list_models(names, suites))
+
+
+def doctor(
+    frameworks: Names | None = None, *, install: Names | None = None, suites: Paths | None = None
+) -> pd.DataFrame:
+    """Load each framework in a process of its own. A row's `fix` is a shell command that gets what it lacks.
+
+    Those in `install` first get an environment of their own. `attrs["machine"]` describes the hardware and tools.
+    """
+    from npbench.doctor.diagnosis import doctor
+
+    return frame(doctor(frameworks, install, suites))
+
+
+def new(
+    name: str | None = None, suite: PathLike = ".", *, source: str | None = None, suites: Paths | None = None
+) -> list[Path]:
+    """Write a benchmark's descriptor, initialiser and reference into `suite`, and return their paths.
+
+    With `source`, they are copies of that benchmark's, or of that framework's files, and `name` may be left out.
+    """
+    from npbench.suites.scaffold import new
+
+    return new(name, suite, source, suites)

@@ -1,1 +1,0 @@
-"""What `replay` and `pack` are made of."""

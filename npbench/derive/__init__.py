@@ -1,0 +1,1 @@
+"""Deriving ports from a NumPy reference. Nothing here knows of timing or storage."""

@@ -1,0 +1,1 @@
+"""Deriving a port by putting another module in NumPy's place."""

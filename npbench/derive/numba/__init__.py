@@ -1,0 +1,1 @@
+"""Deriving Numba ports by turning the reference into loops."""

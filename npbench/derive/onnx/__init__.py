@@ -1,0 +1,1 @@
+"""Translating NumPy code into ONNX graphs."""

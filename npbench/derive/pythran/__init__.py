@@ -1,0 +1,1 @@
+"""Rewriting a reference into the NumPy that Pythran compiles."""

@@ -1,0 +1,1 @@
+"""Which frameworks work on this machine, and environments for those that need their own."""

@@ -1,1 +1,0 @@
-"""Numba: written ports, and ports derived from the reference."""

@@ -1,0 +1,108 @@
+"""Carrying out a plan on this machine, one case at a time."""
+
+import contextlib
+import dataclasses
+import random
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+
+from npbench.measure import references
+from npbench.measure.columns import Column, in_parallel
+from npbench.measure.launch import Launcher
+from npbench.measure.plan import Entry, Plan
+from npbench.measure.work import Case
+from npbench.records import TIMED, Cell, Job, Outcome, Protocol, Trial, Variant
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A case whose reference has run, ready for trials of its cells."""
+
+    launcher: Launcher
+    job: Job
+    reference: Outcome
+    entries: list[Entry]
+
+    def trial(self, entry: Entry, number: int = 0, timed: bool = True) -> Trial:
+        if isinstance(entry.task, Outcome):
+            return Trial(entry.cell, number, entry.task, entry.sources)
+        self.launcher.notify(f"{entry.cell.benchmark} · {entry.cell.framework}/{entry.cell.variant}")
+        job = self.job.but(kind="trial", framework=entry.column.framework, variant=entry.task, timed=timed)
+        # One trial is enough to find a port that does not compute its answer.
+        return Trial(entry.cell, number, self.launcher.run(job.but(unseen=number == 0)), entry.sources)
+
+
+@contextlib.contextmanager
+def stage(
+    plan: Plan, case: Case, columns: Sequence[Column], launcher: Launcher, reuse: bool = False
+) -> Iterator[Stage]:
+    offers = [plan.offer(case, column) for column in columns]
+    alone = list(columns) == [plan.baseline] and isinstance(offers[0], list) and len(offers[0]) == 1
+    # Further examples are for ports, and for the other side of a gate.
+    wanted = plan.job(case).but(unseen=not alone or plan.settings.checkout is not None)
+    with references.prepared(wanted, launcher, reuse) as (reference, folder):
+        job = plan.job(case).but(folder=str(folder))
+        failure = dataclasses.replace(reference, reason=f"the reference failed: {reference.reason}")
+        entries = []
+        for column, offer in zip(columns, offers, strict=True):
+            if offer is None and reference.status == "ok":
+                found = launcher.run(job.but(kind="discover", framework=column.framework))
+                offer = (
+                    [Variant(**one) for one in found.details["variants"]] if found.status == "ok" else found
+                )
+            for entry in plan.entries(case, column, failure if offer is None else offer):
+                doomed = reference.status != "ok" and isinstance(entry.task, Variant)
+                entries.append(dataclasses.replace(entry, task=failure) if doomed else entry)
+        yield Stage(launcher, job, reference, entries)
+
+
+def measure(
+    plan: Plan,
+    case: Case,
+    columns: Sequence[Column],
+    launcher: Launcher,
+    seed: int,
+    rounds_done: Callable[[Cell], int] = lambda cell: 0,
+) -> Generator[Trial, None, None]:
+    """A case's trials as they finish, in shuffled rounds. A cell that fails gets no more."""
+    shuffler = random.Random(f"{seed} {case.subject.name} {case.overrides} {case.threads}")
+    with stage(plan, case, columns, launcher, reuse=not plan.settings.cold) as staged:
+        if plan.settings.compilers > 1:
+            _compile(staged, [entry for entry in staged.entries if entry.column is not plan.baseline])
+        failed = set()
+        for number in range(plan.settings.protocol.trials):
+            for entry in _in_turn(plan, shuffler.sample(staged.entries, len(staged.entries)), number):
+                if entry.cell.id not in failed and number >= rounds_done(entry.cell):
+                    trial = staged.trial(entry, number)
+                    if trial.outcome.status not in TIMED:
+                        failed.add(entry.cell.id)
+                    yield trial
+
+
+def check(plan: Plan, case: Case, launcher: Launcher, jobs: int) -> tuple[Outcome, list[Trial]]:
+    """The audit of a case's benchmark, and one untimed trial of each cell."""
+    with stage(plan, case, plan.columns, launcher) as staged:
+        if staged.reference.status != "ok":
+            return staged.reference, []
+        audit = launcher.run(staged.job.but(kind="audit"))
+        return audit, in_parallel(
+            launcher, lambda entry: staged.trial(entry, timed=False), staged.entries, jobs
+        )
+
+
+def _compile(staged: Stage, entries: Sequence[Entry]) -> None:
+    """Fill the cache. Whatever goes wrong will go wrong again in the trial, and be stored then."""
+    settings = staged.job.settings.but(protocol=Protocol(1, 1), validate=False, latency=False, trace="")
+    untimed = dataclasses.replace(staged, job=staged.job.but(settings=settings))
+    in_parallel(
+        staged.launcher,
+        lambda entry: untimed.trial(entry, timed=False),
+        entries,
+        staged.job.settings.compilers,
+    )
+
+
+def _in_turn(plan: Plan, shuffled: list[Entry], number: int) -> list[Entry]:
+    """A replay keeps the order of its original."""
+    original = plan.work.original
+    return sorted(shuffled, key=lambda entry: original.turn(entry.cell, number)) if original else shuffled

@@ -1,0 +1,229 @@
+"""Jobs about a benchmark itself: reading a user's file, running the reference, and auditing it."""
+
+import contextlib
+import inspect
+import signal
+import sys
+import time
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from npbench.errors import UsageError
+from npbench.measure.validation import audit, rounding, thresholds, unseen
+from npbench.measure.validation.outputs import Expected, Validator, observe, why_incomparable
+from npbench.measure.worker import array_files, examples, opened_files
+from npbench.measure.worker.channel import Channel
+from npbench.measure.worker.examples import (
+    ACROSS,
+    ALIKE,
+    OWN,
+    Example,
+    array_arguments,
+    open_benchmark,
+    open_example,
+)
+from npbench.records import Job, Outcome
+from npbench.suites.benchmark import Benchmark
+from npbench.tolerance import Margins, Tolerance, identical
+
+# On changed inputs the reference may take this many times as long as on its own. It may never end.
+SLOWDOWN = 8
+
+
+def inspect_script(job: Job, channel: Channel) -> Outcome:
+    """The descriptor keys that a user's file implies."""
+    channel.begin("importing the file", job.limits.load_s)
+    bench = open_benchmark(job)
+    positional = []
+    for name, argument in inspect.signature(bench.reference()).parameters.items():
+        if argument.kind in (argument.POSITIONAL_ONLY, argument.POSITIONAL_OR_KEYWORD):
+            positional.append(name)
+        elif argument.kind is argument.VAR_POSITIONAL or (
+            argument.kind is argument.KEYWORD_ONLY and argument.default is argument.empty
+        ):
+            raise UsageError(
+                f'{bench.reference_path}: {bench.info["func_name"]} must take "{name}" as a plain argument'
+            )
+    if not positional and not hasattr(bench.module(bench.reference_path), "initialize"):
+        return Outcome("ok", details={"input_args": [], "init": None, "parameters": {}, "required": []})
+    parameters = inspect.signature(bench.function(bench.reference_path, "initialize")).parameters.values()
+    named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    details = {
+        "input_args": positional,
+        "parameters": {p.name: p.default for p in named if type(p.default) in (bool, int, float, str)},
+        "required": [p.name for p in named if p.default is p.empty],
+    }
+    return Outcome("ok", details=details)
+
+
+def run_reference(job: Job, channel: Channel) -> Outcome:
+    """Leave the case's examples in the job's folder."""
+    channel.begin("making the inputs", job.limits.load_s)
+    read, escaped = opened_files.watch(listings=True), opened_files.watch_escapes()
+    bench = open_benchmark(job)
+    array_files.save(examples.path(job, "inputs", OWN), _initialise(bench, job))
+    before, data = (array_files.load(examples.path(job, "inputs", OWN)) for _ in range(2))
+    channel.begin("importing the reference", job.limits.load_s)
+    bench.reference()
+
+    channel.begin("running the reference", job.limits.call_s)
+    troubles: set[str] = set()
+    start, timer = time.process_time(), _Stopwatch()
+    expected = call(bench, data, bench.info["output_args"], _noting(troubles, timer))
+    patience = _patience(time.process_time() - start)
+
+    channel.begin("storing the reference's outputs", job.limits.load_s)
+    for name in set(bench.info["input_args"]).difference(array_arguments(bench, data)):
+        if not identical(before[name], data[name]):
+            kind = type(data[name]).__name__
+            return Outcome(
+                "error", f"the reference changes {name}, a {kind}; only arrays are copied between calls"
+            )
+    if job.settings.validate and (reason := why_incomparable(expected)):
+        return Outcome("error", reason)
+    array_files.save(examples.path(job, "expected", OWN), expected)
+
+    seconds, updated, gaps = {OWN: timer.seconds}, list(expected.updated), _has_gaps(expected)
+    del expected  # It may be large.
+    for name, candidates in _other_inputs(bench, job, before) if job.settings.validate and job.unseen else ():
+        for inputs in candidates:
+            channel.begin("running the reference on other inputs", job.limits.load_s + 2 * patience)
+            found: set[str] = set()
+            other = _attempt(bench, inputs, updated, _noting(found, timer), patience)
+            # A NaN or an overflow where there was none says that these inputs are outside the function's domain.
+            if other and found <= troubles | {"underflow"} and (gaps or not _has_gaps(other)):
+                changes = {key: inputs[key] for key in unseen.differing(before, inputs)}
+                array_files.save(examples.path(job, "inputs", name), changes)
+                array_files.save(examples.path(job, "expected", name), other)
+                seconds[name], updated = timer.seconds, list(other.updated)
+                break
+    contents = examples.Contents(sys.executable, seconds, patience, updated, "underflow" in troubles)
+    array_files.save(examples.path(job, "contents", OWN), contents)
+    known = [file for file in read() if not file.startswith(job.folder)]
+    return Outcome("ok", details={"files": known, "escaped": escaped()})
+
+
+def measure_rounding(job: Job, channel: Channel) -> Outcome:
+    """Leave the margins of the job's example in its folder."""
+    bench, example = open_example(job, job.example)
+    array_files.save(examples.path(job, "margins", job.example), _margins(bench, example))
+    return Outcome("ok")
+
+
+def run_audit(job: Job, channel: Channel) -> Outcome:
+    channel.begin("auditing the benchmark", job.limits.load_s)
+    bench, example = open_example(job)
+    data, expected = example.inputs, example.expected
+    again = _initialise(bench, job)
+    found = [
+        f"the input {name} is unseeded: it differs from one process to the next"
+        for name in bench.info["input_args"]
+        if not identical(data[name], again[name])
+    ]
+    margins = _margins(bench, example)
+    validator = Validator(expected, Tolerance.of(bench.info, bench.spec.foreign), margins=lambda: margins)
+    # A script has no descriptor to declare its outputs in.
+    declared = list(expected.updated) if bench.spec.script else bench.spec.info["output_args"]
+    found += audit.findings(validator, data, declared)
+    return Outcome("invalid" if found else "ok", "; ".join(found))
+
+
+def _margins(bench: Benchmark, example: Example) -> list[Margins]:
+    expected = example.expected
+
+    def run(inputs: Mapping[str, Any], context: contextlib.AbstractContextManager[None]) -> list[Any] | None:
+        other = _attempt(bench, inputs, list(expected.updated), context, example.contents.patience)
+        return other.updating(list(expected.updated), inputs).values() if other else None
+
+    namespace = vars(bench.module(bench.reference_path))
+    inputs = {name: example.inputs[name] for name in bench.info["input_args"]}
+    tolerance = Tolerance.of(bench.info, bench.spec.foreign)
+    return rounding.measure(run, namespace, inputs, expected.values(), tolerance)
+
+
+def _other_inputs(
+    bench: Benchmark, job: Job, given: dict[str, Any]
+) -> Iterator[tuple[str, Iterable[dict[str, Any]]]]:
+    """For each further example, the inputs to try."""
+    names, redrawn = bench.info["input_args"], None
+    with contextlib.suppress(Exception), unseen.reseeded():
+        redrawn = _initialise(bench, job)
+    yield ALIKE, unseen.alike(given, redrawn, names)
+    del redrawn
+    yield (
+        ACROSS,
+        unseen.across(given, thresholds.find(bench.reference(), {name: given[name] for name in names})),
+    )
+
+
+def _initialise(bench: Benchmark, job: Job) -> dict[str, Any]:
+    with contextlib.chdir(job.settings.home) if bench.spec.script else contextlib.nullcontext():
+        return bench.initialise(job.parameters)
+
+
+def call(
+    bench: Benchmark,
+    inputs: Mapping[str, Any],
+    declared: list[str],
+    context: contextlib.AbstractContextManager[None] | None = None,
+) -> Expected:
+    """What the reference makes of `inputs`, which stay as they are."""
+    reference = bench.reference()
+    arrays = {name: np.copy(inputs[name]) for name in array_arguments(bench, inputs)}
+    with context or contextlib.nullcontext():
+        result = reference(*(arrays.get(name, inputs[name]) for name in bench.info["input_args"]))
+    return observe(result, inputs, arrays, declared)
+
+
+class _TooLong(BaseException):
+    """Not an `Exception`, which the reference might catch."""
+
+
+def _attempt(
+    bench: Benchmark,
+    inputs: Mapping[str, Any],
+    declared: list[str],
+    context: contextlib.AbstractContextManager[None],
+    patience: float,
+) -> Expected | None:
+    """A call on inputs that the reference may not take, given up after `patience` seconds of CPU time."""
+
+    def interrupt(*_: object) -> None:
+        raise _TooLong
+
+    signal.signal(signal.SIGPROF, interrupt)
+    try:
+        signal.setitimer(signal.ITIMER_PROF, patience)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return call(bench, inputs, declared, context)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+    except (Exception, SystemExit, _TooLong):
+        return None
+
+
+def _patience(seconds: float) -> float:
+    return 1 + SLOWDOWN * seconds
+
+
+class _Stopwatch:
+    seconds = 0.0
+
+
+@contextlib.contextmanager
+def _noting(troubles: set[str], timer: _Stopwatch) -> Iterator[None]:
+    """Note the kinds of floating-point error that NumPy meets, and the CPU time of this thread."""
+    with np.errstate(all="call", call=lambda kind, _: troubles.add(kind)):
+        start = time.thread_time()
+        yield
+        timer.seconds = time.thread_time() - start
+
+
+def _has_gaps(expected: Expected) -> bool:
+    """Whether any output holds a NaN or an infinity."""
+    arrays = map(np.asarray, expected.values())
+    return any(array.dtype.kind in "fc" and not np.isfinite(array).all() for array in arrays)

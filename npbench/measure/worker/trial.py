@@ -1,0 +1,123 @@
+"""One trial: load a variant, take samples, and check every call."""
+
+import contextlib
+import dataclasses
+import time
+import traceback
+from collections.abc import Callable
+
+from npbench import cache
+from npbench.derive.program import explain
+from npbench.errors import Unavailable
+from npbench.measure import timing
+from npbench.measure.validation.outputs import Verdict
+from npbench.measure.worker import latency, memory, probe, unseen_calls
+from npbench.measure.worker.channel import Channel
+from npbench.measure.worker.checked_calls import CheckedCalls, Port
+from npbench.measure.worker.examples import open_example
+from npbench.records import TIMED, Job, Outcome
+from npbench.spans import levels
+from npbench.spans.recorder import Recorder
+
+
+class _Wrong(Exception):
+    """A timed call failed its check. The arguments are the verdict."""
+
+
+def run_trial(job: Job, channel: Channel) -> Outcome:
+    recorder = Recorder(job.settings.trace)
+    outcome = _measure(job, channel, recorder)
+    if not job.settings.trace:
+        return outcome
+    channel.begin("collecting the trace", job.limits.load_s)
+    return dataclasses.replace(outcome, spans=recorder.finish())
+
+
+def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
+    assert job.variant is not None
+    memory.settle_allocator()
+    with recorder.span("import"):
+        framework = probe.open_framework(job, channel)
+        framework.attach_profiler(recorder)
+    channel.begin("loading and compiling", job.limits.load_s)
+    bench, example = open_example(job)
+    observer = latency.Observer() if job.settings.latency else None
+    clock: Callable[[], int] = observer or time.perf_counter_ns
+    if recorder.wants(levels.MODEL):
+        clock = _TracedClock(clock, recorder)
+    try:
+        with recorder.span("load"):
+            start = time.perf_counter()
+            if probe.lists_own_ports(framework):
+                kernel = probe.implementations(framework, bench)[job.variant.name]
+            else:
+                kernel = framework.load(bench, job.variant, example.inputs)
+            load_s = time.perf_counter() - start
+        calls = CheckedCalls(Port(job, channel, framework, bench, kernel), example, clock)
+        with recorder.span("first call"):
+            first_ns = calls.sample("running the first call")
+    except (MemoryError, Unavailable):
+        raise
+    except Exception as error:
+        # A device that is full says nothing about what can be derived.
+        if job.variant.origin == "written" or "out of memory" in str(error).lower():
+            raise
+        traceback.print_exc()
+        return Outcome("unsupported", explain(error, bench.spec.kernels))
+
+    with recorder.span("validation"):
+        verdict = calls.check()
+    loaded = Outcome(*verdict, load_s=load_s, first_call_s=first_ns / 1e9, cache=cache.state())
+    if loaded.status not in TIMED:
+        return loaded
+
+    def insist(verdict: Verdict) -> None:
+        if verdict[0] not in TIMED:
+            raise _Wrong(verdict[0], f"right on the first call, but on call {calls.count}: {verdict[1]}")
+
+    def sample() -> int:
+        nanoseconds = calls.sample("running a timed call")
+        insist(calls.check(inputs_too=False))
+        return nanoseconds
+
+    memory.forget_peak()
+    try:
+        with recorder.span("sampling"):
+            samples, tail = (
+                observer.collect(sample, job.settings.protocol)
+                if observer
+                else (timing.collect(sample, job.settings.protocol), None)
+            )
+        peak = memory.peak()
+        with recorder.span("validation"):
+            insist(calls.check())
+            calls.call.forget()
+            if (
+                job.settings.validate
+                and job.unseen
+                and (found := unseen_calls.check(calls, first_ns, samples))[0] != "ok"
+            ):
+                raise _Wrong(*found)
+    except _Wrong as wrong:
+        return dataclasses.replace(loaded, status=wrong.args[0], reason=wrong.args[1])
+    return dataclasses.replace(
+        loaded, samples_ns=samples, settings=probe.settings(framework), peak_memory=peak, latency=tail
+    )
+
+
+class _TracedClock:
+    """A clock for `timeit` that puts a span around each timed call, and so leaves out the copying of its inputs."""
+
+    def __init__(self, clock: Callable[[], int], recorder: Recorder) -> None:
+        self.clock, self.recorder = clock, recorder
+        self.readings = 0
+        self.span = contextlib.ExitStack()
+
+    def __call__(self) -> int:
+        self.readings += 1
+        if self.readings % 2 == 0:
+            with self.span:
+                return self.clock()
+        if self.readings > 1:  # The first call may compile, which would fill the profile.
+            self.span.enter_context(self.recorder.call("call"))
+        return self.clock()

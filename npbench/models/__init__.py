@@ -1,0 +1,1 @@
+"""Measuring whole models under MLPerf's LoadGen."""

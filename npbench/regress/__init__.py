@@ -1,0 +1,1 @@
+"""Finding what got slower: `compare`, `gate`, `history` and comments on pull requests."""

@@ -1,0 +1,64 @@
+"""The options of `compare`, `gate` and `history`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from npbench.arguments import Names, PathLike
+from npbench.errors import UsageError
+from npbench.measure import protocols
+from npbench.measure.options import SamplingOptions
+from npbench.models.options import ScenarioOption, backends_option
+from npbench.options import NAMES, DatabaseOption, NameOptions, option, required, threshold_option
+from npbench.records import RunSettings
+from npbench.results.options import FilterOptions
+
+MIN_PAIRS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class _AcceptOption:
+    accept: Names | None = option(
+        None,
+        "--accept",
+        "a BENCHMARK[/FRAMEWORK[/VARIANT]] that was removed or changed on purpose; globs work",
+        **NAMES,
+    )
+
+
+@dataclass(frozen=True)
+class _StoredSides:
+    base: PathLike = required("BASE", "a run's id, a label, `last`, or a database file")
+    new: PathLike = required("NEW", "likewise")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions(_AcceptOption, DatabaseOption, NameOptions, _StoredSides):
+    threshold: float = threshold_option(10.0)
+
+
+@dataclass(frozen=True)
+class _LiveSides:
+    base: PathLike = required(
+        "BASE", "a suite folder, a git revision (REV or FOLDER@REV), or a Python interpreter"
+    )
+    new: PathLike = required("NEW", "likewise")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateOptions(ScenarioOption, _AcceptOption, SamplingOptions, _LiveSides):
+    threshold: float = threshold_option(5.0)
+    models: Names | None = option(None, "--model", "models, in place of benchmarks", **NAMES)
+    backends: Names | None = backends_option()
+    settings: Mapping[str, Any] | None = None  # further options of `infer`
+
+    def run_settings(self) -> RunSettings:
+        if self.trials is not None and self.trials < MIN_PAIRS:
+            raise UsageError(f"a gate takes at least {MIN_PAIRS} pairs, not {self.trials}")
+        protocol = protocols.protocol(self.protocol, self.repeat, self.trials or MIN_PAIRS)
+        return super().run_settings().but(protocol=protocol)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryOptions(FilterOptions):
+    threshold: float = threshold_option(5.0, "the smallest step")

@@ -1,0 +1,1 @@
+"""Cells as tables, figures and a page."""

@@ -1,0 +1,196 @@
+"""Benchmarks by frameworks: each framework's best variant, and totals that compare like with like."""
+
+import functools
+import statistics
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from npbench import keys
+from npbench.records import BASELINE, FAILED, LIBRARY_VARIANTS
+from npbench.results import words
+from npbench.results.summaries import (
+    Summary,
+    by_case,
+    divide,
+    is_baseline,
+    ordered,
+    seconds,
+    speedup,
+    time_ratio,
+)
+
+APART = keys.RIVALS - keys.BENCHMARK - "overrides"  # what one matrix never mixes
+
+
+@dataclass(frozen=True)
+class Square:
+    """What one framework made of one benchmark."""
+
+    ranked: list[Summary]  # the fastest first
+    others: list[Summary]  # those without a speedup, the worst first
+
+    @functools.cached_property
+    def best(self) -> Summary | None:
+        """Of the variants that count towards totals."""
+        return next((cell for cell in self.ranked if cell["variant"] not in LIBRARY_VARIANTS), None)
+
+    @property
+    def library(self) -> Summary | None:
+        return next((cell for cell in self.ranked if cell["variant"] in LIBRARY_VARIANTS), None)
+
+    @property
+    def cells(self) -> list[Summary]:
+        """Every variant, the best first."""
+        return sorted(self.ranked, key=lambda cell: cell["variant"] in LIBRARY_VARIANTS) + self.others
+
+    @property
+    def failed(self) -> bool:
+        return any(cell["status"] in FAILED for cell in self.others)
+
+    @property
+    def status(self) -> str:
+        """Why there is no number."""
+        return "no baseline" if self.others[0]["status"] == "ok" else self.others[0]["status"]
+
+
+@dataclass(frozen=True)
+class Line:
+    benchmark: str
+    label: str
+    baseline: Summary | None
+    baseline_s: float | None
+    squares: dict[str, Square]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """The cells of one machine, preset and thread limit."""
+
+    lines: list[Line]
+    frameworks: dict[str, Summary]  # for each column, a cell that gives its name and version
+    cells: list[Summary]
+    baseline: str = BASELINE  # a framework, or `framework/variant`
+
+    def coverage(self, framework: str) -> int:
+        return sum(_counts(line, framework) for line in self.lines)
+
+    def common(self) -> dict[str, list[Line]]:
+        """By benchmark, the lines on which every framework that has any number has one."""
+        ranked = [name for name in self.frameworks if any(_counts(line, name) for line in self.lines)]
+        found: dict[str, list[Line]] = {}
+        for line in self.lines:
+            if ranked and all(_counts(line, name) for name in ranked):
+                found.setdefault(line.benchmark, []).append(line)
+        return found
+
+    def total(self, framework: str) -> float | None:
+        """Each benchmark counts once, however many sizes it was swept over."""
+        if not (self.coverage(framework) and (common := self.common())):
+            return None
+        return statistics.geometric_mean(
+            statistics.geometric_mean(
+                speedup(best) for line in lines if (best := line.squares[framework].best)
+            )
+            for lines in common.values()
+        )
+
+
+def groups(cells: list[Summary], apart: keys.Key = APART) -> list[list[Summary]]:
+    """Cells apart by machine, preset, thread limit and mode; the group measured last comes last."""
+    return sorted(apart.groups(cells), key=lambda group: max(cell["time"] for cell in group))
+
+
+def current(cells: list[Summary], baseline: str = BASELINE) -> list[Summary]:
+    """Without the cells of each framework's older versions. A variant that is the baseline keeps its own newest."""
+
+    def column(cell: Summary) -> tuple[str, bool]:
+        return cell["framework"], is_named(cell, baseline)
+
+    # A framework that failed to load has no version to tell, and says nothing about the other rows.
+    by_age = sorted((cell for cell in cells if cell["variant"]), key=lambda cell: cell["time"])
+    versions = {(cell["framework"], False): cell["version"] for cell in by_age}
+    versions |= {column(cell): cell["version"] for cell in by_age if is_named(cell, baseline)}
+    return [cell for cell in cells if not cell["variant"] or cell["version"] == versions[column(cell)]]
+
+
+def build(cells: list[Summary], baseline: str = BASELINE) -> Matrix:
+    """The matrix of one group. A column holds only its newest version."""
+    label = labeller(cells)
+    lines, shown = [], []
+    for case in by_case(ordered(current(cells, baseline))):
+        if baseline == BASELINE:
+            base = next(filter(is_baseline, case), None)
+            ports = [cell for cell in case if cell is not base]
+        else:
+            base, case = _rebased(case, baseline)
+            ports = [cell for cell in case if not is_named(cell, baseline)]
+        shown += case
+        squares = {alike[0]["framework"]: _square(alike) for alike in keys.Key("framework").groups(ports)}
+        suite, benchmark = keys.BENCHMARK.of(case[0])
+        baseline_s = (base or case[0])["baseline_s"]
+        lines.append(Line(f"{suite}:{benchmark}", label(case[0]), base, baseline_s, squares))
+    columns = {
+        cell["framework"]: cell
+        for cell in sorted(shown, key=lambda cell: (not is_named(cell, baseline), bool(cell["variant"])))
+    }
+    used = sorted(
+        {name for line in lines for name in line.squares}, key=lambda name: (name != BASELINE, name)
+    )
+    return Matrix(lines, {name: columns[name] for name in used}, shown, baseline)
+
+
+def labeller(cells: list[Summary]) -> Callable[[Summary], str]:
+    """How to name a cell's case among `cells`: with its suite, if two suites have its benchmark's name."""
+    suites = Counter(name for name, _ in {(cell["benchmark"], cell["suite"]) for cell in cells})
+    return lambda cell: f"{cell['suite']}:" * (suites[cell["benchmark"]] > 1) + words.case(cell)
+
+
+def is_named(cell: Summary, name: str) -> bool:
+    return name in (cell["framework"], f"{cell['framework']}/{cell['variant']}")
+
+
+def fastest(case: list[Summary]) -> str | None:
+    """A sentence on which framework won one case, and how sure that is."""
+    ranked = sorted((cell for cell in case if cell["speedup"] is not None), key=seconds)
+    rival = next((cell for cell in ranked if cell["framework"] != ranked[0]["framework"]), None)
+    if rival is None:
+        return None
+    best = ranked[0]
+    gain = "" if is_baseline(best) else f", {words.times(best['speedup'])} NumPy's speed"
+    lead = time_ratio(rival, best)
+    if lead.low is None:
+        doubt = "; one trial gives no interval"
+    elif lead.low <= 1:
+        doubt = f"; its lead over {words.port(rival)} is within the noise"
+    else:
+        doubt = f"; {words.times(lead.estimate)} ahead of {words.port(rival)}" * (not is_baseline(rival))
+    return f"fastest for {words.case(best)}: {words.port(best)} at {words.seconds(best['median_s'])}{gain}{doubt}"
+
+
+def _rebased(case: list[Summary], name: str) -> tuple[Summary | None, list[Summary]]:
+    """The fastest valid cell of that name, and copies of the case's cells with their speedups over it."""
+    copies = [cell.copy() for cell in case]
+    offered = [
+        cell
+        for cell in copies
+        if is_named(cell, name) and (cell["variant"] not in LIBRARY_VARIANTS or name != cell["framework"])
+    ]
+    base = min(offered, key=lambda cell: (cell["status"] != "ok", cell["median_s"] or 0), default=None)
+    for cell in copies:
+        usable = base is not None and base["status"] == "ok" and cell["numpy"] == base["numpy"]
+        divide(cell, base if usable else None)
+    return base, copies
+
+
+def _square(cells: list[Summary]) -> Square:
+    ranked = sorted((cell for cell in cells if cell["speedup"] is not None), key=lambda cell: -speedup(cell))
+    others = [cell for cell in cells if cell["speedup"] is None]
+    return Square(
+        ranked,
+        sorted(others, key=lambda cell: (cell["status"] not in FAILED, cell["status"] == "unsupported")),
+    )
+
+
+def _counts(line: Line, framework: str) -> bool:
+    return framework in line.squares and line.squares[framework].best is not None

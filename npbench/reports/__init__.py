@@ -1,1 +1,0 @@
-"""Stored rows as frames, tables and figures."""

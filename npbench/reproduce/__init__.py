@@ -1,0 +1,1 @@
+"""Measuring a stored run again, and packing one for somebody else."""

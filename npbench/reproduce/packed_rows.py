@@ -1,0 +1,43 @@
+"""A run's rows as an archive holds them: without secrets, folders, hosts' names and what workers printed."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from npbench import cache, redaction
+from npbench.report.privacy import Veil
+from npbench.reproduce.stored_run import StoredRun, place_in_archive, relocated
+from npbench.results.store import rows
+
+
+def host_alias(run: str, host: str) -> str:
+    """By this a host still knows its own run."""
+    return host and cache.digest(run, host)
+
+
+def for_strangers(stored: rows.Rows, run: StoredRun, secrets: Sequence[str]) -> rows.Rows:
+    veil = Veil(rows.places(stored).values())
+    places = {root.folder: Path("/", place_in_archive(number, root)) for number, root in enumerate(run.roots)}
+
+    def clean(table: str, row: dict[str, Any]) -> dict[str, Any]:
+        new = {name: rows.column(value) for name, value in row.items()}
+        if "host" in row:
+            new["host"] = host_alias(run.id, row["host"])
+        if table == "hosts":
+            new["id"] = f"{row['run']} {new['host']}"
+        if table == "trials":
+            reason = redaction.message(row["reason"], os.environ, secrets)
+            new |= {"output": "", "reason": veil.values(reason, message=True)}
+        if table in ("runs", "hosts"):
+            software = json.loads(row["environment"])
+            new["environment"] = rows.column(software | {"host": host_alias(run.id, software["host"])})
+        if table == "runs":
+            plan = relocated(run.plan, places)
+            new["plan"] = rows.column(
+                plan | {"home": "" if plan["home"] == run.plan["home"] else plan["home"]}
+            )
+        return new
+
+    return rows.mapped(stored, clean)

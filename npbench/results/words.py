@@ -1,0 +1,76 @@
+"""Numbers and names as people read them."""
+
+import math
+
+from npbench.keys import Columns
+
+
+def seconds(value: float | None) -> str:
+    if value is None:
+        return ""
+    for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
+        if value >= 0.9995 * size:
+            return f"{_three_digits(value / size)} {unit}"
+    return f"{value * 1e9:.0f} ns"
+
+
+def times(value: float | None) -> str:
+    if value is None:
+        return ""
+    if value < 9.95:
+        decimals = 2 if value >= 0.0995 or value <= 0 else 1 - math.floor(math.log10(value))
+        return f"{value:.{decimals}f}×" if decimals < 8 else f"{value:.1e}×"
+    return f"{_three_digits(value)}×"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return "" if low is None else f"{times(low)[:-1]}–{times(high)}"
+
+
+def size(value: int | None) -> str:
+    if value is None:
+        return ""
+    power = min(max(value.bit_length() - 1, 0) // 10, 3)
+    return f"{_three_digits(value / 1024**power)} {'KMG'[power - 1]}iB" if power else f"{value} B"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def port(cell: Columns) -> str:
+    return (
+        cell["framework"] if cell["variant"] in ("", "default") else f"{cell['framework']}/{cell['variant']}"
+    )
+
+
+def variant(cell: Columns) -> str:
+    """As `port`, but a derived variant differs from a written one of the same name."""
+    return port(cell) + " (derived)" * (cell["origin"] == "derived")
+
+
+def case(cell: Columns) -> str:
+    return f"{cell['benchmark']} [{cell['overrides']}]" if cell.get("overrides") else cell["benchmark"]
+
+
+def held(cell: Columns, axis: str, threads: bool) -> str:
+    """What stays the same in a sweep along `axis`, to follow a benchmark's name."""
+    parts = [part for part in cell["overrides"].split(", ") if part and not part.startswith(f"{axis}=")]
+    parts += [count(cell["threads"], "thread")] * (threads and axis != "threads")
+    return f" [{', '.join(parts)}]" if parts else ""
+
+
+def group(cell: Columns) -> str:
+    """The preset, thread limit and machine that a table's cells share."""
+    preset = f"{'scenario' if cell['mode'] == 'infer' else 'preset'} {cell['preset']}"
+    threads = count(cell["threads"], "thread") if cell["threads"] else "threads unknown"
+    traced = "; traced, so the times include the profiler's cost and are not ranked"
+    return f"{preset}, {threads}, machine {cell['machine']}{traced * (cell['mode'] == 'traced')}"
+
+
+def failure(cell: Columns) -> str:
+    return f"{case(cell)} · {port(cell)}: {cell['status']}: {cell['reason']}"
+
+
+def _three_digits(value: float) -> str:
+    return f"{value:,.0f}" if value >= 99.95 else f"{value:.1f}" if value >= 9.995 else f"{value:.2f}"

@@ -1,0 +1,188 @@
+"""A benchmark: its descriptor, its files and its inputs."""
+
+import copy
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
+
+from npbench import cache
+from npbench.errors import Unavailable, UsageError, suggestion
+from npbench.records import BenchmarkSpec
+from npbench.suites import source_texts
+from npbench.suites.importing import PACKAGE, import_file, mount
+
+
+class Benchmark:
+    """A descriptor in `bench_info/`, an initialiser and a NumPy reference.
+
+    In a worker, `info["array_args"]` and `info["output_args"]` are completed from what the reference was seen
+    to take and to change.
+    """
+
+    def __init__(self, bname: str) -> None:
+        from npbench.suites import current_folder  # Workers get resolved descriptors and need no pydantic.
+
+        self._adopt(current_folder.catalog().benchmark(bname))
+
+    @classmethod
+    def from_spec(cls, spec: BenchmarkSpec) -> Self:
+        bench = cls.__new__(cls)
+        bench._adopt(spec)
+        return bench
+
+    def _adopt(self, spec: BenchmarkSpec) -> None:
+        self.spec = spec
+        self.bname = spec.name
+        self.info = copy.deepcopy(spec.info)
+        # The values that ports are about to be called with, once a worker knows them.
+        self.inputs: dict[str, Any] | None = None
+        mount(Path(spec.kernels))  # A Framework subclass may import the kernels by name itself.
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.spec.kernels, self.info["relative_path"])
+
+    @property
+    def reference_path(self) -> Path:
+        return Path(self.spec.script or self.folder / f"{self.info['module_name']}_numpy.py")
+
+    @property
+    def initialiser_path(self) -> Path:
+        return Path(self.spec.script or self.folder / f"{self.info['module_name']}.py")
+
+    def port_files(self, postfix: str, longer_postfixes: tuple[str, ...] = ()) -> list[tuple[Path, str]]:
+        """The files `<module>_<postfix>[_<variant>].py` with their variant names, `default` first."""
+        if self.spec.script:  # Its neighbours would be ports only by a chance match of names.
+            return [(self.reference_path, "default")] if postfix == "numpy" else []
+        module = self.info["module_name"]
+        stem = f"{module}_{postfix}"
+        files = {}
+        for path in self._files:
+            name = f"{path.stem}_"
+            others = (f"{module}_{other}_" for other in longer_postfixes)
+            if name.startswith(f"{stem}_") and not name.startswith(tuple(others)):
+                files[path.stem[len(stem) + 1 :] or "default"] = path
+        if postfix == "numpy" and "default" in files:  # No other suite may replace the baseline.
+            files["default"] = self.reference_path
+        return [(files[name], name) for name in sorted(files, key=lambda name: (name != "default", name))]
+
+    @functools.cached_property
+    def _files(self) -> list[Path]:
+        folders = [
+            Path(root, self.info["relative_path"]) for root in (self.spec.kernels, *self.spec.extensions)
+        ]
+        return [path for folder in folders for path in folder.glob("*.py")]
+
+    def digest(self) -> str:
+        """Changes with the reference, the initialiser and their helpers, to keep timings of other work apart."""
+        texts = source_texts.texts([self.reference_path, self.initialiser_path], Path(self.spec.kernels))
+        return cache.digest(texts, self.info["func_name"], self.info.get("init"))[:12]
+
+    def module(self, path: Path) -> ModuleType:
+        """Import one of the benchmark's files under its stable name in `npbench.benchmarks`."""
+        # NPBench's classes reach the kernels through `..` from their own files.
+        kernels, path = Path(self.spec.kernels), Path(os.path.normpath(path))
+        mount(kernels)
+        if self.spec.script and str(kernels) not in sys.path:
+            sys.path.append(str(kernels))  # It may import its neighbours, as under `python mine.py`.
+        inside = path.relative_to(kernels) if path.is_relative_to(kernels) else Path(path.name)
+        try:
+            return import_file(".".join([PACKAGE, *inside.with_suffix("").parts]), path.resolve())
+        except ModuleNotFoundError as error:
+            # NPBench's descriptors name no requirements, but a port is named after its framework's package.
+            if self.spec.foreign and path.stem == f"{self.info['module_name']}_{error.name}":
+                raise Unavailable(f"{error.name} is not installed; install it to run {path.name}") from error
+            raise
+
+    def function(self, path: Path, name: str | None = None) -> Callable[..., Any]:
+        """The function `name`, by default the kernel, of one of the benchmark's files."""
+        name = name or self.info["func_name"]
+        names = vars(self.module(path))
+        if name not in names:
+            functions = [key for key, value in names.items() if callable(value)]
+            raise UsageError(f'{path}: has no function "{name}"{suggestion(name, functions)}')
+        return names[name]
+
+    def reference(self) -> Callable[..., Any]:
+        return self.function(self.reference_path)
+
+    def preset(self, name: str) -> dict[str, Any]:
+        presets = self.info["parameters"]
+        if name not in presets:
+            raise UsageError(f'{self.bname} has no preset "{name}"; it has {", ".join(presets)}')
+        return dict(presets[name])
+
+    def get_data(self, preset: str = "S") -> dict[str, Any]:
+        """The parameters of a preset and the values that the initialiser makes from them."""
+        return self.initialise(self.preset(preset))
+
+    def initialise(self, parameters: Mapping[str, Any], seed: int = 42) -> dict[str, Any]:
+        import numpy as np
+
+        data = dict(parameters)
+        init = self.info.get("init")
+        if not init:
+            return data
+        initialiser = self.function(self.initialiser_path, init["func_name"])
+        np.random.seed(seed)  # Some initialisers draw from the global generator.
+        if self.spec.script:
+            return data | self._bind(initialiser(**parameters), parameters)
+        made = initialiser(*(data[name] for name in init["input_args"]))
+        names = init["output_args"]
+        values = made if len(names) > 1 and isinstance(made, tuple | list) else [made]
+        if names and len(values) != len(names):
+            raise UsageError(
+                f"{self.initialiser_path}: {init['func_name']} returned {len(values)} values, "
+                f'but "init.output_args" names {len(names)}'
+            )
+        return data | dict(zip(names, values, strict=False))
+
+    def _bind(self, made: Any, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Name what a script's initialiser returned after the arguments of its kernel."""
+        signature = inspect.signature(self.reference())
+        names = self.info["input_args"]
+        if not isinstance(made, dict):
+            values = () if made is None else made if isinstance(made, tuple) else (made,)
+            if len(values) > len(names):
+                raise UsageError(
+                    f"{self.reference_path}: initialize returned {len(values)} values, "
+                    f"but {self.info['func_name']} takes {len(names)}"
+                )
+            made = dict(zip(self._named(values, parameters, signature), values, strict=False))
+        bound = {}
+        for name in names:
+            bound[name] = made.get(name, parameters.get(name, signature.parameters[name].default))
+            if bound[name] is inspect.Parameter.empty:
+                raise UsageError(
+                    f'{self.reference_path}: initialize gives no value for the argument "{name}" '
+                    f"of {self.info['func_name']}"
+                )
+        return bound
+
+    def _named(
+        self, values: tuple[Any, ...], parameters: Mapping[str, Any], signature: inspect.Signature
+    ) -> list[str]:
+        """A short tuple holds either the first arguments, or those that are not parameters."""
+        names = self.info["input_args"]
+        others = [name for name in names if name not in parameters]
+        needed = {name for name in others if signature.parameters[name].default is inspect.Parameter.empty}
+        if len(values) > len(others) or not needed <= set(others[: len(values)]):
+            return names
+        repeated = [
+            (value, parameters[name])
+            for name, value in zip(names, values, strict=False)
+            if name in parameters
+        ]
+        if not needed <= set(names[: len(values)]) or any(getattr(value, "ndim", 0) for value, _ in repeated):
+            return others
+        if all(value == parameter for value, parameter in repeated):
+            return names
+        raise UsageError(
+            f"{self.reference_path}: initialize may be returning {', '.join(names[: len(values)])} "
+            f"or {', '.join(others[: len(values)])}; return a dict by name"
+        )
