@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from harness import ROOT, npbench, write
 
-from npbench.derive.array_module import ArrayModule
 from npbench.derive.program import explain
 from npbench.errors import Unavailable, Unsupported
+from npbench.frameworks.array_module import ArrayModule
 
 WEIGHTS = np.arange(6.0)
 

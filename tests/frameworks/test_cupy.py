@@ -10,10 +10,10 @@ from harness import npbench
 from reference_cases import benchmark_names, load_reference
 
 from npbench.derive import source
-from npbench.derive.array_module import ArrayModule
 from npbench.derive.array_module.guards import numpy_names
 from npbench.errors import Unavailable
 from npbench.frameworks import loader
+from npbench.frameworks.array_module import ArrayModule
 from npbench.records import FrameworkSpec
 
 
