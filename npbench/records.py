@@ -17,6 +17,13 @@ BASELINE = "numpy"
 SCRIPT_SUITE = "script"  # the suite of a user's own file or manifest
 # Variants that hand the work to a library routine: shown, but left out of totals. The second is NPBench's.
 LIBRARY_VARIANTS = ("lib", "lib-implementation")
+# The derived variant that is the reference, unedited, under a framework's own decorator.
+DECORATOR = "decorator"
+
+
+def has_failed(cell: Mapping[str, Any]) -> bool:
+    """That a bare decorator gives a wrong answer is a finding, and nobody's fault."""
+    return cell["status"] in FAILED and (cell["variant"], cell["origin"]) != (DECORATOR, "derived")
 
 
 @dataclass(frozen=True)
@@ -87,6 +94,10 @@ class Variant:
     name: str
     origin: Origin
     path: str | None = None
+
+    @property
+    def is_decorator(self) -> bool:
+        return (self.name, self.origin) == (DECORATOR, "derived")
 
 
 @dataclass(frozen=True)

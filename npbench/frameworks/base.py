@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from npbench.errors import Unsupported
 from npbench.frameworks.variants import choose_variants
 from npbench.machine import usable_cores
-from npbench.records import FrameworkSpec, Kernel, Variant
+from npbench.records import DECORATOR, FrameworkSpec, Kernel, Variant
 from npbench.spans.recorder import Recorder
 from npbench.suites.benchmark import Benchmark
 
@@ -25,6 +25,8 @@ class Framework:
 
     #: The variants that `derive` can make from a reference.
     derived_variants: tuple[str, ...] = ()
+    #: Whether the class has `decorate`, and so the variant `decorator`.
+    has_decorator = False
     #: Whether calls return before their work is done. If so, the strings call `synchronize`.
     asynchronous = False
     #: The installed distribution whose version counts, where that is not the descriptor's name.
@@ -125,7 +127,8 @@ class Framework:
         """Every variant on offer, without loading any."""
         files = [(Path(path), name) for path, name in self.impl_files(bench)]
         written = [Variant(name, "written", str(path)) for path, name in files if path.is_file()]
-        return written + [Variant(name, "derived") for name in self.derived_variants]
+        derived = [*self.derived_variants, *[DECORATOR] * self.has_decorator]
+        return written + [Variant(name, "derived") for name in derived]
 
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         """Load one variant alone and compile it for `data`, the parameters and host inputs by name."""
@@ -138,6 +141,10 @@ class Framework:
         if self.array_module is None:
             raise Unsupported(f"{self.fname} cannot derive a port from the reference")
         return self.array_module.derive(bench, data)
+
+    def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
+        """The reference, unedited, under the framework's own decorator, and compiled for `data`."""
+        raise NotImplementedError
 
     def implementations(self, bench: Benchmark) -> list[tuple[Kernel, str]]:
         """The written variants, or else the derived ones. If overridden, this alone lists the ports."""

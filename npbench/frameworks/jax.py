@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from npbench.derive import source
-from npbench.errors import Unavailable, one_line
+from npbench.errors import Unavailable, Unsupported, one_line
 from npbench.frameworks import build_cache
 from npbench.frameworks.base import Framework
 from npbench.frameworks.build_keys import Builder
 from npbench.frameworks.packages import require
-from npbench.records import Kernel, Variant
+from npbench.records import DECORATOR, Kernel, Variant
 from npbench.suites.benchmark import Benchmark
 
 _PACKAGES = ("jax", "jaxlib", "jax_plugins", "jax_cuda12_plugin", "jax_cuda13_plugin")
@@ -25,6 +25,7 @@ class JaxFramework(Framework):
     """Immutable arrays and asynchronous calls, compiled by XLA in NumPy's precision."""
 
     derived_variants = ("jit",)
+    has_decorator = True
     asynchronous = True
     distribution = "jax"
 
@@ -115,9 +116,29 @@ class JaxFramework(Framework):
         return (int,)  # They may be static arguments.
 
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
+        load = super().load
+        return self._compiled(lambda: load(bench, variant, data), bench, variant, data)
+
+    def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
+        if changed := bench.info["output_args"]:
+            raise Unsupported(
+                f"the function changes its argument {changed[0]}, and JAX's arrays cannot be changed"
+            )
+        program = source.read(bench.reference())
+        function = program.execute(np=self._jax.numpy)[program.entry]
+        # Sizes, counts and switches cannot be traced.
+        static = [
+            place for place, name in enumerate(bench.info["input_args"]) if isinstance(data[name], int | str)
+        ]
+        kernel = self._jax.jit(function, static_argnums=static)
+        return self._compiled(lambda: kernel, bench, Variant(DECORATOR, "derived"), data)
+
+    def _compiled(
+        self, make: Callable[[], Kernel], bench: Benchmark, variant: Variant, data: dict[str, Any]
+    ) -> Kernel:
         jax, names = self._jax, bench.info["input_args"]
         with self._own_cache(bench, variant, data):
-            kernel = super().load(bench, variant, data)
+            kernel = make()
             _refuse_without_jit(jax)  # The port may have set it.
             numbers = [name for name in names if isinstance(data[name], int | float | complex | np.number)]
             traced = getattr(kernel, "traced", ())
@@ -153,7 +174,7 @@ class JaxFramework(Framework):
         values = [data[name] for name in bench.info["input_args"]]
         sizes = [(v.shape, v.dtype.str) if hasattr(v, "shape") else repr(v) for v in values]
         with build_cache.folder(
-            "jax", self._builder.key, self.info["arch"], self.threads, code, sizes
+            "jax", self._builder.key, self.info["arch"], self.threads, variant.name, code, sizes
         ) as folder:
             compilation_cache.reset_cache()
             compilation_cache.set_cache_dir(str(folder))

@@ -1,5 +1,6 @@
 """Numba, compiled before the clock starts and cached away from the sources."""
 
+import ast
 import contextlib
 import functools
 import importlib.util
@@ -13,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from npbench.derive import source
 from npbench.errors import Unavailable
 from npbench.frameworks import build_cache
 from npbench.frameworks.base import Framework
@@ -38,6 +40,7 @@ class NumbaFramework(Framework):
     """Loops over NumPy arrays, compiled through LLVM."""
 
     derived_variants = ("serial", "parallel")
+    has_decorator = True
     distribution = "numba"
 
     def __init__(self, fname: str) -> None:
@@ -95,8 +98,20 @@ class NumbaFramework(Framework):
         arguments = _arguments(bench, data)
         port = derive(bench.reference(), arguments, parallel=name == "parallel")
         with port.explaining():
-            texts = [Path(source.__file__).read_bytes() for source in self._sources(port.module)]
+            texts = [Path(module.__file__).read_bytes() for module in self._sources(port.module)]
             self._compile(port.kernel, port.module, arguments, texts)
+        return port.kernel
+
+    def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
+        from npbench.derive.numba.derive import Port
+
+        program = source.read(bench.reference())
+        for function in program.functions.values():  # Compiled code can call no other.
+            function.decorator_list = [ast.Name("njit", ast.Load())]
+        module = program.materialise("from numba import njit")
+        port = Port(module, getattr(module, program.entry))
+        with port.explaining():
+            self._compile(port.kernel, module, _arguments(bench, data), program.digest())
         return port.kernel
 
     def _compile(self, kernel: Any, module: Any, arguments: dict[str, Any], sources: object) -> Path:
@@ -106,8 +121,8 @@ class NumbaFramework(Framework):
         """
         self._functions = [
             value
-            for source in self._sources(module)
-            for value in vars(source).values()
+            for holder in self._sources(module)
+            for value in vars(holder).values()
             if self._is_jitted(value)
         ]
         # One signature to a folder: two processes that add to one index can mix up their files.
@@ -152,8 +167,8 @@ class NumbaFramework(Framework):
     def _sources(self, module: Any) -> list[Any]:
         """`module` and those that it takes compiled functions from."""
         found = [module]
-        for source in found:
-            for value in vars(source).values():
+        for holder in found:
+            for value in vars(holder).values():
                 if self._is_jitted(value):
                     value = sys.modules.get(value.py_func.__module__)
                 elif not (isinstance(value, type(sys)) and value.__name__.startswith("npbench.")):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from npbench import cache
 from npbench.derive import source
 from npbench.errors import Unavailable
 from npbench.frameworks import build_cache
@@ -40,6 +41,7 @@ class TorchFramework(Framework):
         super().__init__(fname)
         self.asynchronous = self.info["arch"] == "gpu"
         self.device = "cuda" if self.asynchronous else "cpu"
+        self.has_decorator = self.device == "cpu"  # It computes where NumPy's arrays are.
         self._builder = Builder(
             ("torch", "triton"),
             ("TORCH", "PYTORCH_", "INDUCTOR_", "ATEN_", "TRITON_", *COMPILER_VARIABLES),
@@ -117,6 +119,23 @@ class TorchFramework(Framework):
             program, bench.reference(), self._on_host(kernel), arguments, tolerance
         )
         return kernel
+
+    def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
+        for name, (off, compiler) in _SWITCHES.items():
+            if compiler == "compile" and re.fullmatch(off, os.environ.get(name, "")):
+                raise Unavailable(f"{name} is set, so torch.compile would do nothing; unset it")
+        program = source.read(bench.reference())
+        # Without `fullgraph`, what does not compile would run in NumPy and be timed under PyTorch's name.
+        compiled = self.torch.compile(program.execute()[program.entry], fullgraph=True)
+        tensor, arguments = self.torch.Tensor, [data[name] for name in bench.info["input_args"]]
+        compiled(*(np.copy(value) if isinstance(value, np.ndarray) else value for value in arguments))
+        # Inductor keeps the code itself; this entry tells a warm load from a cold one.
+        layout = [
+            (value.shape, value.dtype) if isinstance(value, np.ndarray) else None for value in arguments
+        ]
+        key = (self._checked_cache().name, self.threads, program.digest(), layout)
+        (cache.folder("torch-graphs", *key) / "built").touch()
+        return lambda *values: compiled(*[one.numpy() if isinstance(one, tensor) else one for one in values])
 
     def _checked_cache(self) -> Path:
         """One folder for all graphs, which share a precompiled header. Its name is new whenever it is emptied."""

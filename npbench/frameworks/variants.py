@@ -7,11 +7,16 @@ from npbench.records import LIBRARY_VARIANTS, Variant
 
 
 def choose_variants(
-    offered: Sequence[Variant], origin: str | None = None, names: Sequence[str] = ()
+    offered: Sequence[Variant], origin: str | None = None, names: Sequence[str] = (), decorator: bool = False
 ) -> list[Variant]:
-    """Written variants where they exist and derived ones otherwise, unless `origin` or `names` say which."""
+    """Written variants where they exist and derived ones otherwise, unless `origin` or `names` say which.
+
+    The variant `decorator` has to be named, unless `decorator` is set.
+    """
     if names:
         offered = [variant for variant in offered if any(fnmatchcase(variant.name, name) for name in names)]
+    elif not decorator:
+        offered = [variant for variant in offered if not variant.is_decorator]
     if origin is not None:
         return [variant for variant in offered if origin in ("all", variant.origin)]
     written = [variant for variant in offered if variant.origin == "written"]

@@ -1,5 +1,6 @@
 """Ports against the reference, and the benchmarks themselves, without timing."""
 
+import dataclasses
 from typing import TypedDict
 
 from npbench import machine
@@ -34,7 +35,8 @@ def check(options: CheckOptions) -> Findings[Checked]:
         machine.usable_cores() if options.jobs is None else int(positive("jobs", options.jobs, whole=True))
     )
     with Launcher() as launcher:
-        plan = plan_here(request.select(options.run_settings(), launcher, ("tiny", "S")), launcher)
+        work = request.select(options.run_settings(), launcher, ("tiny", "S"))
+        plan = plan_here(dataclasses.replace(work, tries_decorators=False), launcher)
         finished: list[Case] = []
         if (progress := options.progress) is not None:
             launcher.notify = lambda activity: progress(len(finished), len(plan.cases), activity)

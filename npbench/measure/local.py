@@ -13,6 +13,8 @@ from npbench.measure.plan import Entry, Plan
 from npbench.measure.work import Case
 from npbench.records import TIMED, Cell, Job, Outcome, Protocol, Trial, Variant
 
+DECORATOR_S = 60.0
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -29,7 +31,19 @@ class Stage:
         self.launcher.notify(f"{entry.cell.benchmark} · {entry.cell.framework}/{entry.cell.variant}")
         job = self.job.but(kind="trial", framework=entry.column.framework, variant=entry.task, timed=timed)
         # One trial is enough to find a port that does not compute its answer.
-        return Trial(entry.cell, number, self.launcher.run(job.but(unseen=number == 0)), entry.sources)
+        job = job.but(unseen=number == 0)
+        outcome = self._try_decorator(job) if entry.task.is_decorator else self.launcher.run(job)
+        return Trial(entry.cell, number, outcome, entry.sources)
+
+    def _try_decorator(self, job: Job) -> Outcome:
+        """A compiler that meets code which was not written for it may unroll a loop for ever, or crash."""
+        seconds = min(job.limits.load_s, max(DECORATOR_S, job.limits.load_s / 10))
+        limits = dataclasses.replace(job.limits, load_s=seconds)
+        outcome = self.launcher.run(job.but(settings=job.settings.but(limits=limits)))
+        gave_up = (
+            outcome.status in ("timeout", "crashed", "error") and "loading and compiling" in outcome.reason
+        )
+        return dataclasses.replace(outcome, status="unsupported") if gave_up else outcome
 
 
 @contextlib.contextmanager

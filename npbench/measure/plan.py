@@ -13,7 +13,7 @@ from npbench.frameworks.variants import choose_variants
 from npbench.measure.columns import Column, probe_all
 from npbench.measure.launch import Launcher
 from npbench.measure.work import Case, Work
-from npbench.records import Cell, Job, Outcome, RunSettings, Variant
+from npbench.records import BenchmarkSpec, Cell, Job, Outcome, RunSettings, Variant
 from npbench.suites import line_counts, source_texts
 
 
@@ -89,7 +89,13 @@ class Plan:
         offer = self.offer(case, column)
         if not isinstance(offer, list):
             return 1
-        return max(1, len(choose_variants(offer, self.work.origin, self.work.variants)))
+        return max(1, len(self._variants(case, offer)))
+
+    def _variants(self, case: Case, offer: list[Variant]) -> list[Variant]:
+        """A user's own ports race the derived ones, where those of a suite stand in for them."""
+        work, own = self.work, isinstance(case.subject, BenchmarkSpec) and case.subject.script is not None
+        origin = work.origin or ("all" if own else None)
+        return choose_variants(offer, origin, work.variants, decorator=own and work.tries_decorators)
 
     def _offered(self, case: Case, offer: list[Variant], task: Variant | Outcome) -> dict[str, Any]:
         """What tells a deleted port from one that was filtered out, or that lies in a suite not given this time.
@@ -108,7 +114,7 @@ class Plan:
 
     def _chosen(self, case: Case, column: Column, offer: list[Variant]) -> list[Entry]:
         work = self.work
-        chosen = choose_variants(offer, work.origin, work.variants)
+        chosen = self._variants(case, offer)
         if column is self.baseline:  # The baseline runs whatever the filters say.
             baseline = [variant for variant in offer if variant.name == "default"][:1]
             chosen = list(dict.fromkeys(baseline + (chosen if work.baseline_asked_for else [])))

@@ -81,6 +81,7 @@ class KernelRequest(Request):
             raise UsageError(problems[0] if problems else "no benchmark is selected")
         asked = [spec for spec in frameworks.specs if spec.name == BASELINE]
         others = {spec.name: spec for spec in frameworks.specs if spec.name != BASELINE}
+        notes = user_file.notes_on_ports(specs[0], frameworks.specs) if self.script else ()
         return Work(
             settings,
             cases,
@@ -92,7 +93,7 @@ class KernelRequest(Request):
             variants=self.variants,
             baseline_asked_for=bool(asked),
             problems=problems + frameworks.problems,
-            notes=catalog.notes,
+            notes=[*catalog.notes, *notes],
         )
 
     def _benchmarks(

@@ -2,14 +2,16 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from npbench.errors import UsageError, suggestion
-from npbench.records import SCRIPT_SUITE, BenchmarkSpec, Outcome
+from npbench.records import SCRIPT_SUITE, BenchmarkSpec, FrameworkSpec, Outcome
+from npbench.suites.benchmark import Benchmark
 
 SCRIPT_PRESET = "default"
+_CHECKOUT_S = 2  # Files that were checked out or copied together differ in age by less.
 
 
 def split_script(script: str) -> tuple[str, str]:
@@ -64,3 +66,17 @@ def as_benchmark(
             )
         parameters[needed] = None
     return dataclasses.replace(spec, info=info | found | {"parameters": {SCRIPT_PRESET: parameters}})
+
+
+def notes_on_ports(spec: BenchmarkSpec, frameworks: Sequence[FrameworkSpec]) -> Iterator[str]:
+    """About the files beside a user's own that are named like ports for these frameworks."""
+    bench = Benchmark.from_spec(spec)
+    own, function = bench.reference_path, spec.info["func_name"]
+    stems = tuple(f"{own.stem}_{framework.info['postfix']}_" for framework in frameworks)
+    for path in bench.neighbours:
+        if not f"{path.stem}_".startswith(stems):
+            continue
+        if not bench.defines_kernel(path):
+            yield f'{path.name} is left out, because it has no function "{function}"'
+        elif path.stat().st_mtime < own.stat().st_mtime - _CHECKOUT_S:
+            yield f"{path.name} is older than {own.name}, and may lack its latest changes"

@@ -78,6 +78,7 @@ class Work:
     names_threads: bool  # If not, each host of a cluster takes its own number.
     origin: str | None = None
     variants: tuple[str, ...] = ()
+    tries_decorators: bool = True  # on a user's own function
     of_models: bool = False
     baseline_asked_for: bool = False
     reuses_baseline: bool = False  # A stored one will do, as in NPBench's scripts.

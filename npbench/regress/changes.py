@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any, TypedDict
 
 from npbench import keys
-from npbench.records import BASELINE, FAILED, TIMED, Findings
+from npbench.records import BASELINE, FAILED, TIMED, Findings, has_failed
 from npbench.results import words
 from npbench.results.stats.ratios import Ratio, ratio, separate_runs
 from npbench.results.stats.verdicts import GATE_ALPHA, verdicts
@@ -82,14 +82,14 @@ def between(
                 timed.append(_row(old, now, "", _differences(old, now)))
             rows += judged
             left_out += [old] * (not judged and not has_times and not paired)
-        elif was_timed or (now["status"] in FAILED and old["status"] not in FAILED):
+        elif was_timed or (has_failed(now) and not has_failed(old)):
             rows.append(_failure(old, now))
         elif now["status"] == "ok":
             rows.append(_row(old, now, "fixed", [f"was {old['status']}"]))
         else:
-            broken += [now] * (now["status"] in FAILED)
+            broken += [now] * has_failed(now)
     for extra, before in _counterparts([cell for cell in news if id(cell) not in matched], olds):
-        bad = extra["status"] in FAILED or (paired and extra["status"] == "unchecked")
+        bad = has_failed(extra) or (paired and extra["status"] == "unchecked")
         if bad and before and before["status"] in FAILED:
             broken.append(extra)
         elif (bad or extra["status"] == "ok") and (before or asked_of_base(extra)):

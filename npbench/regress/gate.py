@@ -115,7 +115,7 @@ def _plan(side: sides.Side, request: Request, settings: RunSettings, launcher: L
     work = dataclasses.replace(request, suites=side.suites).select(settings, launcher)
     # The working tree may be an added suite too, and must not lend a side the benchmarks that it lacks.
     own = [case for case in work.cases if side.holds(case.subject.folder)]
-    plan = plan_here(dataclasses.replace(work, cases=own), launcher)
+    plan = plan_here(dataclasses.replace(work, cases=own, tries_decorators=False), launcher)
     probe = plan.columns[0].probe
     if side.python and probe.status != "ok" and (plan.baseline or probe.status != "unavailable"):
         cause = (probe.output.strip() or probe.reason).splitlines()[-1]

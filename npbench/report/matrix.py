@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from npbench import keys
-from npbench.records import BASELINE, FAILED, LIBRARY_VARIANTS
+from npbench.records import BASELINE, FAILED, LIBRARY_VARIANTS, has_failed
 from npbench.results import words
 from npbench.results.summaries import (
     Summary,
@@ -46,7 +46,7 @@ class Square:
 
     @property
     def failed(self) -> bool:
-        return any(cell["status"] in FAILED for cell in self.others)
+        return any(map(has_failed, self.others))
 
     @property
     def status(self) -> str:
@@ -153,10 +153,10 @@ def is_named(cell: Summary, name: str) -> bool:
 def fastest(case: list[Summary]) -> str | None:
     """A sentence on which framework won one case, and how sure that is."""
     ranked = sorted((cell for cell in case if cell["speedup"] is not None), key=seconds)
-    rival = next((cell for cell in ranked if cell["framework"] != ranked[0]["framework"]), None)
-    if rival is None:
+    if len(ranked) < 2:
         return None
     best = ranked[0]
+    rival = next((cell for cell in ranked if cell["framework"] != best["framework"]), ranked[1])
     gain = "" if is_baseline(best) else f", {words.times(best['speedup'])} NumPy's speed"
     lead = time_ratio(rival, best)
     if lead.low is None:

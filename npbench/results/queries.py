@@ -10,7 +10,7 @@ from npbench import keys
 from npbench.arguments import Names, PathLike, Paths, texts
 from npbench.errors import UsageError, suggestion
 from npbench.options import NameOptions
-from npbench.records import FAILED, Findings
+from npbench.records import Findings, has_failed
 from npbench.results import summaries
 from npbench.results.options import FilterOptions, ResultsOptions
 from npbench.results.store import latest_cells
@@ -31,7 +31,7 @@ class Selection(NamedTuple):
 def list_runs(db: PathLike) -> Findings[dict[str, Any]]:
     with Store(db) as store:
         runs, found = store.runs(), summaries.summarise(store.read())
-    tally = Counter((cell["run"], "failed" if cell["status"] in FAILED else cell["status"]) for cell in found)
+    tally = Counter((cell["run"], "failed" if has_failed(cell) else cell["status"]) for cell in found)
     sizes = Counter(cell["run"] for cell in found)
     listed = [
         {

@@ -2,8 +2,11 @@
 
 import copy
 import functools
+import glob
+import importlib.util
 import inspect
 import os
+import symtable
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -57,8 +60,6 @@ class Benchmark:
 
     def port_files(self, postfix: str, longer_postfixes: tuple[str, ...] = ()) -> list[tuple[Path, str]]:
         """The files `<module>_<postfix>[_<variant>].py` with their variant names, `default` first."""
-        if self.spec.script:  # Its neighbours would be ports only by a chance match of names.
-            return [(self.reference_path, "default")] if postfix == "numpy" else []
         module = self.info["module_name"]
         stem = f"{module}_{postfix}"
         files = {}
@@ -67,12 +68,34 @@ class Benchmark:
             others = (f"{module}_{other}_" for other in longer_postfixes)
             if name.startswith(f"{stem}_") and not name.startswith(tuple(others)):
                 files[path.stem[len(stem) + 1 :] or "default"] = path
-        if postfix == "numpy" and "default" in files:  # No other suite may replace the baseline.
+        if (
+            postfix == "numpy" and self.spec.script and "default" in files
+        ):  # `mine_numpy.py`, beside `mine.py`
+            files["rival"] = files["default"]
+        if postfix == "numpy" and (
+            self.spec.script or "default" in files
+        ):  # Nothing may replace the baseline.
             files["default"] = self.reference_path
         return [(files[name], name) for name in sorted(files, key=lambda name: (name != "default", name))]
 
+    def defines_kernel(self, path: Path) -> bool:
+        """Whether a file gives the kernel's name a value. One that cannot be parsed will say so when it runs."""
+        try:
+            names = symtable.symtable(importlib.util.decode_source(path.read_bytes()), str(path), "exec")
+        except (SyntaxError, ValueError):
+            return True
+        return any(one.get_name() == self.info["func_name"] and one.is_local() for one in names.get_symbols())
+
+    @functools.cached_property
+    def neighbours(self) -> list[Path]:
+        """The files beside a user's own that are named after it."""
+        pattern = f"{glob.escape(self.info['module_name'])}_*.py"
+        return sorted(filter(Path.is_file, self.folder.glob(pattern)))
+
     @functools.cached_property
     def _files(self) -> list[Path]:
+        if self.spec.script:  # A port of another of its functions is none of this one's.
+            return list(filter(self.defines_kernel, self.neighbours))
         folders = [
             Path(root, self.info["relative_path"]) for root in (self.spec.kernels, *self.spec.extensions)
         ]

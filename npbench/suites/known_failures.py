@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from npbench.errors import UsageError
 from npbench.keys import Columns
-from npbench.records import BASELINE, FAILED
+from npbench.records import BASELINE, has_failed
 from npbench.suites.benchmark import Benchmark
 from npbench.suites.catalog import Catalog
 from npbench.suites.suite import Suite
@@ -26,7 +26,7 @@ def judge(cells: Sequence[Columns], suites: Sequence[str]) -> tuple[bool, list[s
                 if _matches(entry, cell) and _may_excuse(suite, cell, catalog):
                     listed[cell["benchmark"], cell["framework"]].append(cell)
             for (benchmark, framework), group in listed.items():
-                failed = [cell for cell in group if cell["status"] in FAILED]
+                failed = [cell for cell in group if has_failed(cell)]
                 for cell in failed:
                     if entry.get("status", cell["status"]) == cell["status"]:
                         excused.add(id(cell))
@@ -39,7 +39,7 @@ def judge(cells: Sequence[Columns], suites: Sequence[str]) -> tuple[bool, list[s
                 if passing and not failed and (framework != BASELINE or entry.get("framework") == BASELINE):
                     name = _name(passing[0]) if "variant" in entry else f"{benchmark} · {framework}"
                     notes.append(f"{name}: now passes, but is a known failure in {suite.root / 'suite.json'}")
-    fails = any(cell["status"] in FAILED and id(cell) not in excused for cell in cells)
+    fails = any(has_failed(cell) and id(cell) not in excused for cell in cells)
     return fails, list(dict.fromkeys(notes))
 
 

@@ -38,7 +38,9 @@ def needed(subjects: Iterable[Subject], frameworks: Iterable[FrameworkSpec]) -> 
     for spec in subjects:
         root, kernels = root_of(spec), Path(spec.folder)
         if isinstance(spec, ModelSpec) or spec.script:
-            names = spec.files if isinstance(spec, ModelSpec) else ()
+            names = (
+                spec.files if isinstance(spec, ModelSpec) else _ports(Benchmark.from_spec(spec), frameworks)
+            )
             named = [Path(os.path.normpath(kernels / name)) for name in names]
             found[root] |= _reached([Path(spec.definition), *_unfolded(named)], root, [kernels])
             found[root] |= {root / "suite.json"} if root != kernels else set()
@@ -82,17 +84,20 @@ def _class_files(framework: FrameworkSpec) -> list[Path]:
     return paths if any(f"class {name}(".encode() in path.read_bytes() for path in paths) else []
 
 
+def _ports(bench: Benchmark, frameworks: Sequence[FrameworkSpec]) -> list[Path]:
+    return [
+        path
+        for framework in frameworks
+        for path, _ in bench.port_files(framework.info["postfix"], tuple(framework.longer_postfixes))
+    ]
+
+
 def _beside(
     spec: BenchmarkSpec, kernels: Path, frameworks: Sequence[FrameworkSpec], own_classes: bool
 ) -> list[Path]:
     """A benchmark's folder without other frameworks' ports, unless a class may look for ports in its own way."""
     bench = Benchmark.from_spec(spec)
-    ports = {
-        path
-        for framework in frameworks
-        for path, _ in bench.port_files(framework.info["postfix"], tuple(framework.longer_postfixes))
-    }
-    wanted = {bench.reference_path, *ports}
+    wanted = {bench.reference_path, *_ports(bench, frameworks)}
 
     def belongs(path: Path) -> bool:
         if path.suffix == ".py" and path.name.startswith(f"{spec.info['module_name']}_"):

@@ -35,7 +35,7 @@ def translate(program: Program, arguments: list[Any]) -> Port:
     code = Simplified(program, arguments)
     constants = [np.array(constant, order="C") for constant in code.arrays.values()]
     taken = [arguments[position] for position in code.passed] + constants
-    signature = ", ".join(map(_export_type, taken))
+    signature = ", ".join(map(export_type, taken))
     trace = Trace(code, taken)
     module = Module()
     entry = _Function(code, trace, Aliases(code, trace), module, code.entry)
@@ -46,7 +46,7 @@ def translate(program: Program, arguments: list[Any]) -> Port:
     return Port("".join(f"{text}\n" for text, _ in lines), origins, code.passed, constants)
 
 
-def _export_type(value: Any) -> str:
+def export_type(value: Any) -> str:
     if type(value) in (bool, int, float, complex):
         return type(value).__name__
     if not np.ndim(value) and isinstance(value, np.ndarray):

@@ -16,13 +16,13 @@ import numpy as np
 from npbench import cache, files
 from npbench.derive import source
 from npbench.derive.dace.translation import translate
-from npbench.errors import Unavailable, one_line
+from npbench.errors import Unavailable, Unsupported, one_line
 from npbench.frameworks import build_cache
 from npbench.frameworks.base import Framework
 from npbench.frameworks.dace.library import INTERFACE, LIBRARY, Compiled
 from npbench.frameworks.dace.toolchain import EXACT_FLAGS, FAST_FLAGS, Toolchain
 from npbench.frameworks.packages import require
-from npbench.records import Kernel, Variant
+from npbench.records import DECORATOR, Kernel, Variant
 from npbench.suites.benchmark import Benchmark
 from npbench.suites.importing import import_file
 
@@ -42,6 +42,7 @@ class DaceFramework(Framework):
         super().__init__(fname)
         self.save_strict, self.load_strict = save_strict, load_strict
         self.asynchronous = self.info["arch"] == "gpu"
+        self.has_decorator = not self.asynchronous  # It computes where NumPy's arrays are.
         self.arrays: ModuleType = np
         self._loaded: dict[str, Any] = {}
 
@@ -147,6 +148,28 @@ class DaceFramework(Framework):
 
         return kernel
 
+    def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
+        program, copy = source.read(bench.reference()), self.copy_func()
+        values = {name: data[name] for name in bench.info["input_args"]}
+        types = [
+            (one.shape, one.dtype) if isinstance(one, np.ndarray) else type(one) for one in values.values()
+        ]
+
+        def parsed() -> Any:
+            function = require("dace", INSTALL).program(getattr(program.materialise(), program.entry))
+            example = [copy(one) if isinstance(one, np.ndarray) else one for one in values.values()]
+            sdfg = function.to_sdfg(*example, simplify=True)
+            if sdfg.callback_mapping:
+                raise Unsupported(f"DaCe would leave {min(sdfg.callback_mapping.values())} to Python")
+            return sdfg
+
+        folder = self.built((program.digest(), types), parsed, DECORATOR, FAST_FLAGS)
+        # DaCe makes an argument of each array that the function takes from outside.
+        arrays = {
+            f"__g_{name}": copy(one) for name, one in program.constants.items() if isinstance(one, np.ndarray)
+        }
+        return functools.partial(self._open(folder, list(values), values | arrays, FAST_FLAGS), **arrays)
+
     def built(self, key: object, program: Callable[[], Any], recipe: str, flags: str) -> Path:
         """The folder that holds the library of `program`, which is called only if there is none yet."""
         kept = Path()
@@ -162,8 +185,8 @@ class DaceFramework(Framework):
                 require("dace", INSTALL)
                 from npbench.frameworks.dace import build
 
-                # NPBench's variants stand for DaCe as it comes.
-                with build.workshop(folder, self.tools, flags, guarded=recipe not in NPBENCH_VARIANTS):
+                as_it_comes = recipe in (*NPBENCH_VARIANTS, DECORATOR)
+                with build.workshop(folder, self.tools, flags, guarded=not as_it_comes):
                     sdfg = build.simplified(program, kept, self.save_strict, self.load_strict)
                     if missing:
                         build.build(sdfg, recipe, folder, self.tools)

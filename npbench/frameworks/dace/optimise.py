@@ -19,6 +19,7 @@ from dace.transformation.passes.analysis import loop_analysis
 from npbench.derive.dace.writer import INDEPENDENT
 from npbench.errors import Unsupported
 from npbench.frameworks.dace.toolchain import Toolchain
+from npbench.records import DECORATOR
 
 # Roughly the operations that one core gets through while a team of threads starts and shares out its data.
 _WORTH_THREADS = 40_000
@@ -49,6 +50,8 @@ def ordered_writes() -> Iterator[None]:
 
 def optimise(sdfg: dace.SDFG, recipe: str, tools: Toolchain) -> None:
     """Apply NPBench's `fusion`, `parallel` or `auto_opt`, or `derived`. Any other keeps the maps as written."""
+    if recipe == DECORATOR:
+        return
     device = dace.DeviceType.GPU if tools.gpu else dace.DeviceType.CPU
     # DaCe takes any libblas for OpenBLAS, even one that it cannot build against.
     libraries = [] if tools.blas else ["pure"]

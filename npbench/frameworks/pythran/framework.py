@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from npbench.derive import source
-from npbench.derive.pythran.statements import ENTRY, translate
+from npbench.derive.program import Program
+from npbench.derive.pythran.statements import ENTRY, export_type, translate
 from npbench.errors import Unavailable, Unsupported
-from npbench.frameworks.base import Framework, Kernel
+from npbench.frameworks.base import Framework
 from npbench.frameworks.pythran.toolchain import INSTALL, BuildError, Toolchain
-from npbench.records import Variant
+from npbench.records import Kernel, Variant
 from npbench.suites.benchmark import Benchmark
 
 
@@ -22,6 +23,7 @@ class PythranFramework(Framework):
     """Builds one extension module for each port and set of argument types."""
 
     derived_variants = ("default",)
+    has_decorator = True
     distribution = "pythran"
     _openmp = False
 
@@ -68,9 +70,34 @@ class PythranFramework(Framework):
         try:
             kernel = getattr(self.toolchain.build_derived(port.text), ENTRY)
         except BuildError as error:
-            lines = [port.origins[line] for line in error.lines if line in port.origins]
-            place = lines[0] if lines else program.functions[program.entry]
-            raise Unsupported(program.describe(place, str(error))) from error
+            raise _refusal(program, port.origins, error) from error
         if len(port.passed) == len(arguments) and not port.constants:
             return kernel
         return lambda *values: kernel(*[values[position] for position in port.passed], *port.constants)
+
+    def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
+        program = source.read(bench.reference())
+        arguments = [data[name] for name in bench.info["input_args"]]
+        if odd := [
+            one for one in arguments if not isinstance(one, np.ndarray | np.generic | int | float | complex)
+        ]:
+            raise Unsupported(
+                f"an argument is a {type(odd[0]).__name__}, whose export line must be written by hand"
+            )
+        header = [f"#pythran export {program.entry}({', '.join(map(export_type, arguments))})"]
+        for name, value in program.constants.items():
+            is_array = isinstance(value, np.ndarray)
+            header.append(
+                f"{name} = " + (f"np.array({value.tolist()}, np.{value.dtype})" if is_array else repr(value))
+            )
+        text, origins = program.render("\n".join(header))
+        try:
+            return getattr(self.toolchain.build_unedited(text), program.entry)
+        except BuildError as error:
+            raise _refusal(program, origins, error) from error
+
+
+def _refusal(program: Program, origins: dict[int, int], error: BuildError) -> Unsupported:
+    """At the user's line behind the one that the compiler blames."""
+    lines = [origins[line] for line in error.lines if line in origins]
+    return program.refusal(lines[0] if lines else program.functions[program.entry], str(error))

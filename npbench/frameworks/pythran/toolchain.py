@@ -95,6 +95,10 @@ class Toolchain:
         sources = source_texts.texts([path], path.parent, anchor=path)
         return self._build(text, sources, lambda: ["-fopenmp"] * openmp, module_dir=str(path.parent))
 
+    def build_unedited(self, text: str) -> ModuleType:
+        """With Pythran's own optimisations."""
+        return self._build(text, "unedited", self._precompiled)
+
     def build_derived(self, text: str) -> ModuleType:
         return self._build(text, "derived", self._precompiled, optimizations=_DERIVED_PASSES)
 

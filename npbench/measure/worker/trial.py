@@ -50,6 +50,8 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
             start = time.perf_counter()
             if probe.lists_own_ports(framework):
                 kernel = probe.implementations(framework, bench)[job.variant.name]
+            elif job.variant.is_decorator and framework.has_decorator:
+                kernel = framework.decorate(bench, example.inputs)
             else:
                 kernel = framework.load(bench, job.variant, example.inputs)
             load_s = time.perf_counter() - start

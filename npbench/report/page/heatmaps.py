@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-from npbench.records import BASELINE, FAILED
+from npbench.records import BASELINE, FAILED, has_failed
 from npbench.report import matrix, remarks
 from npbench.report.matrix import Line, Matrix, Square
 from npbench.report.page.contents import View
@@ -62,7 +62,7 @@ def _totals(table: Matrix, names: dict[str, str]) -> View:
     totals = {name: table.total(name) for name in table.frameworks}
     common = table.common()
     ports = (cell for line in table.lines for square in line.squares.values() for cell in square.others)
-    failed = Counter(cell["framework"] for cell in ports if cell["status"] in FAILED)
+    failed = Counter(cell["framework"] for cell in ports if has_failed(cell))
     counted = {line.label for lines in common.values() for line in lines}
     return {
         "any": any(totals.values()),
