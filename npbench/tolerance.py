@@ -16,6 +16,7 @@ _RTOL_DOUBLE = 1e-9
 _RTOL_FOREIGN = 1e-5
 # A port may differ in this share of the elements, if rounding decides the reference's own answer there.
 _UNDECIDED_SHARE = 0.01
+_MANY = 8
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,10 @@ def difference(
     undecided = False
     if margins is not None and expected.dtype.kind in "fciub":
         measured = margins()
+        if not actual.any() and np.count_nonzero(expected) >= _MANY:  # A port that does nothing gives this.
+            measured = Margins(
+                np.zeros(expected.shape), measured.noise if measured.jumps is None else measured.jumps
+            )
         wrong, worst, worst_error = _mismatches(actual, expected, rtol, atol, measured.noise)
         if not wrong or (wrong <= outliers and worst_error <= 2 * largest(expected)):
             return None
@@ -120,6 +125,12 @@ def difference(
 
 def identical(first: Any, second: Any, depth: int = 8) -> bool:
     """Whether two inputs hold the same values, down to `depth` levels of containers and attributes."""
+    if type(first) is type(second) and type(first) in (
+        str,
+        bytes,
+        *_PYTHON_NUMBERS,
+    ):  # A list may hold millions.
+        return first == second or (first != first and second != second)
     if isinstance(first, (np.ndarray, np.generic, str, *_PYTHON_NUMBERS)):
         return difference("", first, second, EXACT) is None
     if not depth or first is second:

@@ -16,6 +16,7 @@ from npbench.suites.benchmark import Benchmark
 if TYPE_CHECKING:
     from npbench.frameworks.array_module import ArrayModule
 
+NOT_ARRAYS = (int, float, str, bytes, list, tuple, dict)
 # Subclasses call `super().__init__(fname)` with the name alone, so the loader leaves the descriptor here.
 RESOLVED: dict[str, FrameworkSpec] = {}
 
@@ -118,7 +119,7 @@ class Framework:
     def fixed_at_load(self) -> tuple[type, ...]:
         """The types of argument whose values `load` may build into a written port. No other value is passed then."""
         own_loading = type(self).load is not Framework.load
-        return (int, float, list, tuple, dict) if own_loading else ()
+        return NOT_ARRAYS if own_loading else ()
 
     def impl_files(self, bench: Benchmark) -> list[tuple[Path, str]]:
         return bench.port_files(self.info["postfix"], tuple(self.spec.longer_postfixes))

@@ -113,7 +113,7 @@ class JaxFramework(Framework):
         return [(path, names.get(name, name)) for path, name in super().impl_files(bench)]
 
     def fixed_at_load(self) -> tuple[type, ...]:
-        return (int,)  # They may be static arguments.
+        return (int, str, tuple)  # They may be static arguments.
 
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         load = super().load

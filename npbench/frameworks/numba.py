@@ -5,6 +5,7 @@ import contextlib
 import functools
 import importlib.util
 import os
+import re
 import sys
 import tempfile
 import warnings
@@ -15,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from npbench.derive import source
-from npbench.errors import Unavailable
+from npbench.errors import Unavailable, UsageError
 from npbench.frameworks import build_cache
 from npbench.frameworks.base import Framework
 from npbench.frameworks.build_keys import Builder
@@ -87,6 +88,8 @@ class NumbaFramework(Framework):
         kernel = bench.function(Path(variant.path))
         _refuse_without_jit(self._numba)  # The port may have set it.
         module, written = bench.module(Path(variant.path)), self._builder.written()
+        if not any(map(_uses_numba, {module, *written})):
+            raise UsageError(f"{Path(variant.path).name} compiles nothing with Numba; add @numba.njit")
         folder = self._compile(kernel, module, _arguments(bench, data), self._builder.sources())
         if self._builder.written() != written:  # A function imported a file, which the key knows nothing of.
             build_cache.empty(folder)
@@ -176,6 +179,16 @@ class NumbaFramework(Framework):
                 if getattr(value, "__file__", None) and value not in found:
                     found.append(value)
         return found
+
+
+def _uses_numba(module: Any) -> bool:
+    """Whether it holds compiled functions, or makes some as it runs."""
+    if any(type(value).__module__.startswith("numba.") for value in vars(module).values()):
+        return True
+    return (
+        re.search(rb"(?m)^(?!\s*(from|import) ).*(jit|vectorize)\b", Path(module.__file__).read_bytes())
+        is not None
+    )
 
 
 def _refuse_without_jit(numba: Any) -> None:

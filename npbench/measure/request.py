@@ -81,7 +81,8 @@ class KernelRequest(Request):
             raise UsageError(problems[0] if problems else "no benchmark is selected")
         asked = [spec for spec in frameworks.specs if spec.name == BASELINE]
         others = {spec.name: spec for spec in frameworks.specs if spec.name != BASELINE}
-        notes = user_file.notes_on_ports(specs[0], frameworks.specs) if self.script else ()
+        postfixes = [spec.info["postfix"] for spec in frameworks.specs], catalog.postfixes.values()
+        notes = user_file.notes_on_ports(specs[0], *postfixes) if self.script else ()
         return Work(
             settings,
             cases,

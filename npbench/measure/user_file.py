@@ -2,12 +2,12 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from npbench.errors import UsageError, suggestion
-from npbench.records import SCRIPT_SUITE, BenchmarkSpec, FrameworkSpec, Outcome
+from npbench.records import SCRIPT_SUITE, BenchmarkSpec, Outcome
 from npbench.suites.benchmark import Benchmark
 
 SCRIPT_PRESET = "default"
@@ -68,15 +68,16 @@ def as_benchmark(
     return dataclasses.replace(spec, info=info | found | {"parameters": {SCRIPT_PRESET: parameters}})
 
 
-def notes_on_ports(spec: BenchmarkSpec, frameworks: Sequence[FrameworkSpec]) -> Iterator[str]:
-    """About the files beside a user's own that are named like ports for these frameworks."""
+def notes_on_ports(spec: BenchmarkSpec, asked: Iterable[str], known: Iterable[str]) -> Iterator[str]:
+    """About the files beside a user's own. `asked` are the postfixes of the run's frameworks, and `known` all."""
     bench = Benchmark.from_spec(spec)
-    own, function = bench.reference_path, spec.info["func_name"]
-    stems = tuple(f"{own.stem}_{framework.info['postfix']}_" for framework in frameworks)
+    own, function, endings = bench.reference_path, spec.info["func_name"], sorted(set(known))
+    wanted, ports = (tuple(f"{own.stem}_{postfix}_" for postfix in some) for some in (asked, endings))
     for path in bench.neighbours:
-        if not f"{path.stem}_".startswith(stems):
-            continue
-        if not bench.defines_kernel(path):
+        name, has_kernel = f"{path.stem}_", bench.defines_kernel(path)
+        if has_kernel and not name.startswith(ports):
+            yield f"{path.name} is left out, because a port's name goes on with one of {', '.join(endings)}"
+        elif name.startswith(wanted) and not has_kernel:
             yield f'{path.name} is left out, because it has no function "{function}"'
-        elif path.stat().st_mtime < own.stat().st_mtime - _CHECKOUT_S:
+        elif name.startswith(wanted) and path.stat().st_mtime < own.stat().st_mtime - _CHECKOUT_S:
             yield f"{path.name} is older than {own.name}, and may lack its latest changes"

@@ -62,19 +62,17 @@ class Benchmark:
         """The files `<module>_<postfix>[_<variant>].py` with their variant names, `default` first."""
         module = self.info["module_name"]
         stem = f"{module}_{postfix}"
-        files = {}
+        files, is_baseline = {}, postfix == "numpy"
+        # Beside `mine.py`, a file `mine_numpy.py` is not the reference.
+        bare = "rival" if is_baseline and self.spec.script else "default"
+        taken = {bare, "default"} if is_baseline else {bare for path in self._files if path.stem == stem}
         for path in self._files:
             name = f"{path.stem}_"
             others = (f"{module}_{other}_" for other in longer_postfixes)
             if name.startswith(f"{stem}_") and not name.startswith(tuple(others)):
-                files[path.stem[len(stem) + 1 :] or "default"] = path
-        if (
-            postfix == "numpy" and self.spec.script and "default" in files
-        ):  # `mine_numpy.py`, beside `mine.py`
-            files["rival"] = files["default"]
-        if postfix == "numpy" and (
-            self.spec.script or "default" in files
-        ):  # Nothing may replace the baseline.
+                ending = path.stem[len(stem) + 1 :]
+                files[f"{postfix}_{ending}" if ending in taken else ending or bare] = path
+        if is_baseline and (self.spec.script or "default" in files):  # Nothing may replace it.
             files["default"] = self.reference_path
         return [(files[name], name) for name in sorted(files, key=lambda name: (name != "default", name))]
 

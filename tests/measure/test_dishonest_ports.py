@@ -138,6 +138,35 @@ def test_branches_that_the_data_never_takes_are_checked(suite):
     assert all(status == "invalid" and "thresholds" in reason for status, reason in found.values()), found
 
 
+@pytest.mark.parametrize(
+    ("reference", "short_cut"),
+    [
+        ("np.where(x + 1 > y, x - y, 0.0)", "x - y"),
+        ("np.where(np.log(x + 0.9) < 0, 0.0, np.log(x + 0.9))", "np.log(x + 0.9)"),
+    ],
+)
+def test_comparisons_of_computed_values_are_crossed_too(home, reference, short_cut):
+    head = "import numpy as np\ndef kernel(x, y):\n    return "
+    inputs = "def initialize():\n    return tuple(np.random.default_rng(0).uniform(0.2, 1, (2, 200)))\n"
+    write(home / "mine_numpy_same.py", head + reference)
+    write(home / "mine_numpy_short.py", head + short_cut)
+    table = api.run(
+        file=write(home / "mine.py", f"{head}{reference}\n{inputs}"), frameworks="numpy", repeat=1
+    )
+    assert list(table.status) == ["ok", "ok", "invalid"] and "thresholds" in table.reason[2]
+
+
+@pytest.mark.parametrize("data", ["'ACGT' * 20_000", "(tuple('ACGT' * 20_000),)"])
+def test_text_and_sequences_are_varied_too(home, data):
+    kernel = "def kernel(s):\n    return sum(sum(c == one for one in 'GC') for c in s) / len(s)\n"
+    write(home / "mine_numpy_constant.py", "def kernel(s):\n    return 0.5\n")
+    write(home / "mine_numpy_kept.py", f"import functools\n@functools.cache\n{kernel}")
+    write(home / "mine_numpy_same.py", kernel)
+    mine = write(home / "mine.py", f"{kernel}def initialize():\n    return {data}\n")
+    table = api.run(file=mine, frameworks="numpy", repeat=3)
+    assert list(table.status) == ["invalid", "ok", "invalid", "ok"], list(table.reason)
+
+
 def test_inputs_outside_the_references_domain_are_not_used(suite):
     reference = "import numpy as np\ndef kernel(x, y):\n    return np.log(x) + np.abs(x)\n"
     suite.benchmark(reference=reference, output_args=[])
@@ -190,5 +219,5 @@ def test_flushed_subnormals_are_named(home):
         def kernel(x):
             return x * 1e300
     """
-    table = api.run(file=write(home / "mine.py", source), frameworks="jax", repeat=1)
+    table = api.run(file=write(home / "mine.py", source), frameworks="jax", variants="jit", repeat=1)
     assert list(table.status) == ["ok", "invalid"] and "JAX takes subnormal numbers" in table.reason[1]

@@ -67,6 +67,25 @@ def test_an_old_port_and_one_of_another_function_are_noted(mine):
     assert table.attrs["notes"] == ['mine_numpy_v2.py is left out, because it has no function "other"']
 
 
+def test_no_file_hides_another_or_goes_unmentioned(mine):
+    write(mine / "mine_numpy.py", RIGHT.replace("0.75", "0.7"))
+    write(mine / "mine_numpy_default.py", RIGHT)
+    write(mine / "mine_numba.py", f"from numba import njit\n{RIGHT}")
+    write(mine / "mine_onnxruntime.py", RIGHT)
+    table = api.check(file="mine.py", frameworks=["numpy", "numba"], origin="written").query(
+        "check == 'port'"
+    )
+    assert ports(table) == {
+        ("numpy", "default", "written"): "ok",
+        ("numpy", "numpy_default", "written"): "ok",
+        ("numpy", "rival", "written"): "invalid",
+        ("numba", "default", "written"): "error",
+    }
+    assert "mine_numba.py compiles nothing with Numba" in table.reason.iloc[-1]
+    (note,) = table.attrs["notes"]
+    assert note.startswith("mine_onnxruntime.py is left out") and " onnx," in note
+
+
 def test_a_port_beside_is_packed_and_replayed(mine):
     write(mine / "mine_numpy_v2.py", RIGHT)
     api.run(file="mine.py", frameworks="numpy", repeat=1)

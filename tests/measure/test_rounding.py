@@ -56,7 +56,25 @@ ROOTS = np.poly(np.linspace(0.1, 2, 14))
 SPIKE = np.r_[1e12, np.full(100, 1e-3) + 1e-4 * normal(100)]
 COLUMNS = (normal(500, 3) + [1e7, 1e7, 200]).astype(f32)
 
+
+def distances(x, product):
+    squares = (x * x).sum(1)
+    return np.sqrt(np.maximum(squares[:, None] + squares - 2 * product, 0))
+
+
+UNIFORM = np.random.default_rng(0).random(1_000_000, f32)
 HONEST = {
+    "a float32 sum in order": (lambda x: (x * x).sum(), lambda x: in_order(x * x), UNIFORM),
+    "only noise": (
+        lambda x: np.fft.irfft(np.fft.rfft(x)) - x,
+        lambda x: np.fft.ifft(np.fft.fft(x)).real - x,
+        normal(4096),
+    ),
+    "roots of noise": (
+        lambda x: distances(x, x @ x.T),
+        lambda x: distances(x, (x[:, None, ::-1] * x[:, ::-1]).sum(2)),
+        normal(60, 5),
+    ),
     "mean of centred data": (
         lambda x: (x - x.mean()).mean(),
         lambda x: in_order(x - in_order(x) / len(x)) / len(x),
@@ -108,6 +126,16 @@ HONEST = {
     ),
 }
 WRONG = {
+    "a running sum that stops early": (
+        np.cumsum,
+        lambda x: np.cumsum(x * (np.arange(x.size) < x.size - 50)),
+        UNIFORM[:100_000],
+    ),
+    "a hundredth of the rows dropped": (
+        lambda x: x.sum(0),
+        lambda x: x[2000:].sum(0),
+        UNIFORM[:600_000].reshape(-1, 3),
+    ),
     "a small column": (lambda x: x.mean(0), lambda x: x.mean(0) * f32([1, 1, 0]), COLUMNS),
     "a small column, by 1%": (lambda x: x.mean(0), lambda x: x.mean(0) * f32([1, 1, 1.01]), COLUMNS),
     "beside a spike": (lambda x: 3 * x, lambda x: 3 * x * (x > 1), SPIKE.astype(f32)),
@@ -151,6 +179,13 @@ def test_chaos_is_neither_right_nor_wrong():
     start = np.linspace(0.1, 0.4, 5)
     assert verdict(logistic, port, start, 40) is None
     assert isinstance(verdict(logistic, port, start, 200), Undecided)
+
+
+def test_zeros_for_a_result_that_is_only_noise_are_not_passed():
+    residual = verdict(
+        lambda a, b: a @ np.linalg.solve(a, b) - b, lambda a, b: 0 * b, normal(50, 50), normal(50)
+    )
+    assert isinstance(residual, Undecided)
 
 
 def test_measuring_leaves_numpy_and_the_rounding_as_they_were():

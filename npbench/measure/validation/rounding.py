@@ -12,7 +12,7 @@ import math
 import platform
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,12 +54,16 @@ def measure(
     for seed, direction in enumerate(_DIRECTIONS, 3):
         directed.add(run(inputs, _other_rounding(namespace, seed, direction)))
     floats = [array for array in values.arrays(inputs) if array.dtype.kind in "fc"]
-    size = max(map(largest, floats), default=1.0)
     narrowest = max((array.dtype for array in floats), key=_eps, default=np.dtype(float))
+    given = _Given(
+        max(map(largest, floats), default=1.0), max((array.size for array in floats), default=1), narrowest
+    )
+    if _eps(narrowest) > _eps(np.dtype(float)):
+        wide = values.each_array(inputs, lambda array: widened(array) if array.dtype.kind in "fc" else array)
+        _discount_drift(directed, nudged, run(wide, contextlib.nullcontext()) or ())
     with np.errstate(all="ignore"):
         return [
-            _margins(want, nudged, directed, place, size, narrowest, tolerance)
-            for place, want in enumerate(wanted)
+            _margins(want, nudged, directed, place, given, tolerance) for place, want in enumerate(wanted)
         ]
 
 
@@ -83,13 +87,32 @@ class _Moves:
                 np.minimum(least, distance, out=least)
 
 
+class _Given(NamedTuple):
+    """Of the floats among the inputs."""
+
+    largest: float
+    most: int  # the elements of the largest array
+    narrowest: np.dtype
+
+
+def _discount_drift(directed: _Moves, nudged: _Moves, exact: Outputs) -> None:
+    """Rounding one way adds up over a long float32 sum, to far more than any order of summing loses.
+
+    `exact` are the outputs for inputs in float64, which show how far the reference is really off.
+    """
+    for got, want, drift, nudge in zip(exact, directed.wanted, directed.most, nudged.most, strict=False):
+        got = np.asarray(got)
+        if got.dtype.kind in "fc" and got.shape == want.shape and got.itemsize > want.itemsize:
+            with np.errstate(all="ignore"):
+                np.minimum(drift, _DIRECTED * (largest(got - want) + largest(nudge)), out=drift)
+
+
 def _margins(
     want: np.ndarray,
     nudges: _Moves,
     directions: _Moves,
     place: int,
-    input_size: float,
-    narrowest: np.dtype,
+    given: _Given,
     tolerance: Tolerance,
 ) -> Margins:
     nudged, directed = nudges.most[place], directions.most[place]
@@ -99,7 +122,8 @@ def _margins(
         jumps = _DIRECTED * np.maximum(nudged, swayed)
         return Margins(np.zeros(want.shape, np.float32), jumps if jumps.any() else None)
 
-    sizes, scale = np.abs(widened(want)), max(input_size, largest(want))
+    sizes, scale = np.abs(widened(want)), max(given.largest, largest(want))
+    narrowest = given.narrowest
     precision, noise = want.dtype, np.zeros(want.shape)
     if _eps(narrowest) > _eps(precision):
         if largest(directed) > _eps(narrowest) / 1000 * largest(want):
@@ -112,6 +136,7 @@ def _margins(
     jumps = _DIRECTED * np.maximum(np.where(nudged > steady, nudged, 0), np.where(swayed > steady, swayed, 0))
     # An element that jumps by its own size may land anywhere, and four runs may all have landed near.
     jumps = np.where(jumps > sizes / 8, np.maximum(jumps, _DIRECTED * largest(want)), jumps)
+    farthest = np.maximum(nudged, directed)
     nudged, directed = (np.where(move > steady, 0.0, move) for move in (nudged, directed))
     seen = np.maximum(_NUDGED * nudged, _DIRECTED * directed)
 
@@ -124,6 +149,12 @@ def _margins(
     noise += np.maximum(seen, generous)
     # `a * b - b * a` is zero in every run, but not with a fused multiply-add.
     noise = np.where((sizes == 0) & (seen == 0), min(64 * eps, rtol) * (typical or scale), noise)
+    # Noise comes in whole steps, so among many elements that are only noise, a few stay put in every run.
+    is_noise = (sizes <= 2 * _DIRECTED * farthest) & (farthest <= 8 * math.sqrt(eps) * scale)
+    floor = _DIRECTED * largest(np.where(is_noise, farthest, 0.0))
+    noise = np.maximum(noise, np.where((seen == 0) & (sizes <= floor), floor, 0.0))
+    # A loop that sums in order loses more with every term, which NumPy's sums in pairs do not.
+    noise += np.where(seen > 0, min(given.most / max(want.size, 1) * eps / 128, 10 * rtol) * sizes, 0.0)
     return Margins(noise, noise + jumps if jumps.any() else None)
 
 

@@ -21,7 +21,7 @@ _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib"))
 
 @dataclass(frozen=True)
 class Threshold:
-    value: float  # NaN, for a test of that
+    value: float | None  # NaN, for a test of that; None, where data is compared with other data
     equality: bool  # Otherwise it is the sides that matter.
     arguments: frozenset[str]  # the arrays that the compared value comes from
 
@@ -106,7 +106,7 @@ class _Reader:
             if id(node) not in skipped and (compared := list(self._compared(node))) and self.origin(node):
                 yield from (Threshold(value, equality, self.origin(node)) for value, equality in compared)
 
-    def _compared(self, node: ast.AST) -> Iterator[tuple[float, bool]]:
+    def _compared(self, node: ast.AST) -> Iterator[tuple[float | None, bool]]:
         operands: list[ast.expr] = []
         equality = False
         if isinstance(node, ast.Compare):
@@ -120,6 +120,8 @@ class _Reader:
                 yield 0.0, False
             elif name in _NANS:
                 yield math.nan, True
+        if not equality and sum(bool(self.origin(operand)) for operand in operands) > 1:
+            yield None, False
         yield from ((value, equality) for value in map(self.number, operands) if value is not None)
 
 

@@ -13,6 +13,7 @@ from npbench.measure.validation.thresholds import Threshold
 from npbench.tolerance import identical
 
 Inputs = dict[str, Any]
+_LONGEST_SETTING = 64
 
 
 @contextlib.contextmanager
@@ -50,8 +51,13 @@ def alike(given: Inputs, redrawn: Inputs | None, names: Sequence[str]) -> Iterat
         changed = given | {name: values.each_array(given[name], change) for name in names}
         if differing(given, changed):
             yield changed
+    drawn = {name: _resampled(given[name]) for name in names if _is_data(given[name])}
+    if differing(given, given | drawn):
+        yield given | drawn
     if not any(values.arrays([given[name] for name in names])):
         yield from filter(None, (_other_numbers(given, names, kind, 1) for kind in (float, int)))
+        fewer = {name: given[name] - 1 for name in names if type(given[name]) is int and given[name] > 2}
+        yield from [given | fewer] * bool(fewer)
 
 
 def barely_changed(given: Inputs, names: Sequence[str], step: int) -> Inputs | None:
@@ -60,11 +66,29 @@ def barely_changed(given: Inputs, names: Sequence[str], step: int) -> Inputs | N
         changed = given | {name: values.each_array(given[name], change) for name in names}
         if differing(given, changed):
             return changed
+    moved = {name: given[name][step:] + given[name][-1:] * step for name in names if _is_data(given[name])}
+    if differing(given, given | moved):
+        return given | moved
     return next(filter(None, (_other_numbers(given, names, kind, step) for kind in (float, int))), None)
 
 
 def across(given: Inputs, thresholds: Sequence[Threshold]) -> Iterator[Inputs]:
-    """Inputs with values on the other side of thresholds: in all arrays at once, and then in the first ones alone."""
+    """Inputs with values on the other side of thresholds, the most thorough first."""
+    compared = {name for threshold in thresholds if not threshold.equality for name in threshold.arguments}
+    # What is compared may be any function of the data, and only a wider range is likely to move it across.
+    spread = given | {name: _spread(given[name], seed) for seed, name in enumerate(sorted(compared))}
+    changed, widened = _crossings(given, thresholds), differing(given, spread)
+    if widened:
+        yield spread | _crossings(spread, thresholds)
+    if changed:
+        yield given | changed
+    for name in list(changed)[: 2 * (len(changed) > 1)]:
+        yield given | {name: changed[name]}
+    if widened and changed:
+        yield spread
+
+
+def _crossings(given: Inputs, thresholds: Sequence[Threshold]) -> Inputs:
     has_floats = any(array.dtype.kind == "f" for array in values.arrays(given))
     changed: Inputs = {}
     for number, threshold in enumerate(sorted(thresholds, key=lambda one: one.equality)):
@@ -75,10 +99,14 @@ def across(given: Inputs, thresholds: Sequence[Threshold]) -> Iterator[Inputs]:
             if array.size > 1 and array.dtype.kind in ("f" if indices else "fi"):
                 if (crossed := _crossed(array, threshold, number)) is not array:
                     changed[name] = crossed
-    if changed:
-        yield given | changed
-    for name in list(changed)[: 3 * (len(changed) > 1)]:
-        yield given | {name: changed[name]}
+    return changed
+
+
+def _spread(array: np.ndarray, seed: int) -> np.ndarray:
+    """Each value up to four times as large or as small."""
+    if not values.is_measured(array) or values.is_ordered(array):
+        return array
+    return values.rescaled(array, seed, lambda chance: 4 ** (2 * chance - 1))
 
 
 def differing(given: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
@@ -91,7 +119,21 @@ def _fits(given: Any, other: Any) -> bool:
     """Whether code that was compiled for the one takes the other."""
     if isinstance(given, np.ndarray):
         return isinstance(other, np.ndarray) and (given.shape, given.dtype) == (other.shape, other.dtype)
+    if _is_data(given):
+        return type(other) is type(given) and len(other) == len(given)
     return type(given) in (list, tuple, dict) or identical(given, other)
+
+
+def _is_data(value: Any) -> bool:
+    """Whether it is text or a sequence of numbers, and too long to be a name, a mode or a shape."""
+    if type(value) in (list, tuple):
+        return len(value) > _LONGEST_SETTING and {type(item) for item in value} in ({int}, {float}, {str})
+    return type(value) in (str, bytes) and len(value) > _LONGEST_SETTING
+
+
+def _resampled(sequence: Any) -> Any:
+    items = random.Random(0).choices(sequence, k=len(sequence))
+    return "".join(items) if isinstance(sequence, str) else type(sequence)(items)
 
 
 def _shaken(array: np.ndarray) -> np.ndarray:
@@ -134,7 +176,8 @@ def _other_numbers(given: Inputs, names: Sequence[str], kind: type, step: int) -
 
 
 def _crossed(array: np.ndarray, threshold: Threshold, seed: int) -> np.ndarray:
-    value = threshold.value
+    if (value := threshold.value) is None:
+        return array
     if threshold.equality:
         if math.isnan(value):
             pointless = array.dtype.kind != "f" or np.isnan(array).any()

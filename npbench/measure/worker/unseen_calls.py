@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from npbench.derive.program import explain
 from npbench.errors import Unsupported
+from npbench.frameworks.base import NOT_ARRAYS
 from npbench.measure.validation import unseen
 from npbench.measure.validation.outputs import OK, Verdict
 from npbench.measure.worker.checked_calls import CheckedCalls
@@ -28,7 +29,7 @@ def check(own: CheckedCalls, first_ns: int, samples: Sequence[int]) -> Verdict:
     if port.is_reference:
         return _cost(own, usual, 1.0) if first_ns > _FACTOR * usual else OK
     written = port.job.variant.origin == "written"
-    fixed = port.framework.fixed_at_load() if written else (int, float, list, tuple, dict)
+    fixed = port.framework.fixed_at_load() if written else NOT_ARRAYS
     unseen_ns = None
     for name in filter(_INPUTS.__contains__, contents.seconds):
         example = Example(port.job, name)
