@@ -3,7 +3,7 @@
 # Nothing is imported up here, where a Ctrl-C would end in a traceback.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Sequence
+    from collections.abc import Callable, Sequence
 
     from npbench.cli.parsing import Parser
 
@@ -23,8 +23,8 @@ def main(arguments: "Sequence[str] | None" = None) -> int:
     return code_of(lambda: _dispatch(arguments))
 
 
-def build_parser(words: "Container[str] | None" = None) -> "Parser":
-    """Only the commands among `words`, if those are given, get their flags."""
+def build_parser(words: "Sequence[str] | None" = None) -> "Parser":
+    """Given the command line's `words`, it leaves out what cannot be needed to parse them."""
     import importlib
 
     from npbench.cli.parsing import Parser, add_places
@@ -34,7 +34,7 @@ def build_parser(words: "Container[str] | None" = None) -> "Parser":
     parser.add_argument("--version", action="version", version=f"npbench {VERSION}")
     add_places(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name in _COMMANDS:
+    for name in words[:1] if words and words[0] in _COMMANDS else _COMMANDS:
         module = importlib.import_module(f"npbench.cli.{'listing' if name == 'list' else name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         if words is None or name in words:

@@ -1,7 +1,6 @@
 """Flags from classes of options and back, and errors of one line."""
 
 import argparse
-import dataclasses
 import re
 from typing import Any, NoReturn, TypeVar
 
@@ -35,7 +34,7 @@ def add_places(parser: argparse.ArgumentParser, inherit: bool = False) -> None:
 
 def add_options(parser: Any, options: type) -> None:
     """A flag for each field of a class of options that states one."""
-    for field in dataclasses.fields(options):
+    for field in _fields(options):
         if flag := field.metadata.get("flag"):
             # What is not given stays out of the result, and so keeps the default of its field.
             named = {"dest": field.name} if flag.spellings else {}
@@ -48,7 +47,7 @@ def given(parsed: argparse.Namespace, options: type) -> dict[str, Any]:
     """The options of that class that the command line has, as the API takes them."""
     values = vars(parsed) | {"suites": parsed.suite}
     found = {}
-    for field in dataclasses.fields(options):
+    for field in _fields(options):
         if field.name in values:
             read = field.metadata["flag"].read if field.metadata else None
             found[field.name] = read(values[field.name]) if read else values[field.name]
@@ -61,3 +60,9 @@ def read_options(parsed: argparse.Namespace, options: type[_Options], **more: An
 
 def add_json(parser: Any) -> None:
     parser.add_argument("--json", action="store_true", help="print only JSON on standard output")
+
+
+def _fields(options: type) -> tuple[Any, ...]:
+    import dataclasses  # Late: it would add a tenth to `npbench --help`.
+
+    return dataclasses.fields(options)
