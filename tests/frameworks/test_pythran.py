@@ -2,11 +2,12 @@
 
 import copy
 import os
+import sys
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from harness import npbench
+from harness import ROOT, call, npbench
 
 from npbench.derive.program import explain
 from npbench.errors import Unavailable, Unsupported
@@ -212,3 +213,23 @@ def test_without_blas_a_product_is_unavailable(pythran, monkeypatch):
     monkeypatch.setattr(toolchain.Toolchain, "_links_blas", lambda self, library: False)
     with pytest.raises(Unavailable, match="libopenblas-dev"):
         derive(create(), kernel, matrix())
+
+
+@pytest.mark.downloads
+def test_the_release_that_needs_cpp17(home, monkeypatch):
+    """It asks for a setuptools that is too old for our own environment, so it gets a folder of its own."""
+    packages = ("pythran==0.19.0", "gast==0.7.0", "beniget==0.5.1")
+    assert call(sys.executable, "-m", "pip", "install", "--no-deps", "--target", home, *packages).code == 0
+    monkeypatch.setenv("PYTHONPATH", str(home))
+    cells = npbench(
+        "run",
+        ROOT / "tests" / "unseen" / "views.py",
+        "-f",
+        "pythran",
+        "--variant",
+        "default",
+        "-r",
+        1,
+        "--json",
+    )
+    assert [(cell["version"], cell["status"]) for cell in cells.json[1:]] == [("0.19.0", "ok")]
