@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from operator import itemgetter
+from statistics import geometric_mean
 from typing import Any, Literal, TypedDict
 
 from npbench import keys
@@ -268,14 +269,34 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
         "cache": first["cache"],
         "payback_calls": None,
         "peak_memory": max([trial["peak_memory"] or 0 for trial in timed], default=0) or None,
-        "latency": loads(first["latency"] or "null") if timed else None,
-        "metrics": loads(worst["metrics"] or "null"),
+        "latency": _latency([loads(trial["latency"] or "null") for trial in timed]),
+        "metrics": _metrics([loads(trial["metrics"] or "null") for trial in timed or [worst]]),
         "lines": cell["lines"],
         "lines_changed": cell["lines_changed"],
         "settings": settings,
         "output": worst["output"],
         "offered": loads(cell["offered"] or "null"),
     }
+
+
+def _latency(tails: list[dict[str, Any] | None]) -> dict[str, Any] | None:
+    """The first trial's, with each percentile averaged over all trials as their medians are."""
+    if len(tails) < 2 or tails[0] is None:
+        return tails[0] if tails else None
+    each = [(tail or {}).get("percentiles_s", {}) for tail in tails]
+    found = {name: [one[name] for one in each if one.get(name)] for name in each[0]}
+    combined = {
+        name: (max if name == "max" else geometric_mean)(times) for name, times in found.items() if times
+    }
+    return tails[0] | {"percentiles_s": combined}
+
+
+def _metrics(each: list[dict[str, Any] | None]) -> dict[str, Any] | None:
+    """The first trial's, with its rates averaged over all trials."""
+    if len(each) < 2 or each[0] is None:
+        return each[0]
+    rates = {name: [one[name] for one in each if one and one.get(name)] for name in ("throughput", "qps")}
+    return each[0] | {name: geometric_mean(values) for name, values in rates.items() if values}
 
 
 def _warnings(trials: list[TrialRow], medians: list[float], settings: dict[str, Any]) -> Iterator[str]:

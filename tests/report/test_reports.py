@@ -164,3 +164,16 @@ def test_intervals_cover_the_truth_as_often_as_they_claim(paired):
 def test_the_default_protocol_stops_by_count_time_and_cap(seconds, samples):
     ticks = itertools.count()
     assert len(timing.collect(lambda: 1, PROTOCOLS["default"], lambda: next(ticks) * seconds)) == samples
+
+
+def test_a_models_tail_and_throughput_cover_all_of_its_trials():
+    history, cell = History().run(), dataclasses.replace(BLANK, id="model", run=0, mode="infer")
+    for number, seconds in enumerate((1, 4)):
+        tail = {"percentiles_s": {"p50": seconds, "max": 10 * seconds}}
+        outcome = Outcome(
+            "ok", samples_ns=[seconds * 10**9], latency=tail, metrics={"throughput": 1 / seconds}
+        )
+        history.batches.append(rows.of_trial(Trial(cell, number, outcome)))
+    (found,) = history.latest()
+    assert found["latency"]["percentiles_s"] == pytest.approx({"p50": found["median_s"], "max": 40})
+    assert found["metrics"]["throughput"] == pytest.approx(1 / found["median_s"])
