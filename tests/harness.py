@@ -1,6 +1,7 @@
 """Driving the real command line, and writing small suites for it."""
 
 import json
+import signal
 import subprocess
 import sys
 import textwrap
@@ -63,6 +64,8 @@ def npbench(*arguments, **options):
 
 def start(*arguments, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A shell starts its background jobs with Ctrl-C ignored, and their children inherit that.
+    options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes, **options)
 
 

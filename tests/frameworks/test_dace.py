@@ -117,7 +117,7 @@ def test_the_gpu_is_unavailable_without_a_device(home):
 
 def test_a_port_scheduled_for_the_cpu_is_not_offered_on_the_gpu():
     bench = built_in("atax")
-    assert [variant.name for variant in create().variants(bench)] == ["cpu", "auto_opt"]
+    assert [variant.name for variant in create().variants(bench)] == ["cpu", "auto_opt", "decorator"]
     assert create("dace_gpu").variants(bench) == [Variant("auto_opt", "derived")]
 
 

@@ -46,7 +46,8 @@ def load(framework, bench, name):
 def test_npbench_suffixes_keep_their_variant_names(framework, tmp_path):
     bench = benchmark(tmp_path, k_numba="", k_numba_npr="", k_numba_o="", k_numba_prange="")
     assert [variant.name for variant in framework.variants(bench)] == [
-        *("default", "nopython-mode-parallel-range", "object-mode", "prange", "serial", "parallel")
+        *("default", "nopython-mode-parallel-range", "object-mode", "prange"),
+        *("serial", "parallel", "decorator"),
     ]
 
 

@@ -88,7 +88,7 @@ def test_stopping_the_parent_keeps_finished_cells_and_leaves_no_worker(suite, ho
     suite.port()
     suite.benchmark("second")
     suite.port("", HANG.format(call=2, notes=str(home / "notes")), benchmark="second")
-    with start(*suite.arguments(), preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as parent:
+    with start(*suite.arguments()) as parent:
         wait_until((home / "notes").exists)
         os.kill(parent.pid, sent)
         assert parent.wait(60) == code

@@ -93,7 +93,7 @@ def test_measure_sends_helpers_and_constants_and_leaves_the_arguments_alone(home
         ("step", "jax", "ok"),
         ("step", "jax", "unsupported"),  # the bare decorator
     }
-    assert table.speedup.is_monotonic_decreasing
+    assert table.speedup.fillna(0).is_monotonic_decreasing
     assert (x == np.linspace(0, 1, 20) ** 2).all() and not list(home.iterdir())
 
 
