@@ -88,11 +88,12 @@ class NumbaFramework(Framework):
         kernel = bench.function(Path(variant.path))
         _refuse_without_jit(self._numba)  # The port may have set it.
         module, written = bench.module(Path(variant.path)), self._builder.written()
-        if not any(map(_uses_numba, {module, *written})):
-            raise UsageError(f"{Path(variant.path).name} compiles nothing with Numba; add @numba.njit")
         folder = self._compile(kernel, module, _arguments(bench, data), self._builder.sources())
         if self._builder.written() != written:  # A function imported a file, which the key knows nothing of.
             build_cache.empty(folder)
+        # A suite's port may call a library that is built on Numba.
+        if bench.spec.script and not any(map(_uses_numba, {module, *self._builder.written()})):
+            raise UsageError(f"{Path(variant.path).name} compiles nothing with Numba; add @numba.njit")
         return kernel
 
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:

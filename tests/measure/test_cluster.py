@@ -240,7 +240,7 @@ def test_resume_completes_the_run_of_a_lost_scheduler_even_without_one(own, suit
 
 def test_a_worker_with_another_version_is_left_out(own, suite, tmp_path):
     package = shutil.copytree(ROOT / "npbench", tmp_path / "old" / "npbench")
-    write(package / "__init__.py", (package / "__init__.py").read_text().replace(api.__version__, "0.0.1"))
+    write(package / "version.py", (package / "version.py").read_text().replace(api.__version__, "0.0.1"))
     suite.port()
     own.worker("--no-nanny", env={"PYTHONPATH": str(package.parent)})
     assert "it has npbench 0.0.1" in suite.run("--scheduler", own.address).refusal()
