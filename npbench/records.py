@@ -19,6 +19,7 @@ SCRIPT_SUITE = "script"  # the suite of a user's own file or manifest
 LIBRARY_VARIANTS = ("lib", "lib-implementation")
 # The derived variant that is the reference, unedited, under a framework's own decorator.
 DECORATOR = "decorator"
+DROP_IN = "drop_in"  # the function of a port's file that takes and returns NumPy arrays
 
 
 def has_failed(cell: Mapping[str, Any]) -> bool:

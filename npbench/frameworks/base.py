@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from npbench.errors import Unsupported
+from npbench.frameworks import derived_files
 from npbench.frameworks.variants import choose_variants
 from npbench.machine import usable_cores
-from npbench.records import DECORATOR, FrameworkSpec, Kernel, Variant
+from npbench.records import DECORATOR, DROP_IN, FrameworkSpec, Kernel, Variant
 from npbench.spans.recorder import Recorder
 from npbench.suites.benchmark import Benchmark
 
@@ -24,7 +25,7 @@ RESOLVED: dict[str, FrameworkSpec] = {}
 class Framework:
     """Runs ports that take and return NumPy arrays. A subclass overrides what is special about it."""
 
-    #: The variants that `derive` can make from a reference.
+    #: The variants that `port_text` or `derive` can make from a reference.
     derived_variants: tuple[str, ...] = ()
     #: Whether the class has `decorate`, and so the variant `decorator`.
     has_decorator = False
@@ -132,13 +133,32 @@ class Framework:
         return written + [Variant(name, "derived") for name in derived]
 
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
-        """Load one variant alone and compile it for `data`, the parameters and host inputs by name."""
+        """Load one variant alone and compile it for `data`, the parameters and host inputs by name.
+
+        A derived variant has a path too, if `port_text` made a file of it.
+        """
         if variant.path is None:
             return self.derive(bench, variant.name, data)
         return bench.function(Path(variant.path))
 
+    def load_drop_in(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
+        """The function `drop_in` of a variant's file, which has one: the port on NumPy arrays."""
+        assert variant.path is not None
+        self.load(bench, variant, data)  # It compiles, and keeps what it compiled.
+        return bench.function(Path(variant.path), DROP_IN)
+
+    def port_text(self, bench: Benchmark, name: str, data: dict[str, Any]) -> str | None:
+        """The derived variant `name` as the text of a Python file, or None if this class makes no files.
+
+        The file defines the reference's function on the framework's arrays, as a written port does, and `drop_in`.
+        Only `Unsupported` is a refusal. `prepare` has not been called, and the framework may not be installed.
+        """
+        return None
+
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
         """Make the variant `name` from the reference. Raises `Unsupported` rather than risk being wrong."""
+        if (text := self.port_text(bench, name, data)) is not None:
+            return self.load(bench, Variant(name, "derived", str(derived_files.place(text))), data)
         if self.array_module is None:
             raise Unsupported(f"{self.fname} cannot derive a port from the reference")
         return self.array_module.derive(bench, data)

@@ -111,7 +111,9 @@ class Benchmark:
         mount(kernels)
         if self.spec.script and str(kernels) not in sys.path:
             sys.path.append(str(kernels))  # It may import its neighbours, as under `python mine.py`.
-        inside = path.relative_to(kernels) if path.is_relative_to(kernels) else Path(path.name)
+        # The cache, with its derived ports, may lie below a user's file.
+        is_inside = path.parent == kernels if self.spec.script else path.is_relative_to(kernels)
+        inside = path.relative_to(kernels) if is_inside else Path(path.name)
         try:
             return import_file(".".join([PACKAGE, *inside.with_suffix("").parts]), path.resolve())
         except ModuleNotFoundError as error:
