@@ -11,8 +11,8 @@ from typing import Any, ParamSpec, TypeVar
 
 import pandas as pd
 
-from npbench.arguments import DATABASE, Names, PathLike, Paths
-from npbench.frames import frame
+from npbench.arguments import DATABASE, Names, PathLike, Paths, given
+from npbench.frames import frame, records
 from npbench.measure.options import CheckOptions, RunOptions
 from npbench.models.options import InferOptions
 from npbench.records import Findings
@@ -65,13 +65,35 @@ def measure(
 
     The function's source, its helpers and the constants that they use go to the workers; your arrays are left as
     they are. `options` are those of `run`, such as `frameworks` and `protocol`. Nothing is stored without `db`.
+    The last of the frame's `attrs["notes"]` names the fastest port, and the call of `port` that writes it.
     """
     from npbench.measure.function import as_script
+    from npbench.port import functions
 
     with as_script(function, arguments) as script:
         table = run(file=script.target, db=script.folder / DATABASE if db is None else db, **options)
     table["reason"] = list(map(script.reword, table["reason"]))
+    cells: list[Any] = [cell | {"offered": None} for cell in records(table)]
+    tolerance = given(rtol=options.get("rtol"), atol=options.get("atol"))
+    if winner := functions.remember(function, cells, tolerance):
+        table.attrs["notes"].append(winner)
     return table.sort_values("speedup", ascending=False, kind="stable", ignore_index=True)
+
+
+def port(target: PathLike | Callable[..., Any], *arguments: Any, **options: Any) -> dict[str, Any]:
+    """Write a port as a file, once both its function and its `drop_in` have been checked against the reference.
+
+    `target` is `FILE.py[:FUNCTION]` or a benchmark, which a framework may follow; or a function, which its
+    arguments follow. `options` are those of `npbench port`, such as `framework`, `variant`, `output` and `force`.
+    Returns the `path`, `text`, `framework`, `variant`, `origin`, `status`, `reason`, `usage` and `notes`, and
+    raises `UsageError` where the command would write nothing.
+    """
+    from npbench.port import export, functions
+    from npbench.port.options import PortOptions
+
+    if callable(target):
+        return dict(functions.port(target, arguments, options))
+    return dict(export.port(PortOptions(target, *arguments, **options)))
 
 
 @_taking(CheckOptions)

@@ -13,6 +13,9 @@ _Row = TypeVar("_Row", bound=Mapping[str, Any])
 TIMED = ("ok", "unchecked")
 FAILED = ("invalid", "error", "crashed", "timeout")
 
+END_TO_END = "end-to-end"
+RANKED_MODES = ("plain", END_TO_END)  # Each has speedups and totals of its own.
+
 BASELINE = "numpy"
 SCRIPT_SUITE = "script"  # the suite of a user's own file or manifest
 # Variants that hand the work to a library routine: shown, but left out of totals. The second is NPBench's.
@@ -95,6 +98,8 @@ class Variant:
     name: str
     origin: Origin
     path: str | None = None
+    # Of a derived port's file. The worker that loads it puts it in its own machine's cache.
+    text: str | None = field(default=None, repr=False)
 
     @property
     def is_decorator(self) -> bool:
@@ -140,6 +145,7 @@ class RunSettings:
     protocol: Protocol = Protocol(1, 1)
     validate: bool = True
     latency: bool = False
+    end_to_end: bool = False  # Call ports on NumPy arrays, with conversions inside the clock.
     cold: bool = False  # Neither read nor fill the cache.
     cores: tuple[int, ...] = ()  # to pin timing workers to
     trace: str = ""  # the level, if spans are wanted
@@ -157,7 +163,18 @@ class RunSettings:
 class Job:
     """All that one worker needs to know."""
 
-    kind: Literal["probe", "inspect", "reference", "rounding", "audit", "discover", "trial", "answers"]
+    kind: Literal[
+        "probe",
+        "inspect",
+        "reference",
+        "rounding",
+        "audit",
+        "discover",
+        "variants",
+        "derive",
+        "trial",
+        "answers",
+    ]
     settings: RunSettings
     threads: int
     subjects: tuple[Subject, ...] = ()  # one, but any number in a probe
@@ -165,6 +182,7 @@ class Job:
     folder: str = ""  # where the reference job leaves inputs and expected outputs for the others
     framework: FrameworkSpec | None = None
     variant: Variant | None = None
+    ports: tuple[tuple[FrameworkSpec, str], ...] = ()  # to derive, each with its variant's name
     timed: bool = False
     unseen: bool = True  # Also check ports on inputs that they have not seen.
     example: str = ""  # the one whose rounding is measured
@@ -204,6 +222,7 @@ class Outcome:
     # The cores' worth of work by other programs that the idle cores could not take.
     crowding: float | None = None
     output: str = ""
+    phase: str = ""  # what the worker was doing last; not stored
     details: dict[str, Any] = field(default_factory=dict)  # for the job's sender, and not stored
 
 
@@ -246,6 +265,7 @@ class Trial:
     outcome: Outcome
     sources: dict[str, str] = field(default_factory=dict)  # the texts behind the cell's `digest` and `source`
     host: str = ""  # in a cluster
+    notes: tuple[str, ...] = ()  # for the user, and not stored
 
 
 @dataclass(frozen=True)

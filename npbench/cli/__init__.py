@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 _PURPOSE = "Which framework runs your NumPy code fastest, is its answer right, and how sure can you be?"
 # Each has the module of its name, except that `list` has `listing`.
 _COMMANDS = """
-    run infer results plot report history compare gate comment replay pack merge check list show new suite doctor cache
+    run port infer results plot report history compare gate comment replay pack merge check list show new suite
+    doctor cache
 """.split()
 
 

@@ -3,6 +3,7 @@
 from npbench.cli.model_tables import print_models
 from npbench.cli.printing import print_table, say
 from npbench.cli.statuses import print_reasons
+from npbench.records import RANKED_MODES
 from npbench.report import matrix, remarks, tables
 from npbench.results import words
 from npbench.results.summaries import Summary, by_case, is_model
@@ -16,9 +17,9 @@ def print_cells(cells: list[Summary]) -> None:
         sentences = []
         if group[0]["mode"] == "latency":
             sentences = [remarks.tail_cause(cell) for cell in group if cell["latency"]]
-        elif group[0]["mode"] == "plain" and len({cell["benchmark"] for cell in group}) == 1:
+        elif group[0]["mode"] in RANKED_MODES and len({cell["benchmark"] for cell in group}) == 1:
             sentences = [matrix.fastest(case) for case in by_case(group)]
-        elif group[0]["mode"] == "plain":
+        elif group[0]["mode"] in RANKED_MODES:
             _print_totals(matrix.build(group))
             sentences = list(remarks.outdated(group))
         for sentence in filter(None, sentences):

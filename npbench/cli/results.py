@@ -30,7 +30,7 @@ def execute(parsed: argparse.Namespace) -> int:
 
     from npbench.cli.cell_tables import print_cells, print_titled
     from npbench.cli.statuses import tally
-    from npbench.records import Findings
+    from npbench.records import RANKED_MODES, Findings
     from npbench.report import google_benchmark, markup, matrix, privacy, remarks, tables
     from npbench.results import summaries
     from npbench.results.options import ResultsOptions
@@ -57,7 +57,7 @@ def execute(parsed: argparse.Namespace) -> int:
                 say((markup.as_markdown if parsed.markdown else markup.as_latex)(table))
             else:
                 print_titled(table)
-            if parsed.matrix and group[0]["mode"] == "plain":
+            if parsed.matrix and group[0]["mode"] in RANKED_MODES:
                 for note in remarks.outdated(group):
                     say(note, error=True)
         for warning in (*remarks.drift(found), *remarks.warnings(found)):

@@ -1,6 +1,7 @@
 """Measure benchmarks, or your own function, on frameworks; validate and store every cell."""
 
 import argparse
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from npbench.cli import parsing
@@ -21,16 +22,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(parsed: argparse.Namespace) -> int:
     from npbench.measure import session
     from npbench.measure.options import RunOptions
+    from npbench.measure.request import KernelRequest
+    from npbench.port import winners
     from npbench.reproduce.stored_request import asked
     from npbench.tracing import Tracer
 
     with progress_bar() as progress:
         options = parsing.read_options(parsed, RunOptions, progress=progress)
-        found = session.run(*asked(options), options, Tracer.of(options))
-    return report(found, parsed.db, parsed.json)
+        request, settings = asked(options)
+        found = session.run(request, settings, options, Tracer.of(options))
+    advice = winners.advice(found.rows, request, options) if isinstance(request, KernelRequest) else ()
+    return report(found, parsed.db, parsed.json, advice)
 
 
-def report(found: "Findings[Summary]", db: str, as_json: bool = False) -> int:
+def report(found: "Findings[Summary]", db: str, as_json: bool = False, advice: Iterable[str] = ()) -> int:
     from npbench.cli.cell_tables import print_cells
     from npbench.cli.statuses import tally
 
@@ -41,5 +46,7 @@ def report(found: "Findings[Summary]", db: str, as_json: bool = False) -> int:
             say(f"warning: {warning}", error=True)
     else:
         print_cells(found.rows)
+        for line in advice:
+            say(line)
         say(f"{tally(found.rows) or 'no cells'}; stored in {db} as run {found.attrs['run']}")
     return exit_code(found.attrs)

@@ -9,10 +9,14 @@ from npbench import cache, files
 _TIME = 1_000_000_000
 
 
+def name(text: str) -> str:
+    """It becomes that of the module, so it must differ from every other port's."""
+    return f"derived_{cache.digest(text)[:8]}.py"
+
+
 def place(text: str) -> Path:
     """The file that holds `text`. The same text always has the same path and time."""
-    # The name becomes that of the module, so it must differ from every other port's.
-    path = cache.shared("ports", text) / f"derived_{cache.digest(text)[:8]}.py"
+    path = cache.shared("ports", text) / name(text)
     if not path.is_file() or path.read_bytes() != text.encode():
         with files.replacing(path) as draft:
             draft.write_bytes(text.encode())

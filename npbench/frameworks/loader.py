@@ -48,6 +48,12 @@ def create(spec: FrameworkSpec) -> Framework:
     return framework
 
 
+def makes_files(framework: Framework) -> bool:
+    """Not if a subclass has its own `derive`, which the `port_text` that it inherits would pass over."""
+    owner = next(kind for kind in type(framework).__mro__ if vars(kind).keys() & {"derive", "port_text"})
+    return "port_text" in vars(owner)
+
+
 def variants(framework: Framework, benchmarks: Iterable[BenchmarkSpec]) -> list[list[dict[str, Any]] | str]:
     """Those that a framework has of each benchmark, as JSON values."""
     return [_variants(framework, Benchmark.from_spec(spec)) for spec in benchmarks]

@@ -44,6 +44,7 @@ def check(options: CheckOptions) -> Findings[Checked]:
         def examine(case: Case) -> list[Checked]:
             audit, trials = local.check(plan, case, launcher, max(1, workers // len(plan.cases)))
             finished.append(case)
+            plan.notes.extend(dict.fromkeys(note for trial in trials for note in trial.notes))
             return [_row(case, None, audit), *(_row(case, trial.cell, trial.outcome) for trial in trials)]
 
         found = [row for batch in in_parallel(launcher, examine, plan.cases, workers) for row in batch]

@@ -39,7 +39,10 @@ class Script:
 
 
 @contextlib.contextmanager
-def as_script(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Iterator[Script]:
+def as_script(
+    function: Callable[..., Any], arguments: tuple[Any, ...], as_kernel: bool = True
+) -> Iterator[Script]:
+    """With `as_kernel` the script also calls it `kernel`, so that the benchmark has the function's plain name."""
     try:
         program = source.read(function, libraries=True)
         inspect.signature(function).bind(*arguments)
@@ -64,8 +67,8 @@ def as_script(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Itera
     ]
     text, lines = program.render("\n".join(header))
     entry = "" if program.entry == "kernel" else program.entry
-    if entry and "kernel" not in program.functions and "kernel" not in program.constants:
-        text, entry = f"{text}kernel = {entry}\n", ""  # So the benchmark has the function's plain name.
+    if as_kernel and entry and "kernel" not in program.functions and "kernel" not in program.constants:
+        text, entry = f"{text}kernel = {entry}\n", ""
     described = {name: _described(value) for name, value in given.items()}
 
     def users_line(place: re.Match[str]) -> str:

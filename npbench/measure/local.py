@@ -6,11 +6,12 @@ import random
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 
-from npbench.measure import references
+from npbench.measure import derivation, exported, machine_faults, references
 from npbench.measure.columns import Column, in_parallel
 from npbench.measure.launch import Launcher
 from npbench.measure.plan import Entry, Plan
 from npbench.measure.work import Case
+from npbench.measure.worker.channel import LOADING
 from npbench.records import TIMED, Cell, Job, Outcome, Protocol, Trial, Variant
 
 DECORATOR_S = 60.0
@@ -27,13 +28,13 @@ class Stage:
 
     def trial(self, entry: Entry, number: int = 0, timed: bool = True) -> Trial:
         if isinstance(entry.task, Outcome):
-            return Trial(entry.cell, number, entry.task, entry.sources)
+            return Trial(entry.cell, number, entry.task, entry.sources, notes=entry.notes)
         self.launcher.notify(f"{entry.cell.benchmark} · {entry.cell.framework}/{entry.cell.variant}")
         job = self.job.but(kind="trial", framework=entry.column.framework, variant=entry.task, timed=timed)
         # One trial is enough to find a port that does not compute its answer.
         job = job.but(unseen=number == 0)
-        outcome = self._try_decorator(job) if entry.task.is_decorator else self.launcher.run(job)
-        return Trial(entry.cell, number, outcome, entry.sources)
+        outcome = self._try_decorator(job) if entry.task.is_decorator else run_trial(self.launcher, job)
+        return Trial(entry.cell, number, outcome, entry.sources, notes=entry.notes)
 
     def _try_decorator(self, job: Job) -> Outcome:
         """A compiler that meets code which was not written for it may unroll a loop for ever, or crash."""
@@ -41,9 +42,18 @@ class Stage:
         limits = dataclasses.replace(job.limits, load_s=seconds)
         outcome = self.launcher.run(job.but(settings=job.settings.but(limits=limits)))
         gave_up = (
-            outcome.status in ("timeout", "crashed", "error") and "loading and compiling" in outcome.reason
+            outcome.status in ("timeout", "crashed", "error")
+            and outcome.phase == LOADING
+            and not machine_faults.of_machine(outcome.status, outcome.reason, outcome.output)
         )
         return dataclasses.replace(outcome, status="unsupported") if gave_up else outcome
+
+
+def run_trial(launcher: Launcher, job: Job) -> Outcome:
+    assert job.framework is not None and job.variant is not None
+    outcome = launcher.run(job)
+    in_port = outcome.phase == LOADING or outcome.phase.startswith("running")
+    return derivation.blamed(job.framework, outcome) if in_port and job.variant.text is not None else outcome
 
 
 @contextlib.contextmanager
@@ -57,17 +67,53 @@ def stage(
     with references.prepared(wanted, launcher, reuse) as (reference, folder):
         job = plan.job(case).but(folder=str(folder))
         failure = dataclasses.replace(reference, reason=f"the reference failed: {reference.reason}")
-        entries = []
+        listed = []
         for column, offer in zip(columns, offers, strict=True):
             if offer is None and reference.status == "ok":
                 found = launcher.run(job.but(kind="discover", framework=column.framework))
                 offer = (
                     [Variant(**one) for one in found.details["variants"]] if found.status == "ok" else found
                 )
-            for entry in plan.entries(case, column, failure if offer is None else offer):
-                doomed = reference.status != "ok" and isinstance(entry.task, Variant)
-                entries.append(dataclasses.replace(entry, task=failure) if doomed else entry)
+            listed.append((column, failure if offer is None else offer))
+        if reference.status == "ok":
+            entries = _with_derived_files(plan, case, listed, launcher, job)
+        else:
+            entries = [
+                dataclasses.replace(entry, task=failure) if isinstance(entry.task, Variant) else entry
+                for column, offer in listed
+                for entry in plan.entries(case, column, offer)
+            ]
         yield Stage(launcher, job, reference, entries)
+
+
+def _with_derived_files(
+    plan: Plan, case: Case, offers: list[tuple[Column, list[Variant] | Outcome]], launcher: Launcher, job: Job
+) -> list[Entry]:
+    """A case's entries, once its ports are derived and no file of the user's repeats one of them."""
+    chosen = {
+        column.framework.name: plan.variants(case, offer) if isinstance(offer, list) else []
+        for column, offer in offers
+    }
+    wanted = [
+        (column.framework, variant.name)
+        for column, _ in offers
+        if column.offers is not None  # A class that lists its own ports loads them too.
+        for variant in chosen[column.framework.name]
+        if variant.origin == "derived" and not variant.is_decorator
+    ]
+    made = list(zip(wanted, derivation.derive(launcher, job, wanted), strict=True))
+    entries = []
+    for column, offer in offers:
+        framework = column.framework
+        derived = {name: result for (spec, name), result in made if spec is framework}
+        covered, notes = exported.sort_out(case, framework.name, chosen[framework.name], derived)
+        left = [variant for variant in offer if variant not in covered] if isinstance(offer, list) else offer
+        for entry in plan.entries(case, column, left):
+            result = derived.get(entry.cell.variant) if entry.cell.origin == "derived" else None
+            entries.append(
+                dataclasses.replace(entry.derived(result) if result else entry, notes=tuple(notes))
+            )
+    return entries
 
 
 def measure(

@@ -31,6 +31,14 @@ def _assignments(texts: list[str]) -> dict[str, list[Any]]:
     return found
 
 
+def parameters_option(help: str) -> Any:
+    return option(None, "--set", help, _assignments, **NAMES | {"metavar": "NAME=VALUE"})
+
+
+def tolerance_option(flag: str, kind: str) -> Any:
+    return option(None, flag, f"the {kind} tolerance for your own function", type=float, metavar="X")
+
+
 def usable_pins(cores: tuple[int, ...]) -> tuple[int, ...]:
     if cores and not hasattr(os, "sched_getaffinity"):
         raise UsageError("--pin: this system cannot pin processes")
@@ -136,12 +144,12 @@ class KernelOptions(WorkerOptions, NameOptions):
     origin: Literal["written", "derived", "all"] | None = option(
         None, "--origin", "(default: written where they exist, else derived)", choices=ORIGINS
     )
-    rtol: float | None = option(
-        None, "--rtol", "the relative tolerance for your own function", type=float, metavar="X"
-    )
-    atol: float | None = option(
-        None, "--atol", "the absolute tolerance for your own function", type=float, metavar="X"
-    )
+    rtol: float | None = tolerance_option("--rtol", "relative")
+    atol: float | None = tolerance_option("--atol", "absolute")
+    end_to_end: bool = option(False, "--end-to-end", "call ports on NumPy arrays, with the conversions")
+
+    def run_settings(self) -> RunSettings:
+        return super().run_settings().but(end_to_end=self.end_to_end)
 
     def sweeps(self) -> dict[str, list[Any]]:
         """The values of each parameter that replace the preset's."""
@@ -152,9 +160,7 @@ class KernelOptions(WorkerOptions, NameOptions):
 class SamplingOptions(TimingOptions, KernelOptions):
     """For whatever times benchmarks."""
 
-    parameters: Mapping[str, Any] | None = option(
-        None, "--set", "change a parameter; N=10,20 sweeps", _assignments, **NAMES | {"metavar": "NAME=VALUE"}
-    )
+    parameters: Mapping[str, Any] | None = parameters_option("change a parameter; N=10,20 sweeps")
     protocol: Literal["smoke", "default", "rigorous"] = option(
         "default", "--protocol", "how much to sample", choices=tuple(protocols.PROTOCOLS)
     )
@@ -184,6 +190,9 @@ class RunOptions(SessionOptions, SamplingOptions):
         if self.cold and self.jobs != 1:
             raise UsageError("--jobs compiles into the cache, which --cold does not read; choose one")
         shared = super().run_settings()
+        if self.end_to_end and (self.latency or shared.trace):
+            other = "--latency" if self.latency else "--trace_level"
+            raise UsageError(f"--end-to-end and {other} are two modes, and a run has one; choose one")
         return shared.but(
             limits=protocols.limits(self.timeout, self.compile_timeout, self.max_memory),
             protocol=protocols.protocol(self.protocol, self.repeat, self.trials, self.latency),

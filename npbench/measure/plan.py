@@ -13,7 +13,7 @@ from npbench.frameworks.variants import choose_variants
 from npbench.measure.columns import Column, probe_all
 from npbench.measure.launch import Launcher
 from npbench.measure.work import Case, Work
-from npbench.records import BenchmarkSpec, Cell, Job, Outcome, RunSettings, Variant
+from npbench.records import END_TO_END, BenchmarkSpec, Cell, Job, Outcome, RunSettings, Variant
 from npbench.suites import line_counts, source_texts
 
 
@@ -25,6 +25,20 @@ class Entry:
     column: Column
     task: Variant | Outcome
     sources: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def derived(self, result: Variant | Outcome) -> "Entry":
+        """With what came of deriving its port. The cell's `source` is then that of the file."""
+        if isinstance(result, Outcome) or result.text is None:
+            return dataclasses.replace(self, task=result)
+        source = source_of(result.text)
+        cell = dataclasses.replace(self.cell, source=source, id=cache.digest(self.cell.id, source))
+        return dataclasses.replace(self, cell=cell, task=result, sources=self.sources | {source: result.text})
+
+
+def source_of(text: str) -> str:
+    """What a cell's `source` is for a derived file."""
+    return cache.digest([text.encode().splitlines()])[:12]
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,8 @@ class Plan:
     def mode(self) -> str:
         if self.settings.trace:
             return "traced"
+        if self.settings.end_to_end:
+            return END_TO_END
         return "infer" if self.work.of_models else "latency" if self.settings.latency else "plain"
 
     def job(self, case: Case) -> Job:
@@ -89,9 +105,9 @@ class Plan:
         offer = self.offer(case, column)
         if not isinstance(offer, list):
             return 1
-        return max(1, len(self._variants(case, offer)))
+        return max(1, len(self.variants(case, offer)))
 
-    def _variants(self, case: Case, offer: list[Variant]) -> list[Variant]:
+    def variants(self, case: Case, offer: list[Variant]) -> list[Variant]:
         """A user's own ports race the derived ones, where those of a suite stand in for them."""
         work, own = self.work, isinstance(case.subject, BenchmarkSpec) and case.subject.script is not None
         origin = work.origin or ("all" if own else None)
@@ -114,7 +130,7 @@ class Plan:
 
     def _chosen(self, case: Case, column: Column, offer: list[Variant]) -> list[Entry]:
         work = self.work
-        chosen = self._variants(case, offer)
+        chosen = self.variants(case, offer)
         if column is self.baseline:  # The baseline runs whatever the filters say.
             baseline = [variant for variant in offer if variant.name == "default"][:1]
             chosen = list(dict.fromkeys(baseline + (chosen if work.baseline_asked_for else [])))

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from npbench import cache, keys
-from npbench.measure import machine_faults
+from npbench.measure import exported, machine_faults
 from npbench.measure.columns import Column
-from npbench.measure.plan import Entry, Plan
+from npbench.measure.plan import Entry, Plan, source_of
 from npbench.measure.work import Case
-from npbench.records import TIMED, Cell, Outcome, Trial
+from npbench.records import TIMED, Cell, Outcome, Trial, Variant
 from npbench.results.store.rows import CellRow, Rows, TrialRow, places
+from npbench.suites import stamps
 
 _WHOLE = ("", "")  # the variant and origin of a cell that speaks for all of its framework's
 
@@ -80,7 +81,9 @@ class Remaining:
         if not ports:
             return False
         if offer is not None and column.probe.status == "ok":
-            return all(self._is_done(entry, machine) for entry in self.plan.entries(case, column, offer))
+            return all(
+                self._is_done(case, entry, machine) for entry in self.plan.entries(case, column, offer)
+            )
         # Its ports cannot be listed here and now, but a cluster stores all of a framework's at once.
         if all(cell.row["host"] and cell.rounds == self._rounds for cell in ports):
             return True
@@ -88,13 +91,25 @@ class Remaining:
             cell.status == offer.status and not cell.row["variant"] for cell in ports
         )
 
-    def _is_done(self, entry: Entry, machine: str | None) -> bool:
-        stored = self._same(entry.cell, machine)
-        if stored is None or isinstance(entry.task, Outcome) and entry.task.status != stored.status:
+    def _is_done(self, case: Case, entry: Entry, machine: str | None) -> bool:
+        # Nothing has been derived yet, but the reference is known to be the same.
+        stored = self._same(entry.cell, machine, any_source=entry.cell.origin == "derived")
+        if stored is None:
+            return self._is_covered(case, entry, machine)
+        if isinstance(entry.task, Outcome) and entry.task.status != stored.status:
             return False
         return stored.rounds >= self._rounds
 
-    def _same(self, cell: Cell, machine: str | None = None) -> _Stored | None:
+    def _is_covered(self, case: Case, entry: Entry, machine: str | None) -> bool:
+        """Whether it is a file that was left out, because a derived port stands for it."""
+        ports = self._cells.get((machine, self._key(vars(entry.cell))), {}).values()
+        if (stamp := exported.unedited(case, entry.task)) is None:
+            return False
+        assert isinstance(entry.task, Variant) and entry.task.path is not None
+        source = source_of(stamps.read(entry.task.path))
+        return stamp.framework != entry.cell.framework or any(one.row["source"] == source for one in ports)
+
+    def _same(self, cell: Cell, machine: str | None = None, any_source: bool = False) -> _Stored | None:
         """The stored cell, unless its port has been edited since, or this machine's framework or threads differ."""
         if not self._ids:
             return None
@@ -102,6 +117,7 @@ class Remaining:
         if stored is None:
             return None
         same = keys.Key("source") if stored.row["host"] else keys.Key("source", "version", "threads")
+        same = same - "source" if any_source else same
         return stored if same.of(stored.row) == same.of(vars(cell)) else None
 
     def _progress(self, row: CellRow, trials: list[TrialRow]) -> _Stored:

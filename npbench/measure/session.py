@@ -94,6 +94,7 @@ class Session(contextlib.ExitStack):
         def keep(trials: Sequence[Trial]) -> None:
             ledger.save(trials, self.executor.hosts())
             for trial in trials:
+                plan.notes.extend(trial.notes)
                 for watcher in watchers:
                     watcher.observe(trial)
 

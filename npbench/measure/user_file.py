@@ -1,6 +1,7 @@
 """A user's own `FILE.py[:FUNCTION]` as a benchmark."""
 
 import dataclasses
+import itertools
 import os
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -73,7 +74,7 @@ def notes_on_ports(spec: BenchmarkSpec, asked: Iterable[str], known: Iterable[st
     bench = Benchmark.from_spec(spec)
     own, function, endings = bench.reference_path, spec.info["func_name"], sorted(set(known))
     wanted, ports = (tuple(f"{own.stem}_{postfix}_" for postfix in some) for some in (asked, endings))
-    for path in bench.neighbours:
+    for path in itertools.filterfalse(bench.is_of_another_function, bench.neighbours):
         name, has_kernel = f"{path.stem}_", bench.defines_kernel(path)
         if has_kernel and not name.startswith(ports):
             yield f"{path.name} is left out, because a port's name goes on with one of {', '.join(endings)}"

@@ -47,8 +47,11 @@ def watch(worker: "subprocess.Popen[bytes]", channel: Channel, job: Job, stopped
                 "crashed", f"out of memory: killed while {phase}, {shortage}; use a smaller size"
             )
     output.read(0)
-    outcome = verdict or channel.outcome() or _death(worker.returncode, channel.beat()[2])
-    return outcome if outcome.status == "ok" else dataclasses.replace(outcome, output=output.text())
+    phase = phase if verdict else channel.beat()[2]
+    outcome = verdict or channel.outcome() or _death(worker.returncode, phase)
+    if outcome.status == "ok":
+        return outcome
+    return dataclasses.replace(outcome, output=output.text(), phase=phase)
 
 
 class Crowd:

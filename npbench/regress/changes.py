@@ -107,7 +107,8 @@ def between(
     if left_out:
         notes.append(
             f"not compared: {words.count(len(left_out), 'cell')}, such as {words.case(left_out[0])} · "
-            f"{words.port(left_out[0])}, that the other side did not time with the same machine, parameters and threads"
+            f"{words.port(left_out[0])}, that the other side did not time with the same machine, parameters, "
+            "threads and mode"
         )
     if broken:
         notes.append(
@@ -289,6 +290,8 @@ def _scores(cell: Summary) -> dict[str, float]:
 def _differences(old: Summary, now: Summary) -> list[str]:
     work = "the model" if old["mode"] == "infer" else "the reference or its inputs"
     found = [f"version {old['version']} → {now['version']}"] * (old["version"] != now["version"])
+    ports = old["origin"] == now["origin"] == "derived" and old["digest"] == now["digest"]
+    found += ["the derived port changed"] * (ports and old["source"] != now["source"])
     found += ["machine unknown"] * (old["origin"] == "imported")
     found += [_UNVALIDATED] * ("unchecked" in (old["status"], now["status"]))
     return found + [f"{work} changed"] * (old["digest"] != now["digest"])

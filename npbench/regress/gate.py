@@ -132,6 +132,7 @@ def _measure(
 ) -> tuple[list[changes.Change], list[str]]:
     def keep(side: int, trial: Trial) -> None:
         batches[side].append(rows.of_trial(trial))
+        plans[side].notes.extend(trial.notes)
 
     columns = [
         [column for column in plan.columns if plan.work.baseline_asked_for or column is not plan.baseline]

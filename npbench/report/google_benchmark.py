@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from npbench.errors import UsageError
+from npbench.records import RANKED_MODES
 from npbench.report import matrix
 from npbench.results import words
 from npbench.results.store.rows import Places
@@ -22,7 +23,7 @@ def document(cells: list[Summary], places: Places) -> tuple[dict[str, Any], list
     timed = [
         cell
         for cell in cells
-        if cell["status"] == "ok" and cell["trial_medians_s"] and cell["mode"] in ("plain", "latency")
+        if cell["status"] == "ok" and cell["trial_medians_s"] and cell["mode"] in (*RANKED_MODES, "latency")
     ]
     label = matrix.labeller(timed)
     entries = [
@@ -40,7 +41,7 @@ def _name(benchmark: str, cell: Summary) -> str:
     """The port comes last, so that `compare.py filters FILE numpy/default numba/prange` pairs the cases."""
     changed = [part.replace("=", ":", 1) for part in cell["overrides"].split(", ")]
     threads = f"threads:{cell['threads']}" if cell["threads"] else ""
-    case = [cell["preset"], *changed, threads, "latency" * (cell["mode"] == "latency")]
+    case = [cell["preset"], *changed, threads, cell["mode"] * (cell["mode"] != "plain")]
     port = [cell["framework"], cell["variant"] + ":derived" * (cell["origin"] == "derived")]
     return "/".join(filter(None, [benchmark, *case, *port]))
 

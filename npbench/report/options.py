@@ -29,6 +29,7 @@ class PlotOptions(ResultsOptions, _Figure):
         "for scaling: size, threads or a parameter; for pareto: memory, compile or accuracy",
         metavar="AXIS",
     )
+    end_to_end: bool = option(False, "--end-to-end", "show the cells of `run --end-to-end`")
 
     @property
     def file(self) -> PathLike:

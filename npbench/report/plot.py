@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from npbench import keys
 from npbench.arguments import PathLike, output_file
 from npbench.errors import UsageError, suggestion
-from npbench.records import BASELINE, Findings
+from npbench.records import BASELINE, END_TO_END, Findings
 from npbench.report import matrix, privacy, remarks
 from npbench.report.options import PlotOptions
 from npbench.results import summaries, words
@@ -56,16 +56,26 @@ def plot(options: PlotOptions) -> Findings[Summary]:
         asked = {id(cell) for cell in with_name(found, "framework", options.frameworks, options.suites)}
         kept = [cell for cell in found if id(cell) in asked or matrix.is_named(cell, baseline)]
         wanted = kinds.suited(kind, option, kept)
+        modes = (END_TO_END,) * ("plain" in wanted.modes) if options.end_to_end else wanted.modes
         usable = [
             group
-            for group in matrix.groups([cell for cell in kept if cell["mode"] in wanted.modes], wanted.apart)
+            for group in matrix.groups([cell for cell in kept if cell["mode"] in modes], wanted.apart)
             if any(id(cell) in asked for cell in group)
             and wanted.pick(matrix.current(group, baseline), option)
         ]
+        hidden = (
+            not options.end_to_end and "plain" in modes and any(cell["mode"] == END_TO_END for cell in kept)
+        )
+        if not usable and options.end_to_end:
+            raise UsageError(f"{db}: holds no cells of `npbench run --end-to-end` that suit --kind {kind}")
         if not usable:
             traced = "; traced cells are never plotted" * any(cell["mode"] == "traced" for cell in kept)
-            raise UsageError(f"{db}: holds no {wanted.needs}{traced}")
-        others = [_flags(group[0], wanted.apart) for group in reversed(usable[:-1])]
+            raise UsageError(
+                f"{db}: holds no {wanted.needs}{traced}{'; --end-to-end shows those of that mode' * hidden}"
+            )
+        others = [_flags(group[0], wanted.apart) for group in reversed(usable[:-1])] + [
+            "--end-to-end"
+        ] * hidden
         return _Choice(wanted, usable[-1], places, others)
 
     free = options.machine is None and options.run is None

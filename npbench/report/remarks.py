@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from npbench.records import BASELINE, LIBRARY_VARIANTS
+from npbench.records import BASELINE, END_TO_END, LIBRARY_VARIANTS, RANKED_MODES
 from npbench.report import matrix
 from npbench.report.sweeps import position, sweeps
 from npbench.results import words
@@ -20,12 +20,12 @@ def crossovers(cells: list[Summary]) -> Iterator[str]:
     ranked = [
         cell
         for cell in cells
-        if cell["status"] == "ok" and cell["mode"] in ("plain", "latency")
+        if cell["status"] == "ok" and cell["mode"] in (*RANKED_MODES, "latency")
         if cell["median_s"] and cell["variant"] not in LIBRARY_VARIANTS
     ]
     several_limits = len({cell["threads"] for cell in ranked}) > 1
     for axis, sweep in sweeps(ranked):
-        benchmark = sweep[0]["benchmark"]
+        benchmark = sweep[0]["benchmark"] + ", end to end" * (sweep[0]["mode"] == END_TO_END)
         points: dict[float, dict[str, Summary]] = defaultdict(dict)
         for cell in sorted(sweep, key=lambda cell: -seconds(cell)):  # A framework's best comes last.
             points[position(cell, axis)][cell["framework"]] = cell

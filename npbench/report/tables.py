@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from npbench import keys
+from npbench.records import RANKED_MODES
 from npbench.report import matrix
 from npbench.results import words
 from npbench.results.stats.tails import PERCENTILES
@@ -36,7 +37,7 @@ def of_cells(group: list[Summary]) -> Table:
 
 def of_best(group: list[Summary]) -> Table:
     """A row for each benchmark and a column for each framework, where there are speedups to rank by."""
-    if group[0]["mode"] != "plain":
+    if group[0]["mode"] not in RANKED_MODES:
         return of_cells(group)
     table = matrix.build(group)
     names = table.frameworks
@@ -101,7 +102,9 @@ def _model(cell: Summary) -> tuple[str, ...]:
 
 
 _FIGURES: dict[str, tuple[tuple[str, ...], Callable[[Summary], tuple[str, ...]]]] = {
-    "plain": (("time", "speedup", "95% interval", "load", "pays back", "memory"), _plain),
+    **dict.fromkeys(
+        RANKED_MODES, (("time", "speedup", "95% interval", "load", "pays back", "memory"), _plain)
+    ),
     "traced": (("traced time",), _traced),
     "latency": (("calls", *_TAILS, "CPU time", "allocates", "calls paused", "memory"), _latency),
     "infer": ((*_TAILS, "samples/s", "accuracy", "inputs"), _model),

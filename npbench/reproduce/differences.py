@@ -58,7 +58,8 @@ def _digests(replay: Replay, plan: Plan) -> Iterator[Difference]:
                 if old := then.get(keys.IN_RUN.text(vars(entry.cell))):
                     name, port = old["benchmark"], f"{old['benchmark']} · {words.port(old)}"
                     yield from _changed("source", {name: old["digest"]}, {name: entry.cell.digest})
-                    yield from _changed("source", {port: old["source"]}, {port: entry.cell.source})
+                    if old["origin"] != "derived":  # Nothing has been derived yet.
+                        yield from _changed("source", {port: old["source"]}, {port: entry.cell.source})
 
 
 def _interpreters(then: Mapping[str, Any], plan: Plan, now: Mapping[str, Any]) -> Iterator[Difference]:

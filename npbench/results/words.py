@@ -3,6 +3,12 @@
 import math
 
 from npbench.keys import Columns
+from npbench.records import END_TO_END
+
+_MODES = {
+    "traced": "; traced, so the times include the profiler's cost and are not ranked",
+    END_TO_END: "; end to end, from NumPy arrays and back",
+}
 
 
 def seconds(value: float | None) -> str:
@@ -64,8 +70,7 @@ def group(cell: Columns) -> str:
     """The preset, thread limit and machine that a table's cells share."""
     preset = f"{'scenario' if cell['mode'] == 'infer' else 'preset'} {cell['preset']}"
     threads = count(cell["threads"], "thread") if cell["threads"] else "threads unknown"
-    traced = "; traced, so the times include the profiler's cost and are not ranked"
-    return f"{preset}, {threads}, machine {cell['machine']}{traced * (cell['mode'] == 'traced')}"
+    return f"{preset}, {threads}, machine {cell['machine']}{_MODES.get(cell['mode'], '')}"
 
 
 def failure(cell: Columns) -> str:

@@ -16,7 +16,7 @@ from typing import Any, Self
 from npbench import cache
 from npbench.errors import Unavailable, UsageError, suggestion
 from npbench.records import BenchmarkSpec
-from npbench.suites import source_texts
+from npbench.suites import source_texts, stamps
 from npbench.suites.importing import PACKAGE, import_file, mount
 
 
@@ -76,13 +76,21 @@ class Benchmark:
             files["default"] = self.reference_path
         return [(files[name], name) for name in sorted(files, key=lambda name: (name != "default", name))]
 
-    def defines_kernel(self, path: Path) -> bool:
-        """Whether a file gives the kernel's name a value. One that cannot be parsed will say so when it runs."""
+    def defines(self, path: Path, name: str) -> bool:
+        """Whether a file gives `name` a value. One that cannot be parsed will say so when it runs."""
         try:
             names = symtable.symtable(importlib.util.decode_source(path.read_bytes()), str(path), "exec")
         except (SyntaxError, ValueError):
             return True
-        return any(one.get_name() == self.info["func_name"] and one.is_local() for one in names.get_symbols())
+        return any(one.get_name() == name and one.is_local() for one in names.get_symbols())
+
+    def defines_kernel(self, path: Path) -> bool:
+        return self.defines(path, self.info["func_name"]) and not self.is_of_another_function(path)
+
+    def is_of_another_function(self, path: Path) -> bool:
+        """Whether a file was derived from another function of the same file, whose helper this one may be."""
+        stamp = stamps.of_file(path)
+        return bool(stamp and stamp.function != self.info["func_name"] and self.defines(path, stamp.function))
 
     @functools.cached_property
     def neighbours(self) -> list[Path]:

@@ -10,6 +10,8 @@ from pathlib import Path
 from npbench import files
 from npbench.records import Job, Outcome
 
+LOADING = "loading and compiling"  # the phase of a trial between importing the framework and the first call
+
 _BEAT = struct.Struct("Qd64s")
 
 

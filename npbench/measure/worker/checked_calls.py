@@ -5,7 +5,7 @@ import functools
 import time
 import traceback
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +43,7 @@ class Port:
     bench: Benchmark
     kernel: Kernel
     immutable: bool | None = None  # whether it returns the arrays that it updates; known after its first call
+    converts: bool = False  # whether the clock also runs while arrays go to the framework and come back
 
     @property
     def is_reference(self) -> bool:
@@ -58,8 +59,58 @@ class Port:
             **framework.imports(),
             **inputs,
         }
-        strings = framework.setup_str(self.bench, self.kernel), framework.exec_str(self.bench, self.kernel)
-        return timing.Call(*strings, context, clock)
+        setup, call = (
+            framework.setup_str(self.bench, self.kernel),
+            framework.exec_str(self.bench, self.kernel),
+        )
+        if not self.converts:
+            return timing.Call(setup, call, context, clock)
+        context |= {"__npb_targets": functools.partial(self._targets, inputs), "__npb_home": self._way_home()}
+        # What comes home has a name, so that it is freed outside the clock.
+        statement = f"{setup}\n{call}\n__npb_on_host = __npb_home(globals(), __npb_updated)"
+        return timing.Call("__npb_updated = __npb_targets()", statement, context, clock)
+
+    def copies(self, bound: Container[str]) -> dict[str, str]:
+        """For each array argument, the name under which the strings hold the copy that the port was given."""
+        return {name: name for name in self.bench.info["output_args"]} | {
+            name: copy for name, copy in self._copy_names.items() if copy in bound
+        }
+
+    @functools.cached_property
+    def _copy_names(self) -> dict[str, str]:
+        framework, bench, kernel = self.framework, self.bench, self.kernel
+        arrays, mutable = bench.info["array_args"], framework.mutable_args(bench, kernel)
+        copies = {name: framework.copy_name(name) for name in arrays}
+        if len(mutable) == len(arrays) and set(mutable) != set(copies.values()):  # named the subclass's way
+            copies = dict(zip(arrays, mutable, strict=True))
+        if type(framework).inout_args is not Framework.inout_args:
+            copies |= zip(bench.info["output_args"], framework.inout_args(bench, kernel), strict=False)
+        return copies
+
+    def _targets(self, inputs: Mapping[str, Any]) -> dict[str, np.ndarray]:
+        """They stand for the caller's arrays that the reference updates."""
+        return {name: np.copy(inputs[name]) for name in self.bench.info["output_args"]}
+
+    def _way_home(self) -> Callable[[dict[str, Any], dict[str, np.ndarray]], list[Any]]:
+        """A function that brings a call's results to the host, and writes the updated arrays into the caller's."""
+        to_host, immutable, copies = (
+            self.framework.copy_back_func(),
+            self.framework.immutable(),
+            self._copy_names,
+        )
+
+        def bring_home(names: dict[str, Any], targets: dict[str, np.ndarray]) -> list[Any]:
+            returned = nesting.flatten(names["__npb_result"], to_host)
+            if immutable if self.immutable is None else self.immutable:
+                for target, value in zip(reversed(targets.values()), reversed(returned), strict=False):
+                    if np.shape(value) == target.shape:  # If not, validation will say what is wrong.
+                        target[...] = value
+            else:
+                for name, target in targets.items():
+                    target[...] = to_host(names.get(copies.get(name, name), names[name]))
+            return returned
+
+        return bring_home
 
 
 class CheckedCalls:
@@ -207,16 +258,7 @@ class CheckedCalls:
 
     @functools.cached_property
     def _copies(self) -> dict[str, str]:
-        """For each array argument, the name under which the strings hold the copy that the port was given."""
-        framework, bench, kernel = self.port.framework, self.port.bench, self.port.kernel
-        arrays, mutable = bench.info["array_args"], framework.mutable_args(bench, kernel)
-        copies = {name: framework.copy_name(name) for name in arrays}
-        if len(mutable) == len(arrays) and set(mutable) != set(copies.values()):  # named the subclass's way
-            copies = dict(zip(arrays, mutable, strict=True))
-        if type(framework).inout_args is not Framework.inout_args:
-            copies |= zip(bench.info["output_args"], framework.inout_args(bench, kernel), strict=False)
-        bound = {name: copy for name, copy in copies.items() if copy in self.call.names}
-        return {name: name for name in bench.info["output_args"]} | bound
+        return self.port.copies(self.call.names)
 
 
 def _package(kind: type) -> object:

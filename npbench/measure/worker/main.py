@@ -8,15 +8,16 @@ import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from npbench.derive.program import explain
 from npbench.errors import Unavailable, Unsupported, UsageError, one_line
-from npbench.measure.worker import gate_answers, probe, reference, trial
+from npbench.measure.worker import derivation, faults, gate_answers, probe, reference, trial
 from npbench.measure.worker.channel import Channel
 from npbench.records import Job, Outcome
 
 _JOBS = {
     "probe": probe.probe,
     "discover": probe.discover,
+    "variants": derivation.list_variants,
+    "derive": derivation.derive,
     "inspect": reference.inspect_script,
     "reference": reference.run_reference,
     "rounding": reference.measure_rounding,
@@ -69,5 +70,4 @@ def _attempt(job: Job, channel: Channel) -> Outcome:
         )
     except Exception as error:
         traceback.print_exc()
-        cause = explain(error, job.subjects[0].folder) if job.subjects else one_line(error)
-        return Outcome("error", f"{cause}, while {channel.phase}")
+        return Outcome("error", f"{faults.explain(error, job)}, while {channel.phase}")

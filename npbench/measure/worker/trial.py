@@ -7,17 +7,19 @@ import traceback
 from collections.abc import Callable
 
 from npbench import cache
-from npbench.derive.program import explain
 from npbench.errors import Unavailable
+from npbench.frameworks import derived_files
+from npbench.frameworks.base import Framework
 from npbench.measure import timing
 from npbench.measure.validation.outputs import Verdict
-from npbench.measure.worker import latency, memory, probe, unseen_calls
-from npbench.measure.worker.channel import Channel
+from npbench.measure.worker import end_to_end, faults, latency, memory, probe, unseen_calls
+from npbench.measure.worker.channel import LOADING, Channel
 from npbench.measure.worker.checked_calls import CheckedCalls, Port
-from npbench.measure.worker.examples import open_example
-from npbench.records import TIMED, Job, Outcome
+from npbench.measure.worker.examples import Example, open_example
+from npbench.records import TIMED, Job, Kernel, Outcome, Variant
 from npbench.spans import levels
 from npbench.spans.recorder import Recorder
+from npbench.suites.benchmark import Benchmark
 
 
 class _Wrong(Exception):
@@ -39,8 +41,16 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
     with recorder.span("import"):
         framework = probe.open_framework(job, channel)
         framework.attach_profiler(recorder)
-    channel.begin("loading and compiling", job.limits.load_s)
+    channel.begin(LOADING, job.limits.load_s)
     bench, example = open_example(job)
+    variant = job.variant
+    if variant.text is not None:
+        variant = dataclasses.replace(variant, path=str(derived_files.place(variant.text)))
+    on_numpy = (
+        job.settings.end_to_end
+        and not probe.lists_own_ports(framework)
+        and end_to_end.has_drop_in(bench, variant)
+    )
     observer = latency.Observer() if job.settings.latency else None
     clock: Callable[[], int] = observer or time.perf_counter_ns
     if recorder.wants(levels.MODEL):
@@ -48,24 +58,22 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
     try:
         with recorder.span("load"):
             start = time.perf_counter()
-            if probe.lists_own_ports(framework):
-                kernel = probe.implementations(framework, bench)[job.variant.name]
-            elif job.variant.is_decorator and framework.has_decorator:
-                kernel = framework.decorate(bench, example.inputs)
-            else:
-                kernel = framework.load(bench, job.variant, example.inputs)
+            kernel = _load(framework, bench, variant, example, on_numpy)
             load_s = time.perf_counter() - start
-        calls = CheckedCalls(Port(job, channel, framework, bench, kernel), example, clock)
+        port = Port(job, channel, end_to_end.OnNumPy(framework) if on_numpy else framework, bench, kernel)
+        if job.settings.end_to_end:
+            port.converts = end_to_end.needs_converting(port.framework, bench, example.inputs)
+        calls = CheckedCalls(port, example, clock)
         with recorder.span("first call"):
             first_ns = calls.sample("running the first call")
     except (MemoryError, Unavailable):
         raise
     except Exception as error:
-        # A device that is full says nothing about what can be derived.
-        if job.variant.origin == "written" or "out of memory" in str(error).lower():
+        # Only what has no file may fail for want of support; and a device that is full says nothing about that.
+        if variant.origin == "written" or variant.text is not None or "out of memory" in str(error).lower():
             raise
         traceback.print_exc()
-        return Outcome("unsupported", explain(error, bench.spec.kernels))
+        return Outcome("unsupported", faults.explain(error, job))
 
     with recorder.span("validation"):
         verdict = calls.check()
@@ -105,6 +113,18 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
     return dataclasses.replace(
         loaded, samples_ns=samples, settings=probe.settings(framework), peak_memory=peak, latency=tail
     )
+
+
+def _load(
+    framework: Framework, bench: Benchmark, variant: Variant, example: Example, on_numpy: bool
+) -> Kernel:
+    if on_numpy:
+        return framework.load_drop_in(bench, variant, example.inputs)
+    if probe.lists_own_ports(framework):
+        return probe.implementations(framework, bench)[variant.name]
+    if variant.is_decorator and framework.has_decorator:
+        return framework.decorate(bench, example.inputs)
+    return framework.load(bench, variant, example.inputs)
 
 
 class _TracedClock:

@@ -3,11 +3,11 @@
 import statistics
 from collections.abc import Sequence
 
-from npbench.derive.program import explain
 from npbench.errors import Unsupported
 from npbench.frameworks.base import NOT_ARRAYS
 from npbench.measure.validation import unseen
 from npbench.measure.validation.outputs import OK, Verdict
+from npbench.measure.worker import faults
 from npbench.measure.worker.checked_calls import CheckedCalls
 from npbench.measure.worker.examples import ACROSS, ALIKE, OWN, Example
 from npbench.records import TIMED
@@ -42,7 +42,7 @@ def check(own: CheckedCalls, first_ns: int, samples: Sequence[int]) -> Verdict:
             raise
         except Exception as error:
             status = "unsupported" if isinstance(error, Unsupported) else "error"
-            return status, f"it fails {_INPUTS[name]}: {explain(error, port.bench.spec.kernels)}"  # type: ignore[return-value]
+            return status, f"it fails {_INPUTS[name]}: {faults.explain(error, port.job)}"  # type: ignore[return-value]
         status, reason = calls.check()
         if status not in TIMED:
             return status, f"right on the case's own inputs, but not {_INPUTS[name]}: {reason}"

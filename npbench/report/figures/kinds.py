@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from npbench import keys
+from npbench.records import END_TO_END
 from npbench.report import matrix
 from npbench.report.figures import accuracy, derived, first_call, heatmap, latency, lines, pareto, scaling
 from npbench.report.figures.sheet import Sheet, short
@@ -95,6 +96,8 @@ def footer(cells: list[Summary], places: Places) -> str:
         f"{c['full_name']}: {c['settings']['warning']}" for c in cells if c["settings"].get("warning")
     }
     sentences = [
+        "End to end: the times include converting from NumPy arrays and back"
+        * (newest["mode"] == END_TO_END),
         f"Machine {short(newest['machine'])}: {', '.join(filter(None, parts)) or 'hardware unknown'}",
         ", ".join(filter(None, how)),
         f"Synthetic inputs: {short(', '.join(synthetic), 300)}" * bool(synthetic),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from npbench.records import FAILED
+from npbench.records import END_TO_END, FAILED
 from npbench.report.page.contents import Material, Room, View, fair_share
 from npbench.results import words
 from npbench.results.summaries import Summary, is_accuracy, is_baseline, is_model, is_rate, percentiles
@@ -90,8 +90,10 @@ class Details:
         if is_model(cell) or not cell["variant"]:
             return {}
         reference = {"reference": self._source(cell["digest"])}
-        if cell["origin"] == "derived":
-            return reference | {"port": {"note": "Derived from the reference, so there is no file."}}
+        source = self.material.source
+        # Without a file, a derived cell's `source` is that of its reference.
+        if cell["origin"] == "derived" and source(cell["source"]) in (None, source(cell["digest"])):
+            return reference | {"port": {"note": "Derived from the reference, and not stored as a file."}}
         return reference if is_baseline(cell) else reference | {"port": self._source(cell["source"])}
 
     def _source(self, digest: str) -> View:
@@ -129,7 +131,9 @@ def tone(status: str) -> str:
 def place(cell: Summary) -> str:
     preset = f"{'Scenario' if is_model(cell) else 'Preset'} {cell['preset']}"
     threads = words.count(cell["threads"], "thread") if cell["threads"] else ""
-    return " · ".join(filter(None, (preset, threads, cell["machine"])))
+    return " · ".join(
+        filter(None, (preset, threads, cell["machine"], "end to end" * (cell["mode"] == END_TO_END)))
+    )
 
 
 def throughput(cell: Summary) -> float | None:

@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from npbench.keys import Columns
-from npbench.records import BASELINE, FAILED
+from npbench.records import BASELINE, FAILED, RANKED_MODES
 from npbench.report import matrix
 from npbench.report.page import heatmaps, listings
 from npbench.report.page.contents import Material, Room, View
@@ -28,7 +28,7 @@ _SCRIPTS = [
     *(f"static/{name}.js" for name in ("dom", "tables", "filters", "charts", "details", "history")),
 ]
 _PANELS: dict[str, Callable[[list[Summary], Details], View]] = {
-    "plain": heatmaps.panel,
+    **dict.fromkeys(RANKED_MODES, heatmaps.panel),
     "latency": listings.latency,
     "infer": listings.models,
     "traced": listings.traced,

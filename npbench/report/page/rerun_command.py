@@ -66,6 +66,7 @@ def _run(cell: Summary, plan: dict[str, Any]) -> Iterator[Flag]:
             yield "--set", f"{name}={cell['parameters'][name]!r}"
     yield from _sampling(Protocol(**plan["protocol"]), plan["latency"])
     yield "--latency", plan["latency"]
+    yield "--end-to-end", plan["end_to_end"]
     yield "--cold", plan["cold"]
     yield "--no-validate", not plan["validate"]
     if memory := plan["limits"]["memory_bytes"]:

@@ -1,0 +1,40 @@
+"""Naming the line that an exception is about."""
+
+import re
+import traceback
+
+from npbench.derive import program
+from npbench.errors import Unsupported, one_line
+from npbench.frameworks import derived_files
+from npbench.records import Job
+
+_LONGEST_LINE = 80
+
+
+def explain(error: BaseException, job: Job) -> str:
+    """An exception in one line. A derived file answers for its own faults, so the user's lines stay out of those."""
+    if job.variant is None or job.variant.text is None:
+        return program.explain(error, job.subjects[0].folder) if job.subjects else one_line(error)
+    if isinstance(error, Unsupported):
+        return str(error)
+    lines = job.variant.text.split("\n")
+    number = _line(error, derived_files.name(job.variant.text))
+    if not 0 < number <= len(lines):
+        return one_line(error)
+    line = lines[number - 1].strip()
+    shown = line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 1]}…"
+    return f"line {number} of the derived file: {one_line(error)} (in `{shown}`)"
+
+
+def _line(error: BaseException | None, file: str) -> int:
+    """The innermost line of `file`, or 0. A compiler names it in its message, where no frame has it."""
+    number = 0
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            number = line if frame.f_code.co_filename.endswith(file) else number
+        if named := re.search(rf"{re.escape(file)}\W+(?:line )?(\d+)", str(error)):
+            return int(named[1])
+        error = error.__cause__
+    return number

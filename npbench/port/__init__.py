@@ -1,0 +1,1 @@
+"""Handing a user the code of a port, as a file."""
