@@ -1,18 +1,18 @@
 """A kernel in normal form: running it again after a rewrite, and pointing back at the user's lines."""
 
 import ast
-import linecache
 import math
 import os
 import pickle
 import traceback
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from npbench import cache, files
+from npbench.derive.core.nodes import Place
+from npbench.derive.normal_form.text import Text
 from npbench.errors import Unsupported, one_line
 from npbench.suites.importing import import_file
 
@@ -26,27 +26,39 @@ _DERIVED: dict[str, tuple["Program", dict[int, int] | None]] = {}
 class Program:
     """Functions whose free names are only `np`, `math`, built-ins, each other and `constants`.
 
-    The trees have no annotations, docstrings, decorators or imports. A derivation may rewrite them in place;
-    what it makes should keep the `lineno` of what it replaces.
+    `texts` are the user's own words. The trees have no annotations, docstrings, decorators or imports. A
+    derivation may rewrite them in place; what it makes should keep the `lineno` of what it replaces.
     """
 
     def __init__(self, entry: str, path: str) -> None:
         self.entry = entry
-        self.functions: dict[str, ast.FunctionDef] = {}  # helpers before their callers
+        self.doc = ""  # that of the entry's module
+        self.texts: dict[str, Text] = {}  # helpers before their callers
+        self.functions: dict[str, ast.FunctionDef] = {}
         self.constants: dict[str, Any] = {}
         self.files = [path]
 
-    def line_offset(self, file: str) -> int:
-        if file not in self.files:
-            self.files.append(file)
-        return self.files.index(file) * _LINES_PER_FILE
+    def add(self, name: str, text: Text) -> None:
+        if text.file not in self.files:
+            self.files.append(text.file)
+        offset, tree = self.files.index(text.file) * _LINES_PER_FILE, text.parse()
+        if ast.get_docstring(tree) is not None:
+            tree.body = tree.body[1:] or [ast.copy_location(ast.Pass(), tree.body[0])]
+        for node in ast.walk(tree):
+            if isinstance(node, ast.arg):
+                node.annotation = None
+            elif isinstance(node, ast.FunctionDef):
+                node.returns = None
+            for field in {"lineno", "end_lineno"}.intersection(node._attributes):
+                setattr(node, field, offset + text.lines[getattr(node, field) - 1])
+        self.texts[name], self.functions[name] = text, tree
 
     def describe(self, place: ast.AST | int, cause: str) -> str:
         """`cause` with the file, number and text of the user's line; `place` is a node or its `lineno`."""
         index, line = divmod(
             place if isinstance(place, int) else getattr(place, "lineno", 0), _LINES_PER_FILE
         )
-        return _describe(self.files[index], line, cause)
+        return Place(self.files[index], line).describe(cause)
 
     def refusal(self, place: ast.AST | int, cause: str) -> Unsupported:
         return Unsupported(self.describe(place, cause))
@@ -107,15 +119,8 @@ def explain(error: BaseException, kernels: str) -> str:
         if located := locate(file, line or 0, cause):
             return located
         if file.startswith(kernels + os.sep) and frame.f_globals["__name__"].startswith("npbench.benchmarks"):
-            return _describe(file, line, cause)
+            return Place(file, line).describe(cause)
     return cause
-
-
-def _describe(file: str, line: int, cause: str) -> str:
-    text = linecache.getline(file, line).strip()
-    if not text:
-        return f"{Path(file).name}: {cause}"
-    return f"{Path(file).name}:{line}: {cause} (in `{text if len(text) <= 80 else text[:79] + '…'}`)"
 
 
 def _statements(tree: ast.AST) -> list[ast.stmt]:

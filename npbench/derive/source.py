@@ -7,6 +7,7 @@ import importlib
 import inspect
 import linecache
 import math
+import re
 import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from npbench.derive.normal_form.text import Editor, Text
 from npbench.derive.program import Program
 from npbench.errors import Unsupported
 from npbench.suites.importing import PACKAGE
@@ -41,6 +43,7 @@ def read(function: Callable[..., Any], libraries: bool = False) -> Program:
         raise Unsupported(f"{name} is a {type(function).__name__}, not a plain Python function")
     reader = _Reader(Program(name, function.__code__.co_filename), function, libraries)
     reader.program.entry = reader.add_function(function)
+    reader.program.doc = inspect.cleandoc(function.__globals__.get("__doc__") or "")
     return reader.program
 
 
@@ -56,9 +59,7 @@ class _Reader:
     def add_function(self, function: FunctionType) -> str:
         name, new = self.name_for(function.__code__.co_name, function)
         if new:
-            definition = self.parse(function)
-            definition.name = name
-            self.program.functions[name] = _Normaliser(self, function, definition).run()
+            self.program.add(name, _Normaliser(self, function, self.parse(function)).run(name))
         return name
 
     def add_constant(self, wanted: str, value: Any) -> str:
@@ -70,14 +71,14 @@ class _Reader:
         key = (wanted, id(value))
         new = key not in self.names
         if new:
-            taken = {"np", "math", *(name for name, _ in self.names.values())}
+            taken = {"np", "math", "drop_in", *(name for name, _ in self.names.values())}
             name = wanted
             while name in taken:
                 name += "_"
             self.names[key] = (name, value)  # Holding the value keeps its id from being used again.
         return self.names[key][0], new
 
-    def parse(self, function: FunctionType) -> ast.FunctionDef:
+    def parse(self, function: FunctionType) -> Editor:
         code = function.__code__
         place = f"{Path(code.co_filename).name}:{code.co_firstlineno}"
         if code.co_name == "<lambda>":
@@ -86,21 +87,16 @@ class _Reader:
         if not lines:
             raise Unsupported(f"{code.co_name} has no source to read; define it in a file or a notebook cell")
         block = inspect.getblock(lines[code.co_firstlineno - 1 :])
-        indented = block[0][0].isspace()  # Dedenting would change strings that span lines.
-        tree = ast.parse("if True:\n" * indented + "".join(block))
-        offset = self.program.line_offset(code.co_filename) + code.co_firstlineno - 1 - indented
-        ast.increment_lineno(tree, offset)
-        definition = next((node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)), None)
-        if definition is None or definition.name != code.co_name:
+        if not re.search(rf"^\s*def\s+{code.co_name}\b", "".join(block), re.MULTILINE):
             raise Unsupported(
                 f"{place}: the source there is not that of {code.co_name}; has the file changed?"
             )
-        if definition.decorator_list:
-            decorator = definition.decorator_list[0]
-            raise self.program.refusal(
-                decorator, f"the decorator @{ast.unparse(decorator)} cannot be carried"
+        editor = Editor(Text.dedented(block, code.co_filename, code.co_firstlineno))
+        for decorator in editor.tree.decorator_list:
+            raise editor.place(decorator).refusal(
+                f"the decorator @{ast.unparse(decorator)} cannot be carried"
             )
-        return definition
+        return editor
 
     def is_users(self, value: Any) -> bool:
         """Whether a function or module is part of the user's program rather than of a library."""
@@ -115,14 +111,14 @@ class _Reader:
         return bool(file) and not file.startswith((*_LIBRARIES, "<frozen")) and "-packages" not in file
 
 
-class _Normaliser(ast.NodeTransformer):
+class _Normaliser(ast.NodeVisitor):
     """Rewrites one function so that its free names are `np`, `math`, built-ins, helpers and constants."""
 
-    def __init__(self, reader: _Reader, function: FunctionType, definition: ast.FunctionDef) -> None:
+    def __init__(self, reader: _Reader, function: FunctionType, editor: Editor) -> None:
         self.reader = reader
-        self.program = reader.program
         self.function = function
-        self.definition = definition
+        self.editor = editor
+        self.definition = definition = editor.tree
         used = set(_global_names(function.__code__))
         self.outer = {name: value for name, value in function.__globals__.items() if name in used}
         self.outer |= inspect.getclosurevars(function).nonlocals
@@ -133,72 +129,87 @@ class _Normaliser(ast.NodeTransformer):
             if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)
         }
 
-    def run(self) -> ast.FunctionDef:
-        definition, arguments = self.definition, self.definition.args
-        if ast.get_docstring(definition) is not None:
-            definition.body[0] = ast.copy_location(ast.Pass(), definition.body[0])
-            definition.body = definition.body[1:] or definition.body
-        arguments.defaults, arguments.kw_defaults = [], [None] * len(arguments.kwonlyargs)
-        self.visit(definition)
+    def run(self, name: str) -> Text:
+        definition, arguments, editor = self.definition, self.definition.args, self.editor
+        start = editor.find(definition.name, len("def"))
+        editor.splice(start, start + len(definition.name.encode()), name)
         # Defaults were evaluated when the function was defined, from names that may have changed since.
         keywords = self.function.__kwdefaults__ or {}
-        arguments.defaults = [self.default(value) for value in self.function.__defaults__ or ()]
-        arguments.kw_defaults = [
-            self.default(keywords[arg.arg]) if arg.arg in keywords else None for arg in arguments.kwonlyargs
-        ]
-        return ast.fix_missing_locations(definition)
+        defaults = [*zip(arguments.defaults, self.function.__defaults__ or (), strict=False)]
+        for arg, node in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True):
+            defaults += [(node, keywords[arg.arg])] if node else []
+        arguments.defaults, arguments.kw_defaults = [], []
+        self.visit(definition)
+        for node, value in defaults:
+            editor.replace(node, self.default(node, value))
+        return editor.result()
 
-    def default(self, value: Any) -> ast.expr:
+    def default(self, node: ast.expr, value: Any) -> str:
         if value is None or (type(value) in (bool, int, float, str) and value == value):
-            return self.expression(
-                repr(value).replace("inf", "1e999") if type(value) is float else repr(value)
-            )
+            if isinstance(node, ast.Constant) and repr(node.value) == repr(value):
+                return self.editor.source(node)
+            return repr(value).replace("inf", "1e999") if type(value) is float else repr(value)
         if getattr(builtins, name := getattr(value, "__name__", ""), None) is value:
-            return self.expression(name)
-        return self.expression(self.name_of(self.definition, "default", value))
+            return name
+        return self.name_of(node, node.id if isinstance(node, ast.Name) else "default", value)
 
-    def expression(self, text: str, place: ast.AST | None = None) -> ast.expr:
-        node = ast.parse(text, mode="eval").body
-        for child in ast.walk(node):
-            ast.copy_location(child, place or self.definition)
-        return node
+    def refusal(self, node: ast.AST, cause: str) -> Unsupported:
+        return self.editor.place(node).refusal(cause)
 
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        node.returns = None
-        self.generic_visit(node)
-        return node
+    def stands_alone(self, annotation: ast.expr) -> bool:
+        """Whether an annotation names only built-ins and `np`."""
+        names = {node.id for node in ast.walk(annotation) if isinstance(node, ast.Name)}
+        outer = self.function.__globals__
+        return all(
+            outer.get(name) is np if name == "np" else name in vars(builtins) and name not in outer
+            for name in names
+        )
 
-    def visit_arg(self, node: ast.arg) -> ast.AST:
-        node.annotation = None
-        return node
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
+        if node.returns and not self.stands_alone(node.returns):
+            arrow = self.editor.code.rindex(b"->", 0, self.editor.start(node.returns))
+            self.editor.splice(arrow, self.editor.find(":", self.editor.end(node.returns)), "")
+        for part in (*node.decorator_list, node.args, *node.body):
+            self.visit(part)
 
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
-        plain = ast.Pass() if node.value is None else ast.Assign([node.target], node.value)
-        return self.generic_visit(ast.copy_location(plain, node))
+    def visit_arg(self, node: ast.arg) -> None:
+        if node.annotation and not self.stands_alone(node.annotation):
+            self.editor.replace(node, node.arg)
 
-    def visit_Global(self, node: ast.Global) -> ast.AST:
-        raise self.program.refusal(node, "`global` keeps state between calls")
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
+        if node.value is None:
+            return self.remove(node)
+        self.visit(node.target)
+        self.visit(node.value)
+        self.editor.splice(
+            self.editor.end(node.target), self.editor.find("=", self.editor.end(node.annotation)), " "
+        )
 
-    def visit_Import(self, node: ast.Import) -> ast.AST:
+    def visit_Global(self, node: ast.Global) -> None:
+        raise self.refusal(node, "`global` keeps state between calls")
+
+    def visit_Import(self, node: ast.Import) -> None:
         for alias in node.names:
             module, top = importlib.import_module(alias.name), alias.name.partition(".")[0]
             self.outer[alias.asname or top] = module if alias.asname else importlib.import_module(top)
-        return ast.copy_location(ast.Pass(), node)
+        self.remove(node)
 
-    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST:
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
         names = [alias.name for alias in node.names]
         module = __import__(node.module or "", self.function.__globals__, None, names, node.level)
         self.outer |= {alias.asname or alias.name: getattr(module, alias.name) for alias in node.names}
-        return ast.copy_location(ast.Pass(), node)
+        self.remove(node)
 
-    def visit_Name(self, node: ast.Name) -> ast.AST:
+    def remove(self, statement: ast.stmt) -> None:
+        self.editor.remove(statement, alone=statement not in self.definition.body[:-1])
+
+    def visit_Name(self, node: ast.Name) -> None:
         if node.id in self.undefined:
-            raise self.program.refusal(node, f"{node.id} is not defined")
-        if node.id not in self.outer:
-            return node
-        return self.replace(node, node.id, self.name_of(node, node.id, self.outer[node.id]))
+            raise self.refusal(node, f"{node.id} is not defined")
+        if node.id in self.outer:
+            self.replace(node, node.id, self.name_of(node, node.id, self.outer[node.id]))
 
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+    def visit_Attribute(self, node: ast.Attribute) -> None:
         root, *path = ast.unparse(node).split(".")
         value = self.outer.get(root)
         if not (isinstance(value, ModuleType) and all(part.isidentifier() for part in path)):
@@ -207,18 +218,22 @@ class _Normaliser(ast.NodeTransformer):
         while path and isinstance(value, ModuleType) and self.reader.is_users(value):
             wanted = path.pop(0)
             value = getattr(value, wanted)
-        return self.replace(node, root, ".".join([self.name_of(node, wanted, value), *path]))
+        self.replace(node, root, ".".join([self.name_of(node, wanted, value), *path]))
 
-    def replace(self, node: ast.expr, root: str, text: str) -> ast.expr:
+    def replace(self, node: ast.expr, root: str, text: str) -> None:
         if not self.reader.libraries and text.startswith("np.random"):
-            raise self.program.refusal(node, f"{text} draws numbers that no other framework would repeat")
+            raise self.refusal(node, f"{text} draws numbers that no other framework would repeat")
         if text == ast.unparse(node):
-            return node
+            return
         if clash := {root, text.partition(".")[0]} & self.bound:
-            raise self.program.refusal(
-                node, f"{min(clash)} names both a local and something outside; rename one"
+            raise self.refusal(node, f"{min(clash)} names both a local and something outside; rename one")
+        if not self.editor.source(node).startswith(
+            root
+        ):  # Python 3.11 misplaces the parts of some f-strings.
+            raise self.refusal(
+                node, f"{root} cannot be found inside this string; give its value a name first"
             )
-        return self.expression(text, node)
+        self.editor.replace(node, text)
 
     def name_of(self, node: ast.AST, wanted: str, value: Any) -> str:
         """What the normal form calls a value from outside the function."""
@@ -235,7 +250,7 @@ class _Normaliser(ast.NodeTransformer):
                 return self.reader.add_function(value)
         if (callable(value) or isinstance(value, ModuleType)) and not self.reader.libraries:
             what = ast.unparse(node) if isinstance(node, ast.expr) else wanted
-            raise self.program.refusal(node, f"{what} is neither NumPy nor a plain function of this program")
+            raise self.refusal(node, f"{what} is neither NumPy nor a plain function of this program")
         return self.reader.add_constant(wanted, value)
 
 

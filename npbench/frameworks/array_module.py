@@ -1,24 +1,25 @@
 """The module that a descriptor's `array_module` names: its arrays, how to wait for them, and its ports."""
 
 import functools
-import numbers
-from collections.abc import Callable, Iterator
+import re
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from npbench.derive import source
-from npbench.derive.array_module import quirks
-from npbench.derive.array_module.guards import Guards, numpy_names
-from npbench.derive.program import Program
-from npbench.errors import Unavailable, Unsupported
+from npbench.derive.printers.array_module import habits
+from npbench.derive.printers.array_module.guards import Library
+from npbench.derive.printers.array_module.port import ModulePort, leaves, used_names
+from npbench.errors import Unavailable, Unsupported, one_line
 from npbench.frameworks.packages import require
 from npbench.records import Kernel
 from npbench.suites.benchmark import Benchmark
 
 _DEVICE_WAITS = ("synchronize", "cuda.runtime.deviceSynchronize", "cuda.synchronize")
-_WIDE_TYPES = {"np.float64", "np.double", "np.complex128", "np.int64"}
-_PLAIN = (numbers.Number, np.generic, str, bytes, slice, range, type, np.dtype, type(None))
+_WIDE_TYPES = {"float64", "double", "complex128", "int64"}
 
 
 class ArrayModule:
@@ -59,7 +60,7 @@ class ArrayModule:
         if self._wait_for_device is not None:
             self._wait_for_device()
             return
-        for value in _leaves(values):
+        for value in leaves(values):
             if hasattr(value, "block_until_ready"):
                 value.block_until_ready()
             else:  # Free for an eager library on the host, and the one sure way to make a lazy one work.
@@ -76,90 +77,88 @@ class ArrayModule:
             )
         return settings
 
-    def derive(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
-        program = source.read(bench.reference())
-        arguments = {name: data[name] for name in bench.info["input_args"]}
-        found = quirks.observe(self.copy, self.copy_back)
-        self._check_names(program, arguments)
-        self._check_precision(program, arguments)
+    @functools.cached_property
+    def habits(self) -> habits.Habits:
+        return habits.KNOWN.get(self.name) or habits.observe(self.copy, self.copy_back)
 
-        def scalar(value: Any) -> Any:
-            foreign = isinstance(value, np.generic) and not found.takes_numpy_scalars
-            return self.copy(np.asarray(value)) if foreign else value
+    def has(self, path: str) -> bool:
+        owner, _, name = path.rpartition(".")
+        return hasattr(self.find(owner) if owner else self.module, name)
 
-        constants = {name: self._constant(name, value, scalar) for name, value in program.constants.items()}
-        guards = Guards(program, self.name, self.module, self.array_type, found)
-        guards.insert()
-        for name in bench.info["output_args"]:
-            if not found.shares_writes or arguments[name].ndim == 0:
-                raise program.refusal(
-                    guards.first_write(name), f"{self.name} cannot update the argument {name} in place"
-                )
-        kernel = program.execute(np=self.module, **constants, **guards.names())[program.entry]
-        if any(scalar(value) is not value for value in arguments.values()):
-            return self._off_the_host(lambda *values: kernel(*map(scalar, values)))
-        return self._off_the_host(kernel)
+    def reader(self) -> str:
+        """What `copy_back` calls, as a file would name it; `{xp}` is the module."""
+        if hasattr(self.module, "asnumpy"):
+            return "{xp}.asnumpy"
+        by_dlpack = hasattr(self.array_type, "__dlpack__") and not hasattr(self.array_type, "__array__")
+        return "np.from_dlpack" if by_dlpack else "np.asarray"
 
-    def _check_names(self, program: Program, arguments: dict[str, Any]) -> None:
-        """Refuse a kernel that the library cannot run, or would have no part in."""
-        used = list(numpy_names(program))
-        for name, node in used:
-            if self.find(name.removeprefix("np.")) is None and name != "np.newaxis":
-                raise program.refusal(node, f"{self.name} has no {name.removeprefix('np.')}")
-        for name, value in arguments.items():
-            if not (isinstance(value, np.ndarray) or all(isinstance(x, _PLAIN) for x in _leaves(value))):
-                raise Unsupported(
-                    f"the argument {name} is a {type(value).__name__} whose content would stay with NumPy; "
-                    "pass each array as an argument of its own"
-                )
-        values = _leaves([arguments, program.constants])
-        calls = (callable(self.find(name.removeprefix("np."))) for name, _ in used)
-        if not (any(isinstance(value, np.ndarray) for value in values) or any(calls)):
-            raise Unsupported(f"{program.entry} uses no arrays, so {self.name} would have nothing to do")
-
-    def _check_precision(self, program: Program, arguments: dict[str, Any]) -> None:
-        fix = 'if it has a 64-bit mode, turn that on in the descriptor\'s "env" (JAX: JAX_ENABLE_X64=1)'
-        arrays = [value for value in _leaves([arguments, program.constants]) if isinstance(value, np.ndarray)]
-        for dtype in sorted({array.dtype for array in arrays}, key=str):
-            if not self.keeps(dtype):
-                raise Unsupported(f"{self.name} narrows {dtype} arrays; {fix}")
-        if self.keeps(np.float64):
-            return
-        for name, node in numpy_names(program):
-            if name in _WIDE_TYPES:
-                raise program.refusal(node, f"{self.name} narrows {name}; {fix}")
-        if not any(array.dtype.kind in "fc" for array in arrays):
-            raise Unsupported(f"{self.name} narrows NumPy's default types; {fix}")
-
-    def _constant(self, name: str, value: Any, scalar: Callable[[Any], Any]) -> Any:
-        if isinstance(value, np.ndarray):
-            return self.copy(value)
-        if type(value) in (tuple, list):
-            return type(value)(self._constant(name, item, scalar) for item in value)
-        if type(value) is dict:
-            return {key: self._constant(name, item, scalar) for key, item in value.items()}
-        if not all(isinstance(leaf, _PLAIN) for leaf in _leaves(value)):
-            raise Unsupported(f"the constant {name} is a {type(value).__name__}, which would stay with NumPy")
-        return scalar(value)
-
-    def _off_the_host(self, kernel: Kernel) -> Kernel:
-        """`kernel`, refused if the library hands the work back to NumPy."""
-        if issubclass(self.array_type, np.ndarray):
-            return kernel
+    def watched(self, kernel: Kernel, path: Path, bench: Benchmark, data: dict[str, Any]) -> Kernel:
+        """The kernel of a derived file, refused for what only the running library can tell."""
+        port = _port(self.name, self, bench, data)
+        self._check_precision(port)
+        numpys = () if issubclass(self.array_type, np.ndarray) else np.ndarray
 
         def checked(*values: Any) -> Any:
-            result = kernel(*values)
+            try:
+                result = kernel(*values)
+            except Exception as error:
+                # A device that is full says nothing about what the library can do.
+                if isinstance(error, MemoryError) or "out of memory" in str(error).lower():
+                    raise
+                raise _refusal(error, port, path) from error
             for value in result if isinstance(result, tuple | list) else (result,):
-                if isinstance(value, np.ndarray):
+                if isinstance(value, numpys):
                     raise Unsupported(f"the result is NumPy's array, so {self.name} did not compute it")
             return result
 
         return checked
 
+    def _check_precision(self, port: ModulePort) -> None:
+        fix = 'if it has a 64-bit mode, turn that on in the descriptor\'s "env" (JAX: JAX_ENABLE_X64=1)'
+        arrays = [
+            one for one in leaves([port.arguments, port.program.constants]) if isinstance(one, np.ndarray)
+        ]
+        for dtype in sorted({array.dtype for array in arrays}, key=str):
+            if not self.keeps(dtype):
+                raise Unsupported(f"{self.name} narrows {dtype} arrays; {fix}")
+        if self.keeps(np.float64):
+            return
+        for name, place in used_names(port.program):
+            if name in _WIDE_TYPES:
+                raise place.refusal(f"{self.name} narrows np.{name}; {fix}")
+        if not any(array.dtype.kind in "fc" for array in arrays):
+            raise Unsupported(f"{self.name} narrows NumPy's default types; {fix}")
 
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, tuple | list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
+
+def port_text(
+    info: Mapping[str, Any], module: ArrayModule | None, bench: Benchmark, data: dict[str, Any]
+) -> str:
+    """The file for a descriptor's `array_module`. A library whose habits are known need not be installed."""
+    port = _port(info["array_module"], module, bench, data)
+    convert = (module.reader() if module else "{xp}.asnumpy").format(xp=port.library.alias)
+    title = info.get("full_name", info["array_module"])
+    return port.text(bench.info["func_name"], title, convert, info.get("env", {}))
+
+
+def _port(name: str, module: ArrayModule | None, bench: Benchmark, data: dict[str, Any]) -> ModulePort:
+    program, names = source.read(bench.reference()), bench.info["input_args"]
+    words = re.findall(r"\w+", " ".join(text.code for text in program.texts.values()))
+    alias = "cp" if name == "cupy" else "xp"
+    while alias in words:
+        alias += "_"
+    if module is None:
+        library = Library(name, alias, habits.KNOWN[name], lambda path: True)
     else:
-        yield value
+        library = Library(name, alias, module.habits, module.has)
+    updates = [names.index(one) for one in bench.info["output_args"]]
+    return ModulePort(program, library, [data[one] for one in names], updates)
+
+
+def _refusal(error: Exception, port: ModulePort, path: Path) -> Unsupported:
+    """At the user's line behind the innermost line of the file."""
+    cause = str(error) if type(error) is NotImplementedError and str(error) else one_line(error)
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if Path(frame.f_code.co_filename).name == path.name:
+            if place := port.place(path.read_text(encoding="utf-8"), line):
+                return place.refusal(cause)
+    return Unsupported(cause)

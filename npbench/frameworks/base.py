@@ -139,7 +139,10 @@ class Framework:
         """
         if variant.path is None:
             return self.derive(bench, variant.name, data)
-        return bench.function(Path(variant.path))
+        kernel = bench.function(Path(variant.path))
+        if variant.origin == "derived" and self.array_module:
+            return self.array_module.watched(kernel, Path(variant.path), bench, data)
+        return kernel
 
     def load_drop_in(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         """The function `drop_in` of a variant's file, which has one: the port on NumPy arrays."""
@@ -153,15 +156,17 @@ class Framework:
         The file defines the reference's function on the framework's arrays, as a written port does, and `drop_in`.
         Only `Unsupported` is a refusal. `prepare` has not been called, and the framework may not be installed.
         """
-        return None
+        if self.array_module is None:
+            return None
+        from npbench.frameworks.array_module import port_text
+
+        return port_text(self.info, self.array_module, bench, data)
 
     def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
         """Make the variant `name` from the reference. Raises `Unsupported` rather than risk being wrong."""
         if (text := self.port_text(bench, name, data)) is not None:
             return self.load(bench, Variant(name, "derived", str(derived_files.place(text))), data)
-        if self.array_module is None:
-            raise Unsupported(f"{self.fname} cannot derive a port from the reference")
-        return self.array_module.derive(bench, data)
+        raise Unsupported(f"{self.fname} cannot derive a port from the reference")
 
     def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
         """The reference, unedited, under the framework's own decorator, and compiled for `data`."""

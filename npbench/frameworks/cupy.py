@@ -11,6 +11,7 @@ from npbench.errors import Unavailable, one_line
 from npbench.frameworks.base import Framework
 from npbench.frameworks.build_keys import COMPILER_VARIABLES, Builder
 from npbench.frameworks.packages import require
+from npbench.suites.benchmark import Benchmark
 
 _INSTALL = "pip install 'cupy-cuda13x[ctk]' (cupy-cuda12x for a CUDA 12 driver)"
 
@@ -61,6 +62,15 @@ class CupyFramework(Framework):
             "cuda": runtime.runtimeGetVersion(),
             "tf32": os.environ.get("CUPY_TF32", "0") not in ("", "0"),
         }
+
+    def port_text(self, bench: Benchmark, name: str, data: dict[str, Any]) -> str:
+        from npbench.frameworks.array_module import port_text  # Late: the parent lists a class's ports.
+
+        try:
+            module = self.cupy and self.array_module
+        except Unavailable:  # Then nothing can say which of NumPy's functions it lacks.
+            module = None
+        return port_text(self.info, module, bench, data)
 
     def copy_func(self) -> Callable[[Any], Any]:
         return self.cupy.array

@@ -18,6 +18,7 @@ import numpy as np
 
 from npbench import cache
 from npbench.derive import source
+from npbench.derive.core.nodes import Place
 from npbench.errors import Unsupported, UsageError, one_line
 from npbench.measure.stored_names import StandIn
 
@@ -65,14 +66,20 @@ def as_script(
         *(f"{name} = _npbench_load('constant-{name}')" for name in values),
         f"def initialize():\n    return {{name: _npbench_load('argument-' + name) for name in {list(given)!r}}}",
     ]
-    text, lines = program.render("\n".join(header))
+    text, places = "\n".join(["import math", "import numpy as np", *header, ""]), {}
+    for written in program.texts.values():
+        first = text.count("\n") + 2
+        places |= {first + line: written.place(line + 1) for line in range(len(written.lines))}
+        text += f"\n{written.code}\n"
     entry = "" if program.entry == "kernel" else program.entry
     if as_kernel and entry and "kernel" not in program.functions and "kernel" not in program.constants:
         text, entry = f"{text}kernel = {entry}\n", ""
     described = {name: _described(value) for name, value in given.items()}
 
     def users_line(place: re.Match[str]) -> str:
-        return program.describe(lines.get(int(place[1]), 0), "\0").partition("\0")[0]
+        return (
+            places.get(int(place[1]), Place(function.__code__.co_filename)).describe("\0").partition("\0")[0]
+        )
 
     generated = re.compile(rf"\b{re.escape(function.__name__)}\.py:(\d+): ")
     with tempfile.TemporaryDirectory(prefix="npbench-") as folder:

@@ -41,6 +41,22 @@ def test_every_spelling_of_numpy_becomes_np_and_the_answer_stays():
     numpy.testing.assert_array_equal(program.materialise().kernel(x), kernel(x))
 
 
+def test_the_text_keeps_the_users_words_and_lines():
+    def nested(x: maths.inf, by=1e-3) -> json:
+        import numpy
+
+        # A comment stays.
+        label = """two
+        lines"""
+        return numpy.sqrt(x) * by, label
+
+    text = source.read(nested).texts["nested"]
+    assert "# A comment stays." in text.code and "by=1e-3" in text.code
+    exec(text.code, names := {"np": numpy})
+    assert names["nested"](4) == nested(4)
+    assert text.place(len(text.lines)).describe("").endswith("(in `return numpy.sqrt(x) * by, label`)")
+
+
 def scaled_by(factor):
     def scale(x):
         return x * factor

@@ -2,6 +2,7 @@
 
 import copy
 import re
+import runpy
 import shlex
 import sys
 from types import ModuleType, SimpleNamespace
@@ -10,9 +11,9 @@ import numpy as np
 import pytest
 from harness import ROOT, npbench, write
 
-from npbench.derive.program import explain
 from npbench.errors import Unavailable, Unsupported
-from npbench.frameworks.array_module import ArrayModule
+from npbench.frameworks import derived_files
+from npbench.frameworks.array_module import ArrayModule, port_text
 
 WEIGHTS = np.arange(6.0)
 
@@ -40,12 +41,18 @@ def outputs(module, kernel, *arguments):
     data = {f"a{k}": value for k, value in enumerate(arguments)}
     arrays = [k for k, value in enumerate(arguments) if isinstance(value, np.ndarray)]
     changed = [f"a{k}" for k in arrays if not np.array_equal(arguments[k], after[k])]
-    bench = SimpleNamespace(reference=lambda: kernel, info={"input_args": list(data), "output_args": changed})
-    port = module.derive(bench, data)
+    info = {"func_name": "kernel", "input_args": list(data), "output_args": changed}
+    bench = SimpleNamespace(reference=lambda: kernel, info=info)
+    path = derived_files.place(port_text({"array_module": module.name}, module, bench, data))
+    defined = runpy.run_path(str(path))
+    port = module.watched(defined["kernel"], path, bench, data)
     copies = [module.copy(value) if k in arrays else value for k, value in enumerate(arguments)]
     got = port(*copies)
     assert want is None or isinstance(got, module.array_type)
-    return [module.copy_back(x) for x in (got, *copies)], [want, *after]
+    hosts = copy.deepcopy(arguments)
+    dropped_in = defined["drop_in"](*hosts)
+    assert type(dropped_in) is type(want)
+    return [*map(module.copy_back, (got, *copies)), dropped_in, *hosts], [want, *after] * 2
 
 
 def assert_faithful(module, kernel, *arguments):
@@ -56,7 +63,7 @@ def assert_faithful(module, kernel, *arguments):
 def refusal(module, kernel, *arguments):
     with pytest.raises(Unsupported) as caught:
         outputs(module, kernel, *arguments)
-    return explain(caught.value, "")
+    return str(caught.value)
 
 
 def test_the_example_in_the_docs_runs(home):
@@ -176,7 +183,18 @@ def scales(x, factor):
     return factor * x + WEIGHTS * x[::-1]
 
 
-@pytest.mark.parametrize("kernel", [accumulates, swaps, keeps_elements, shifts])
+def hides_its_ranks(x):
+    held = {"row": x[1:4], "first": x[0]}
+    row, first = held.values()
+    before = first
+    first += 1
+    row += held["row"][::-1] ** 2
+    x[:3] = row
+    x[1:] += x[:-1]
+    return first + before
+
+
+@pytest.mark.parametrize("kernel", [accumulates, swaps, keeps_elements, shifts, hides_its_ranks])
 def test_elements_are_values_and_overlaps_are_read_first_in_torch(torch_numpy, kernel):
     assert_faithful(torch_numpy, kernel, sample())
 
@@ -198,6 +216,15 @@ def test_a_missing_function_is_named_with_its_line(torch_numpy):
         return np.unwrap(x)
 
     assert "torch._numpy has no unwrap (in `return np.unwrap(x)`)" in refusal(torch_numpy, kernel, sample())
+
+
+def test_what_fails_only_when_it_runs_is_refused_at_the_users_line(torch_numpy):
+    def kernel(x):
+        first, second = x[:2]
+        return x.byteswap() + first + second
+
+    reason = refusal(torch_numpy, kernel, sample())
+    assert "AttributeError" in reason and reason.endswith("(in `return x.byteswap() + first + second`)")
 
 
 def test_work_that_would_stay_with_python_or_numpy_is_refused(torch_numpy):

@@ -3,6 +3,8 @@
 import ast
 import os
 import sys
+import textwrap
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from harness import npbench
 from reference_cases import benchmark_names, load_reference
 
 from npbench.derive import source
-from npbench.derive.array_module.guards import numpy_names
+from npbench.derive.printers.array_module.port import used_names
 from npbench.errors import Unavailable
 from npbench.frameworks import loader
 from npbench.frameworks.array_module import ArrayModule
@@ -30,9 +32,9 @@ def cupy():
 def test_cupy_has_every_function_and_method_that_the_references_use(cupy):
     module = ArrayModule("cupy")
     programs = [source.read(load_reference(name)) for name in benchmark_names()]
-    functions = {name.removeprefix("np.") for program in programs for name, _ in numpy_names(program)}
+    functions = {name for program in programs for name, _ in used_names(program)}
     assert {"linalg.cholesky", "histogram", "newaxis"} <= functions
-    assert [name for name in functions - {"newaxis"} if module.find(name) is None] == []
+    assert [name for name in functions if not module.has(name)] == []
     nodes = [node for program in programs for node in ast.walk(program.tree())]
     methods = {node.attr for node in nodes if isinstance(node, ast.Attribute)} & set(dir(np.ndarray))
     assert "ravel" in methods
@@ -56,6 +58,30 @@ def test_without_the_package_the_reason_says_how_to_get_it(monkeypatch):
     monkeypatch.setenv("CUPY_CACHE_DIR", "")
     with pytest.raises(Unavailable, match="cupy is not installed; pip install 'cupy-cuda13x"):
         framework().prepare()
+
+
+def test_the_file_is_the_users_own_text_and_needs_no_cupy_to_derive(monkeypatch):
+    def kernel(x, y):
+        """Keeps a running total."""
+        total = x[0]
+        for i in range(len(x)):
+            total += x[i] * 1e-3  # in thousandths
+            y += np.sqrt(x) * total
+
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    monkeypatch.setenv("CUPY_CACHE_DIR", "")
+    info = {"func_name": "kernel", "input_args": ["x", "y"], "output_args": ["y"]}
+    bench = SimpleNamespace(reference=lambda: kernel, info=info)
+    text = framework().port_text(bench, "default", {"x": np.ones(3), "y": np.ones(3)})
+    expected = '''
+        def kernel(x, y):
+            """Keeps a running total."""
+            total = x[0].copy()
+            for i in range(len(x)):
+                total = total + x[i] * 1e-3  # in thousandths
+                y += cp.sqrt(x) * total
+    '''
+    assert textwrap.dedent(expected) in text and "import cupy as cp" in text
 
 
 @pytest.mark.gpu

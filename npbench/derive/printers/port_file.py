@@ -18,7 +18,7 @@ IMPORTS = {
     "base64": "import base64",
     "zlib": "import zlib",
 }
-_ASSUME = """\
+ASSUME = """\
 def _assume(holds, assumption):
     if not holds:
         raise ValueError(f"this port assumes that {assumption}")"""
@@ -80,7 +80,7 @@ class PortPrinter(PythonPrinter):
             "\n".join(self.drop_in()),
         ]
         settings = "\n".join([*self.preamble(), *map(self.definition, self.program.constants)])
-        guard = _ASSUME * bool(self.assumptions())
+        guard = ASSUME * bool(self.assumptions())
         head = header(self.description(), self.interface.doc, self.assumptions())
         return assembled(head, self.imports, [settings, *self.support.values(), *functions, guard, *ending])
 

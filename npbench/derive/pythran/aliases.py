@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 
-from npbench.derive.array_module.ownership import VIEWS
+from npbench.derive.printers.array_module.ownership import VIEWS
 from npbench.derive.pythran.simplify import Simplified
 from npbench.derive.pythran.trace import Trace, Type
 

@@ -1,6 +1,9 @@
 """Which names of a function hold an array that nothing else can see. When in doubt, the answer is no."""
 
 import ast
+from collections.abc import Iterator, Mapping
+
+import numpy as np
 
 # NumPy's functions and methods whose result may share memory with an argument.
 VIEWS = frozenset(
@@ -14,6 +17,7 @@ _FRESH_METHODS = frozenset(
     "round std sum take tolist trace var".split()
 )
 _READERS = frozenset("abs bool complex float int len print range round sum".split())
+_LOOKERS = frozenset("all any enumerate isinstance list max min reversed sorted tuple zip".split())
 _FACTS = frozenset("dtype ndim shape size".split())
 
 
@@ -52,10 +56,8 @@ class Ownership:
         return name in self._unseen
 
     def may_overlap(self, target: ast.expr, value: ast.expr) -> bool:
-        if is_fresh(value):
-            return False
-        roots = {_root(target), _root(value)}
-        return not (len(roots) == 2 and roots <= self._separate)
+        root, sources = _root(target), _sources(value)
+        return bool(sources) and (root in sources or not {root, *sources} <= self._separate)
 
     def is_consumed(self, node: ast.AST) -> bool:
         """Whether the value of `node` is only read, at once, and no view of it is kept."""
@@ -71,6 +73,8 @@ class Ownership:
                 return node is parent.slice or isinstance(parent.ctx, ast.Store) or self.is_consumed(parent)
             case ast.Attribute():
                 return parent.attr in _FACTS or self.is_consumed(parent)
+            case ast.Call(ast.Name("min" | "max")):
+                return self.is_consumed(parent)
             case ast.Call():
                 return is_fresh(parent)
             case ast.Tuple() | ast.List():
@@ -97,6 +101,61 @@ class Ownership:
             )
             for statement in self.parents
         )
+
+
+def written_parameters(functions: Mapping[str, ast.FunctionDef]) -> dict[str, set[str]]:
+    """For each function, with helpers first, the parameters whose arrays it may write to."""
+    found: dict[str, set[str]] = {}
+    for name, function in functions.items():
+        nodes = list(ast.walk(function))
+        written = {one for node in nodes for target in _targets(node, found) for one in _sources(target)}
+        bindings = [
+            (_sources(target), _sources(value)) for node in nodes for target, value in _bindings(node)
+        ]
+        for _ in bindings:  # A write to a name is a write to all that it may be a view of.
+            written = written.union(*(sources for names, sources in bindings if names & written))
+        found[name] = written & {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+    return found
+
+
+def _targets(node: ast.AST, helpers: Mapping[str, set[str]]) -> Iterator[ast.expr]:
+    match node:
+        case ast.Subscript(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
+            yield node.value
+        case ast.AugAssign(target) | ast.keyword("out", target):
+            yield target
+        case ast.Call(ast.Name(name)) if helpers.get(
+            name, name not in helpers and name not in _READERS | _LOOKERS
+        ):
+            yield from (*node.args, *(keyword.value for keyword in node.keywords))
+        case ast.Expr(ast.Call(ast.Attribute(owner), args)):  # A call for its effect, such as `x.sort()`.
+            yield from (owner, *args)
+        case ast.Call(ast.Attribute(ast.Name("np"), name), args) if isinstance(
+            getattr(np, name, 0), np.ufunc
+        ):
+            yield from args[getattr(np, name).nin :]
+
+
+def _bindings(node: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
+    match node:
+        case ast.Assign(targets, value):
+            yield from ((target, value) for target in targets if not isinstance(target, ast.Subscript))
+        case ast.For(target, value) | ast.comprehension(target, value) | ast.NamedExpr(target, value):
+            yield target, value
+        case ast.Call(ast.Attribute(owner, "append" | "extend" | "insert"), args):
+            yield from ((owner, arg) for arg in args)
+
+
+def _sources(node: ast.AST) -> set[str]:
+    """The names whose memory a value may lie in."""
+    if is_fresh(node) or (isinstance(node, ast.Attribute) and node.attr in _FACTS):
+        return set()
+    if isinstance(node, ast.Name):
+        return {node.id} - {"np"}
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+        return set().union(*map(_sources, (*node.args, *node.keywords)))
+    parts = [node.value] if isinstance(node, ast.Subscript) else ast.iter_child_nodes(node)
+    return set().union(*map(_sources, parts))
 
 
 def _root(node: ast.expr) -> str:

@@ -24,6 +24,18 @@ class Habits:
     takes_numpy_scalars: bool
 
 
+#: Those of libraries that cannot be tried without a device.
+KNOWN = {
+    "cupy": Habits(
+        shares_writes=True,
+        detaches_elements=False,
+        counts_with_elements=False,
+        slices_backwards=True,
+        takes_numpy_scalars=True,
+    )
+}
+
+
 def observe(copy: Callable[[Any], Any], copy_back: Callable[[Any], Any]) -> Habits:
     def sample() -> Any:
         return copy(np.arange(6, dtype=np.int32))

@@ -1,1 +1,0 @@
-"""Deriving a port by putting another module in NumPy's place."""
