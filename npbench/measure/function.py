@@ -66,7 +66,8 @@ def as_script(
         *(f"{name} = _npbench_load('constant-{name}')" for name in values),
         f"def initialize():\n    return {{name: _npbench_load('argument-' + name) for name in {list(given)!r}}}",
     ]
-    text, places = "\n".join(["import math", "import numpy as np", *header, ""]), {}
+    text = "\n".join(["import math", "import numpy as np", *header, ""])
+    places: dict[int, Place] = {}
     for written in program.texts.values():
         first = text.count("\n") + 2
         places |= {first + line: written.place(line + 1) for line in range(len(written.lines))}

@@ -106,7 +106,8 @@ class Editor:
         return self.code[self._starts[statement.lineno - 1] : self.start(statement)].decode()
 
     def result(self) -> Text:
-        pieces, origins, position = [], [0], 0
+        pieces: list[str] = []
+        origins, position = [0], 0
         for start, _, _, end, new in [*sorted(self._edits), (len(self.code), 0, 0, len(self.code), "")]:
             assert start >= position, "two edits overlap"
             first, last = (self.code.count(b"\n", 0, at) for at in (position, start))

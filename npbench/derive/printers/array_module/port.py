@@ -180,7 +180,7 @@ class ModulePort:
     def _assumptions(self) -> list[Assumption]:
         """The guards rest on the ranks, and the copies that `drop_in` makes would hide an overlap."""
         ranks = {
-            name: np.ndim(value)
+            name: getattr(value, "ndim", 0)
             for name, value in self.arguments.items()
             if isinstance(value, np.ndarray | numbers.Number)
         }

@@ -94,7 +94,7 @@ class Ranks:
             case ast.NamedExpr(target) | ast.withitem(_, ast.expr() as target):
                 self._bind(target, None)
             case ast.Return(value):
-                self._note(self.scope, "", value and self._rank(value))
+                self._note(self.scope, "", self._rank(value) if value else None)
             case ast.Lambda(parameters) | ast.FunctionDef(_, parameters) if node is not function:
                 self._forget(self.scope, parameters)
         for child in ast.iter_child_nodes(node):
