@@ -98,7 +98,7 @@ class Variant:
     name: str
     origin: Origin
     path: str | None = None
-    # Of a derived port's file. The worker that loads it puts it in its own machine's cache.
+    # Of a file that has no path yet, such as a derived port's. The worker that loads it puts it in its cache.
     text: str | None = field(default=None, repr=False)
 
     @property

@@ -32,10 +32,18 @@ def derive(launcher: Launcher, job: Job, wanted: Sequence[Wanted]) -> list[Varia
     return [_finished(job, *one, found[number]) for number, one in enumerate(wanted)]
 
 
-def variants(launcher: Launcher, job: Job, spec: FrameworkSpec) -> list[Variant] | Outcome:
-    """Those of a framework that may not be installed."""
+@dataclasses.dataclass(frozen=True)
+class Offer:
+    variants: list[Variant]
+    calls_on_numpy: bool  # whether its written ports are called just as the reference is
+
+
+def offer(launcher: Launcher, job: Job, spec: FrameworkSpec) -> Offer | Outcome:
+    """That of a framework that may not be installed."""
     found = _run(launcher, job.but(kind="variants", ports=((spec, ""),)))
-    return [Variant(**one) for one in found.details["variants"]] if found.status == "ok" else found
+    if found.status != "ok":
+        return found
+    return Offer([Variant(**one) for one in found.details["variants"]], found.details["calls_on_numpy"])
 
 
 def blamed(spec: FrameworkSpec, outcome: Outcome) -> Outcome:

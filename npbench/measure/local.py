@@ -53,7 +53,8 @@ def run_trial(launcher: Launcher, job: Job) -> Outcome:
     assert job.framework is not None and job.variant is not None
     outcome = launcher.run(job)
     in_port = outcome.phase == LOADING or outcome.phase.startswith("running")
-    return derivation.blamed(job.framework, outcome) if in_port and job.variant.text is not None else outcome
+    is_ours = job.variant.origin == "derived" and job.variant.text is not None
+    return derivation.blamed(job.framework, outcome) if in_port and is_ours else outcome
 
 
 @contextlib.contextmanager

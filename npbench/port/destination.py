@@ -10,7 +10,7 @@ from npbench.measure.stored_names import StandIn
 from npbench.port.options import PortOptions
 from npbench.records import FrameworkSpec
 from npbench.suites import stamps
-from npbench.suites.benchmark import Benchmark
+from npbench.suites.benchmark import Benchmark, defines
 
 
 def choose(options: PortOptions, bench: Benchmark, framework: FrameworkSpec) -> Path | None:
@@ -77,7 +77,7 @@ def _beside(bench: Benchmark, usual: Path) -> Path:
 def _is_anothers(bench: Benchmark, path: Path) -> bool:
     if bench.is_of_another_function(path):
         return True
-    return bench.defines(path, "kernel") and not bench.defines_kernel(path)
+    return defines(stamps.read(path), "kernel") and not bench.defines_kernel(path)
 
 
 def _defining_file(options: PortOptions) -> Path | None:

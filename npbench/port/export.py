@@ -8,6 +8,7 @@ from npbench import files
 from npbench.errors import UsageError
 from npbench.measure import derivation, local, references
 from npbench.measure.columns import probe_all
+from npbench.measure.derivation import Offer
 from npbench.measure.launch import Launcher
 from npbench.measure.plan import source_of
 from npbench.measure.stored_names import StandIn
@@ -17,8 +18,8 @@ from npbench.port.options import PortOptions
 from npbench.port.winners import Race
 from npbench.records import DROP_IN, TIMED, Job, Outcome, Variant
 from npbench.results import words
-from npbench.suites import needed_files, source_texts, stamps
-from npbench.suites.benchmark import Benchmark
+from npbench.suites import source_texts, stamps
+from npbench.suites.benchmark import Benchmark, defines
 
 
 class NotPorted(UsageError):
@@ -47,22 +48,20 @@ def port(options: PortOptions, race: Race | None = None) -> Ported:
         job = Job("reference", choice.work.settings, case.threads, (case.subject,), case.parameters)
         bench = Benchmark.from_spec(job.benchmarks[0])
         path = destination.choose(options, bench, framework)
-        offered = derivation.variants(launcher, job, framework)
-        if isinstance(offered, Outcome):
-            raise NotPorted(f"{framework.name}: {offered.status}: {offered.reason}")
-        wanted = candidates(options, choice, offered)
+        offer = derivation.offer(launcher, job, framework)
+        if isinstance(offer, Outcome):
+            raise NotPorted(f"{framework.name}: {offer.status}: {offer.reason}")
+        wanted = dataclasses.replace(offer, variants=candidates(options, choice, offer.variants))
         variant, outcome = _first_right(launcher, job, choice, wanted)
-    text = variant.text or stamps.read(variant.path or "")
-    has_drop_in = variant.path is None or bench.defines(Path(variant.path), DROP_IN)
-    notes = [*choice.notes, *_notes(options, choice, variant, has_drop_in)]
+    assert variant.text is not None
     usage, function = "", bench.info["func_name"]
     if path is not None:
         destination.check_free(path, options.force, framework)  # It may have appeared meanwhile.
-        files.write(path, text)
-        usage = destination.usage(path, DROP_IN if has_drop_in else function, function)
+        files.write(path, variant.text)
+        usage = destination.usage(path, DROP_IN if _has_drop_in(variant) else function, function)
     return Ported(
         path=None if path is None else str(path.absolute()),
-        text=text,
+        text=variant.text,
         benchmark=case.subject.name,
         framework=framework.name,
         variant=variant.name,
@@ -70,13 +69,11 @@ def port(options: PortOptions, race: Race | None = None) -> Ported:
         status=outcome.status,
         reason=outcome.reason,
         usage=usage,
-        notes=notes,
+        notes=[*choice.notes, *_notes(options, choice, variant)],
     )
 
 
-def _first_right(
-    launcher: Launcher, job: Job, choice: Choice, wanted: list[Variant]
-) -> tuple[Variant, Outcome]:
+def _first_right(launcher: Launcher, job: Job, choice: Choice, wanted: Offer) -> tuple[Variant, Outcome]:
     """The first variant that is not known to be wrong, with its text and the verdict on it."""
     name, framework = job.subjects[0].name, choice.framework
     failures: list[str] = []
@@ -85,9 +82,9 @@ def _first_right(
         if reference.status != "ok":
             raise NotPorted(f"{name}: the reference failed: {reference.reason}")
         job = job.but(folder=str(folder))
-        for variant in wanted:
+        for variant in wanted.variants:
             label = f"{name} · {words.port({'framework': framework.name, 'variant': variant.name})}"
-            made = _file(launcher, job, choice, variant)
+            made = _file(launcher, job, choice, variant, wanted)
             if isinstance(made, Outcome):
                 outcome = made
             else:
@@ -103,51 +100,53 @@ def _first_right(
     raise NotPorted(f"{failures[0]}; nothing was written")
 
 
-def _file(launcher: Launcher, job: Job, choice: Choice, variant: Variant) -> Variant | Outcome:
-    """The variant as a file that stands alone."""
+def _file(launcher: Launcher, job: Job, choice: Choice, variant: Variant, offer: Offer) -> Variant | Outcome:
+    """The variant with the text of a file that stands alone."""
     if variant.origin == "derived":
         (made,) = derivation.derive(launcher, job, [(choice.framework, variant.name)])
         if isinstance(made, Variant) and made.text is None:
-            return Outcome(
-                "unsupported", f"the class {choice.framework.info['class']} derives it without a file"
-            )
+            return Outcome("unsupported", f"{choice.framework.info['class']} derives it without a file")
         return made
-    path = Path(variant.path or "")
-    if len(source_texts.texts([path], Path(job.subjects[0].folder))) > 1:
-        return Outcome(
-            "unsupported",
-            f"{path} imports other files of its suite; --origin derived gives one that does not",
-        )
-    if "npbench" in needed_files.imported(path):
-        choice.notes.append(f"{path.name} imports npbench, and a derived port would not")
-    return variant
+    path, spec = Path(variant.path or ""), job.benchmarks[0]
+    if len(source_texts.texts([path], Path(spec.folder))) > 1:
+        return Outcome("unsupported", f"{path} imports other files of its suite, so add --origin derived")
+    text = stamps.read(path)
+    # A port in NPBench's layout may return more than its reference does.
+    if offer.calls_on_numpy and not spec.foreign and not defines(text, DROP_IN):
+        text += f"\n\n{DROP_IN} = {spec.info['func_name']}\n"
+    return Variant(variant.name, "written", text=text)
 
 
 def _check(launcher: Launcher, job: Job) -> Outcome:
     """Both the function on the framework's arrays and `drop_in`."""
     assert job.variant is not None
     outcome = local.run_trial(launcher, job)
-    bench = Benchmark.from_spec(job.benchmarks[0])
-    if outcome.status not in TIMED or (
-        job.variant.path and not bench.defines(Path(job.variant.path), DROP_IN)
-    ):
+    if outcome.status not in TIMED or not _has_drop_in(job.variant):
         return outcome
     second = local.run_trial(launcher, job.but(settings=job.settings.but(end_to_end=True)))
-    return (
-        outcome
-        if second.status == "ok"
-        else dataclasses.replace(second, reason=f"{DROP_IN}: {second.reason}")
-    )
+    if second.status == "ok":
+        return outcome
+    return dataclasses.replace(second, reason=f"{DROP_IN}: {second.reason}")
 
 
-def _notes(options: PortOptions, choice: Choice, variant: Variant, has_drop_in: bool) -> list[str]:
-    if variant.text is None:
-        lacks = f"; it takes {choice.framework.info['full_name']}'s arrays and has no {DROP_IN}" * (
-            not has_drop_in
+def _has_drop_in(variant: Variant) -> bool:
+    """A derived file that lacks one must fail its check."""
+    return variant.origin == "derived" or defines(variant.text or "", DROP_IN)
+
+
+def _notes(options: PortOptions, choice: Choice, variant: Variant) -> list[str]:
+    if variant.origin == "written":
+        lacks = (
+            f", which has no {DROP_IN} and leaves it to npbench to set up, compile and call "
+            f"{choice.framework.info['full_name']}; --origin derived gives a port that stands alone"
         )
-        return [f"this is a copy of the suite's written port{lacks}; --origin derived gives a derived one"]
+        return ["this is a copy of the suite's written port" + lacks * (not _has_drop_in(variant))]
     timed = [cell for cell in choice.ranked if (cell["variant"], cell["origin"]) == (variant.name, "derived")]
     # A function's script is written anew for each call, under names of its own.
-    if timed and timed[0]["source"] != source_of(variant.text) and not isinstance(options.target, StandIn):
+    if (
+        timed
+        and timed[0]["source"] != source_of(variant.text or "")
+        and not isinstance(options.target, StandIn)
+    ):
         return ["this is not the text that the last run timed; run it again to see its speed"]
     return []

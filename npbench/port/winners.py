@@ -75,7 +75,7 @@ def advice(cells: Sequence[Summary], request: KernelRequest, options: RunOptions
     elif races:
         counts = Counter(ranked[0]["framework"] for ranked in races).most_common()
         yield "winners: " + ", ".join(f"{name} on {count}" for name, count in counts)
-        ports = [cell for ranked in races if (cell := contender(ranked)) and _can_be_had(cell)]
+        ports = [cell for ranked in races if (cell := contender(ranked)) and _can_be_had(cell, ranked)]
         if best := max(ports, key=lambda cell: cell["speedup"] or 0, default=None):
             command = _command(best, request, options)
             yield f"`{command}` writes the one that gains most, and `npbench port BENCHMARK` any other"
@@ -90,13 +90,15 @@ def verdict(ranked: Sequence[Summary], command: str) -> str:
     if is_users(best):
         return f"{won}, which is your own file"
     if not is_decorator(best):
-        return f"{won}; {command} writes its code" if _can_be_had(best) else won
+        return f"{won}; {command} writes its code" if _can_be_had(best, ranked) else won
     bare = f"{won}, which is the function as it is, under {best['full_name']}'s own decorator"
-    return f"{bare}; {command} writes the runner-up" if second and _can_be_had(second) else bare
+    return f"{bare}; {command} writes the runner-up" if second and _can_be_had(second, ranked) else bare
 
 
-def _can_be_had(cell: Summary) -> bool:
-    return not is_users(cell) and not summaries.is_baseline(cell)
+def _can_be_had(cell: Summary, ranked: Sequence[Summary]) -> bool:
+    """A port that was derived without a file has the source of its reference, as the baseline has."""
+    references = {other["source"] for other in ranked if summaries.is_baseline(other)}
+    return not is_users(cell) and cell["source"] not in references
 
 
 def _command(cell: Summary, request: KernelRequest, options: RunOptions) -> str:

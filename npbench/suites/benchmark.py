@@ -3,7 +3,6 @@
 import copy
 import functools
 import glob
-import importlib.util
 import inspect
 import os
 import symtable
@@ -18,6 +17,15 @@ from npbench.errors import Unavailable, UsageError, suggestion
 from npbench.records import BenchmarkSpec
 from npbench.suites import source_texts, stamps
 from npbench.suites.importing import PACKAGE, import_file, mount
+
+
+def defines(text: str, name: str) -> bool:
+    """Whether a file's text gives `name` a value. One that cannot be parsed will say so when it runs."""
+    try:
+        names = symtable.symtable(text, "<port>", "exec")
+    except (SyntaxError, ValueError):
+        return True
+    return any(one.get_name() == name and one.is_local() for one in names.get_symbols())
 
 
 class Benchmark:
@@ -76,21 +84,13 @@ class Benchmark:
             files["default"] = self.reference_path
         return [(files[name], name) for name in sorted(files, key=lambda name: (name != "default", name))]
 
-    def defines(self, path: Path, name: str) -> bool:
-        """Whether a file gives `name` a value. One that cannot be parsed will say so when it runs."""
-        try:
-            names = symtable.symtable(importlib.util.decode_source(path.read_bytes()), str(path), "exec")
-        except (SyntaxError, ValueError):
-            return True
-        return any(one.get_name() == name and one.is_local() for one in names.get_symbols())
-
     def defines_kernel(self, path: Path) -> bool:
-        return self.defines(path, self.info["func_name"]) and not self.is_of_another_function(path)
+        return defines(stamps.read(path), self.info["func_name"]) and not self.is_of_another_function(path)
 
     def is_of_another_function(self, path: Path) -> bool:
         """Whether a file was derived from another function of the same file, whose helper this one may be."""
-        stamp = stamps.of_file(path)
-        return bool(stamp and stamp.function != self.info["func_name"] and self.defines(path, stamp.function))
+        stamp = stamps.of_text(text := stamps.read(path))
+        return bool(stamp and stamp.function != self.info["func_name"] and defines(text, stamp.function))
 
     @functools.cached_property
     def neighbours(self) -> list[Path]:

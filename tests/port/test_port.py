@@ -136,8 +136,8 @@ def test_a_benchmark_is_written_to_the_current_folder(toy, suite, home, monkeypa
     assert "\nwinners: " in ran.out
     let_win("toy", "tuned")
     done = toy("port", "axpy")
-    assert "the written port toy/tuned" in done.out and done.out.endswith("from axpy_toy import kernel\n")
-    assert (home / "axpy_toy.py").read_text() == written.read_text() and "has no drop_in" in done.err
+    assert "the written port toy/tuned" in done.out and done.out.endswith("import drop_in as kernel\n")
+    assert (home / "axpy_toy.py").read_text() == f"{written.read_text()}\n\ndrop_in = kernel\n"
     assert "def drop_in" in toy("port", "axpy", "-f", "toy", "--origin", "derived", "-o", "-").out
     monkeypatch.chdir(written.parent)
     assert "part of the suite" in toy("port", "axpy", "-f", "toy").refusal()

@@ -6,11 +6,13 @@ from typing import Any
 
 from npbench.errors import Unavailable, Unsupported, one_line
 from npbench.frameworks import loader
+from npbench.frameworks.base import Framework
 from npbench.measure.worker.channel import Channel
 from npbench.measure.worker.examples import open_benchmark, open_example
 from npbench.records import Job, Outcome
 
 IMPORTING = "importing the framework's class"
+_CALLING = ("copy_func", "args", "arg_str", "setup_str", "exec_str")
 
 
 def phase(number: int) -> str:
@@ -20,8 +22,12 @@ def phase(number: int) -> str:
 def list_variants(job: Job, channel: Channel) -> Outcome:
     channel.begin(IMPORTING, job.limits.load_s)
     ((spec, _),) = job.ports
-    variants = loader.create(spec).variants(open_benchmark(job))
-    return Outcome("ok", details={"variants": list(map(dataclasses.asdict, variants))})
+    framework = loader.create(spec)
+    variants = list(map(dataclasses.asdict, framework.variants(open_benchmark(job))))
+    inherits = all(getattr(type(framework), name) is getattr(Framework, name) for name in _CALLING)
+    return Outcome(
+        "ok", details={"variants": variants, "calls_on_numpy": inherits and not framework.asynchronous}
+    )
 
 
 def derive(job: Job, channel: Channel) -> Outcome:

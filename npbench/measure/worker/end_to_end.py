@@ -8,14 +8,15 @@ import numpy as np
 
 from npbench.frameworks.base import Framework
 from npbench.records import DROP_IN, Variant
-from npbench.suites.benchmark import Benchmark
+from npbench.suites import stamps
+from npbench.suites.benchmark import Benchmark, defines
 
 
 def has_drop_in(bench: Benchmark, variant: Variant) -> bool:
-    if variant.text is not None:
+    if variant.origin == "derived" and variant.text is not None:
         return True
     path = Path(variant.path or bench.reference_path)
-    return path != bench.reference_path and bench.defines(path, DROP_IN)
+    return path != bench.reference_path and defines(stamps.read(path), DROP_IN)
 
 
 class OnNumPy(Framework):

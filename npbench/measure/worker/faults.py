@@ -23,7 +23,7 @@ def explain(error: BaseException, job: Job) -> str:
         return one_line(error)
     line = lines[number - 1].strip()
     shown = line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 1]}…"
-    return f"line {number} of the derived file: {one_line(error)} (in `{shown}`)"
+    return f"line {number} of the {job.variant.origin} file: {one_line(error)} (in `{shown}`)"
 
 
 def _line(error: BaseException | None, file: str) -> int:
