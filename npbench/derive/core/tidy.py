@@ -90,6 +90,41 @@ def _invokes(statement: n.Stmt) -> bool:
     return isinstance(statement, n.Call) and isinstance(statement.call, n.Invoke)
 
 
+def results_in_place(function: n.Function) -> n.Function:
+    """`t, u = f(); a = t; b = u` becomes `a, b = f()`."""
+    reads = Counter(
+        name for one in walk.everything(function) if isinstance(one, n.Expr) for name in _own_names(one)
+    )
+
+    def block(old: n.Block) -> n.Block:
+        new: list[n.Stmt] = []
+        for statement in old:
+            last = new[-1] if new else None
+            if (
+                isinstance(last, n.Call)
+                and isinstance(statement, n.Assign)
+                and statement.value in last.targets
+            ):
+                name = statement.value.name  # type: ignore[attr-defined]
+                if name in function.temporaries and reads[name] == 2 and statement.target not in last.targets:
+                    targets = tuple(statement.target if one.name == name else one for one in last.targets)
+                    new[-1] = dataclasses.replace(last, targets=targets)
+                    continue
+            inner = {
+                name: block(getattr(statement, name))
+                for name in ("body", "orelse")
+                if hasattr(statement, name)
+            }
+            new.append(dataclasses.replace(statement, **inner))  # type: ignore[arg-type]
+        return tuple(new)
+
+    return dataclasses.replace(function, body=block(function.body))
+
+
+def _own_names(expr: n.Expr) -> list[str]:
+    return [*[getattr(expr, "name", "")], *(name for size in expr.type.sizes() for name in size.names)]
+
+
 def each_function(program: n.Program, change: Callable[[n.Function], n.Function]) -> n.Program:
     return dataclasses.replace(program, functions=tuple(map(change, program.functions)))
 

@@ -1,0 +1,57 @@
+"""What a `for` can go through: items that are known while reading, or a count and a way to get each item."""
+
+from typing import TYPE_CHECKING, Any
+
+from npbench.derive.core import build
+from npbench.derive.core import nodes as n
+from npbench.derive.core.sizes import ZERO
+from npbench.derive.reader import indexing, lists
+from npbench.derive.reader import values as v
+
+if TYPE_CHECKING:
+    from npbench.derive.reader.reader import Reader
+
+LONGEST_UNROLLED = 64
+
+
+def is_known(value: Any) -> bool:
+    return isinstance(value, tuple | list | dict | str | set | frozenset | range) and not v.rows_of(value)
+
+
+def counted(reader: "Reader", value: Any) -> v.Counted:
+    if isinstance(value, v.Counted):
+        return value
+    if isinstance(value, v.Range):
+        start, stop, step = (indexing.value_of(part) for part in (value.start, value.stop, value.step))
+        if step == 1:
+            reader.scope.sizes.assume_at_most(start, stop)
+        length = lists.trips(reader.scope.sizes.facts, value)
+        is_plain = start == 0 and step == 1 and length == stop
+        return v.Counted(
+            value.stop if is_plain else build.from_size(length),
+            lambda at: build.python("add", value.start, build.python("multiply", at, value.step)),
+            (value,),
+        )
+    if not (isinstance(value, v.Flat) or v.rows_of(value) or (isinstance(value, n.Expr) and value.ndim)):
+        raise reader.refusal(f"{v.described(value)} cannot be gone through here; use an array or a range")
+    array = reader.scope.settled(reader.array(value), "items")
+    return v.Counted(reader.length(array, 0), lambda at: indexing.index(reader, array, at), (array,))
+
+
+def items(reader: "Reader", value: Any, count: int | None = None) -> list[Any]:
+    """All of them, now. `count` is how many there must be."""
+    if is_known(value):
+        found = list(value)
+        if count is not None and len(found) != count:
+            raise reader.refusal(f"{len(found)} values are unpacked into {count} names")
+        return found
+    sequence = counted(reader, value)
+    length = indexing.value_of(sequence.length)
+    if count is not None:
+        reader.require_length(length, ZERO + count)
+    elif (count := reader.scope.sizes.pinned(length)) is None or count > LONGEST_UNROLLED:
+        raise reader.refusal(
+            f"this needs a number of items that is known from the arguments and at most {LONGEST_UNROLLED}; "
+            "use an array in place of a list or tuple"
+        )
+    return [sequence.item(build.const(position)) for position in range(count)]

@@ -1,0 +1,121 @@
+"""What a function takes from outside itself: its module's constants, and other functions."""
+
+import ast
+import dataclasses
+import functools
+import inspect
+import math
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from npbench.derive.core import build, walk
+from npbench.derive.core import nodes as n
+from npbench.derive.core.sizes import Size
+from npbench.derive.reader import definitions
+from npbench.derive.reader import values as v
+from npbench.derive.recipes import table
+
+
+def is_supported(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "biufc" and dtype.isnative and dtype.itemsize <= (16 if dtype.kind == "c" else 8)
+
+
+class Outside:
+    def __init__(self, entry: FunctionType, reserved: set[str]) -> None:
+        self.entry = entry
+        #: The names of the file's functions and constants are added to it, so that no variable takes one.
+        self.reserved = reserved
+        self.constants: dict[str, Any] = {}
+        #: The lists and dicts that stand for ones outside.
+        self.fixed: dict[int, Any] = {}
+        self._named: dict[tuple[str, int | bytes], Any] = {}
+        self._closures: dict[FunctionType, v.Closure] = {}
+        self._locals: set[str] = set()
+
+    def is_users(self, value: Any) -> bool:
+        return definitions.is_users(value, self.entry.__globals__)
+
+    def new_name(self, hint: str, variables: set[str]) -> str:
+        name = walk.Names(self.reserved | self._locals | variables).new(hint)
+        self.reserved.add(name)
+        return name
+
+    def closure_of(self, function: FunctionType) -> v.Closure:
+        if function not in self._closures:
+            cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+            seen = function.__globals__ | {name: cell.cell_contents for name, cell in cells}
+            parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+            defaults = {one.name: one.default for one in parameters if one.default is not one.empty}
+            tree, file = definitions.parse(function), function.__code__.co_filename
+            closure = v.Closure(
+                tree, file, seen, self.lifted(defaults, "", set()), None, table.is_recipe(function)
+            )
+            self._locals |= set() if closure.is_recipe else closure.locals
+            self._closures[function] = closure
+        return self._closures[function]
+
+    def lifted(self, value: Any, name: str, variables: set[str]) -> Any:
+        """A Python object as the reader holds it. A number keeps `name`, if it is given one."""
+        if isinstance(value, np.ndarray) and not value.ndim:
+            value = value[()]
+        if isinstance(value, np.ndarray | np.number) and not is_supported(value.dtype):
+            return v.Lost(f"{name or 'a constant'} has the dtype {value.dtype}, which a port cannot hold")
+        is_named = name and isinstance(value, v.NUMBERS) and not isinstance(value, bool | np.bool_)
+        if type(value) is np.ndarray or (is_named and (not isinstance(value, int) or abs(value) < 2**63)):
+            key = (name, id(value) if name else repr((value.dtype, value.shape)).encode() + value.tobytes())
+            if key not in self._named:
+                own = self.new_name(name or "VALUES", variables)
+                self.constants[own] = value
+                kind = n.Type(np.asarray(value).dtype, tuple(map(Size.of, np.shape(value))))
+                self._named[key] = n.Var(own, type=kind) if kind.shape else build.const(value, own)
+            return self._named[key]
+        if isinstance(value, functools.partial):
+            parts = self.lifted((value.func, value.args, value.keywords), "", variables)
+            return v.Partial(*parts)
+        if not isinstance(value, tuple | list | dict | type | ModuleType) and self.is_users(type(value)):
+            value = as_instance(value)
+        if not isinstance(value, tuple | list | dict | v.Instance):
+            return value
+
+        def part(item: Any, hint: str) -> Any:
+            return self.lifted(item, hint * bool(name and isinstance(item, np.ndarray)), variables)
+
+        made = v.mapped(value, part, name)
+        self.fixed |= {id(one): one for one in v.reachable(made) if isinstance(one, list | dict)}
+        return made
+
+    def formulas(self) -> dict[str, str]:
+        """The user's own right-hand side of each constant, where that needs only `np` and `math`."""
+        found = {}
+        for function in (one for one, closure in self._closures.items() if not closure.is_recipe):
+            modules = {
+                name: module
+                for name, module in (("np", np), ("math", math))
+                if function.__globals__.get(name) is module
+            }
+            for node in definitions.module_tree(function).body:
+                match node:
+                    case ast.Assign([ast.Name(name)], formula) if name in self.constants:
+                        text = ast.unparse(formula)
+                        outer = any(
+                            word in text for word in ("load", "file", "random", "txt", "empty", "memmap")
+                        )
+                        if set(definitions.loaded(formula)) <= modules.keys() and not outer:
+                            if _is_same(eval(text, dict(modules)), self.constants[name]):
+                                found[name] = text
+        return found
+
+
+def as_instance(value: Any) -> v.Instance:
+    if dataclasses.is_dataclass(value):
+        return v.Instance(
+            type(value), {one.name: getattr(value, one.name) for one in dataclasses.fields(value)}
+        )
+    return v.Instance(type(value), dict(getattr(value, "__dict__", {})))
+
+
+def _is_same(left: Any, right: Any) -> bool:
+    same_type = type(left) is type(right) and np.asarray(left).dtype == np.asarray(right).dtype
+    return same_type and np.array_equal(left, right, equal_nan=True)

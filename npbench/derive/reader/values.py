@@ -1,0 +1,203 @@
+"""What a name can hold while a function is read.
+
+An array, or a number that is not known yet, is an expression. All else is the Python object itself, or one of these.
+"""
+
+import ast
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from npbench.derive.core import nodes as n
+from npbench.derive.reader import definitions, jumps
+
+NUMBERS = (bool, int, float, complex, np.number, np.bool_)
+
+
+class Holder:
+    """Something with names in it that can be assigned."""
+
+    def __init__(self, fields: dict[str, Any] | None = None) -> None:
+        self.fields = fields or {}
+
+
+class Instance(Holder):
+    """An object of one of the user's classes."""
+
+    def __init__(self, kind: type, fields: dict[str, Any] | None = None) -> None:
+        super().__init__(fields)
+        self.kind = kind
+
+
+class Rows(Holder):
+    """The one item of a list whose length is not known: its real items are the first `count` rows of `buffer`."""
+
+    #: Whether the buffer has room for what the loop that is being read appends.
+    is_open = False
+    #: Whether the items were tuples or lists, and are now arrays.
+    was_nested = False
+
+
+@dataclass(eq=False)
+class Closure:
+    """A function, with what it sees outside itself."""
+
+    tree: ast.FunctionDef
+    file: str
+    globals: dict[str, Any]
+    defaults: dict[str, Any]
+    #: The frame that it was defined in, if that was while reading.
+    parent: "Frame | None" = None
+    is_recipe: bool = False
+
+    @functools.cached_property
+    def body(self) -> list[ast.stmt]:
+        has_doc = ast.get_docstring(self.tree) is not None
+        return jumps.without_returns(self.tree.body[has_doc:] or self.tree.body)
+
+    @functools.cached_property
+    def loads(self) -> Counter[str]:
+        return Counter(definitions.loaded(self.tree))
+
+    @functools.cached_property
+    def locals(self) -> set[str]:
+        own = [node for node in ast.walk(self.tree) if isinstance(node, ast.arg)]
+        return definitions.stored(*self.tree.body) | {node.arg for node in own}
+
+
+class Frame(Holder):
+    """The local names of one call or comprehension."""
+
+    def __init__(self, function: Closure, parent: "Frame | None") -> None:
+        super().__init__()
+        self.function, self.parent = function, parent
+        self.nonlocals: set[str] = set()
+
+
+@dataclass(frozen=True)
+class Partial:
+    """A function with some of its arguments, such as a method of an object."""
+
+    function: Any
+    args: tuple[Any, ...]
+    keywords: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Maybe:
+    """None, or `value` if `present` is true."""
+
+    present: Any
+    value: Any
+
+
+@dataclass(frozen=True)
+class Lost:
+    """A value that cannot be followed past a loop or a branch. Only using it is refused."""
+
+    message: str
+
+
+@dataclass(frozen=True)
+class Range:
+    start: n.Expr
+    stop: n.Expr
+    step: n.Expr
+
+
+@dataclass(frozen=True)
+class Counted:
+    """An iterable whose length is a formula. `item` gives what it has at a position, from the values in `parts`."""
+
+    length: n.Expr
+    item: Callable[[n.Expr], Any] = field(compare=False)
+    parts: tuple[Any, ...]
+    #: Whether each item is a tuple that starts with its position.
+    counts: bool = False
+
+
+@dataclass(frozen=True)
+class Flat:
+    """`array.flat`."""
+
+    array: n.Expr
+
+
+class Message(str):
+    """Text with a value in it that is not known yet. It can only be an exception's message."""
+
+
+def rows_of(value: Any) -> Rows | None:
+    return value[0] if isinstance(value, list) and len(value) == 1 and isinstance(value[0], Rows) else None
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, NUMBERS) or (isinstance(value, n.Expr) and not value.ndim)
+
+
+def like(old: tuple[Any, ...], items: Any) -> tuple[Any, ...]:
+    """A tuple of the same class, which may be a named one."""
+    return tuple.__new__(type(old), items)
+
+
+def reachable(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
+    """A value and all that it holds. A list, a dict or a holder comes once."""
+    seen = set() if seen is None else seen
+    stack = [value]
+    while stack:
+        value = stack.pop()
+        if isinstance(value, list | dict | Holder):
+            if id(value) in seen:
+                continue
+            seen.add(id(value))
+        yield value
+        if not isinstance(value, n.Expr):
+            stack += reversed(_parts(value))
+
+
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, tuple | list):
+        return list(value)
+    if isinstance(value, dict):
+        return list(value.values())
+    if isinstance(value, Holder):
+        return [value.fields, getattr(value, "parent", None)]
+    if isinstance(value, Closure):
+        return [value.parent, value.defaults]
+    if isinstance(value, slice):
+        return [value.start, value.stop, value.step]
+    return list(vars(value).values()) if isinstance(value, Partial | Maybe | Range | Counted | Flat) else []
+
+
+def expressions(value: Any) -> Iterator[n.Expr]:
+    return (one for one in reachable(value) if isinstance(one, n.Expr))
+
+
+def mapped(value: Any, change: Callable[[Any, str], Any], name: str = "") -> Any:
+    """A copy of nested tuples, lists, dicts and objects, with `change` applied to all else and a name for it."""
+    if isinstance(value, tuple | list):
+        keys = getattr(value, "_fields", range(len(value)))
+        items = [mapped(item, change, f"{name}_{key}") for key, item in zip(keys, value, strict=True)]
+        return items if isinstance(value, list) else like(value, items)
+    if isinstance(value, dict):
+        return {key: mapped(item, change, f"{name}_{key}") for key, item in value.items()}
+    if isinstance(value, Instance):
+        return Instance(value.kind, mapped(value.fields, change, name))
+    return change(value, name)
+
+
+def described(value: Any) -> str:
+    """For a message."""
+    if isinstance(value, n.Expr):
+        return f"a {value.ndim}-D array" if value.ndim else "a number"
+    if isinstance(value, Closure):
+        return "a function"
+    return (
+        "None"
+        if value is None
+        else f"a {getattr(value, 'kind', type(value)).__name__}".replace("a i", "an i")
+    )
