@@ -1,0 +1,169 @@
+"""Merging the loop that fills an array with the loop that reads it, and shrinking the array to what is then needed."""
+
+import dataclasses
+from collections import Counter
+from typing import Any
+
+from npbench.derive.core import nodes as n
+from npbench.derive.core import walk
+from npbench.derive.lowerings.loops.dependence import Dependence, elements, positions
+from npbench.derive.lowerings.loops.drafts import (
+    HINTED,
+    Axis,
+    Buffer,
+    Formula,
+    Replacement,
+    uses,
+    with_blocks,
+)
+
+# How far back to look for the loop that fills an array, in statements.
+_REACH = 12
+
+
+def fused(block: n.Block, dependence: Dependence) -> n.Block:
+    statements = list(block)
+    position = len(statements) - 1
+    while position > 0:
+        if not (isinstance(statements[position], Axis) and _merge_into(statements, position, dependence)):
+            position -= 1
+            continue
+        position = next(k for k, one in enumerate(statements) if isinstance(one, _Merged))
+        statements[position] = statements[position].loop  # type: ignore[attr-defined]
+    return tuple(with_blocks(one, lambda inner: fused(inner, dependence)) for one in statements)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Merged(n.Stmt):
+    loop: Axis
+
+
+def _merge_into(statements: list[n.Stmt], position: int, dependence: Dependence) -> bool:
+    """Move an earlier loop down into the one at `position`, if there is one that can be."""
+    later = statements[position]
+    assert isinstance(later, Axis)
+    for start in reversed(range(max(position - _REACH, 0), position)):
+        earlier, between = statements[start], statements[start + 1 : position]
+        if not isinstance(earlier, Axis) or not _may_pass(earlier, between, dependence):
+            continue
+        if (body := _aligned(earlier, later, dependence)) is not None:
+            # The comments on the later statement stay with it.
+            own = max((k + 1 for k, one in enumerate(between) if not _is_preparation(one)), default=0)
+            comments = [one for one in between[own:] if isinstance(one, n.Comment)]
+            rest = between[:own] + [one for one in between[own:] if not isinstance(one, n.Comment)]
+            merged = dataclasses.replace(later, body=(*body, *comments, *later.body))
+            statements[start : position + 1] = [*rest, _Merged(merged)]
+            return True
+    return False
+
+
+def _is_preparation(statement: n.Stmt) -> bool:
+    if isinstance(statement, n.Assign):
+        return isinstance(statement.value, Buffer) or HINTED in statement.target.name
+    return isinstance(statement, n.Comment)
+
+
+def _share_variables(first: Any, second: Any) -> bool:
+    return not (
+        walk.assigned(first).isdisjoint(uses(second))
+        and walk.assigned(second).isdisjoint(walk.mentions(first))
+    )
+
+
+def _may_pass(loop: Axis, between: list[n.Stmt], dependence: Dependence) -> bool:
+    if any(isinstance(one, n.Break | n.Continue) for one in walk.find(between, n.Stmt)):
+        return False
+    touching = dependence.pairs(dependence.accesses([loop]), dependence.accesses(between))
+    return not touching and not (between and _share_variables(loop, between))
+
+
+def _aligned(earlier: Axis, later: Axis, dependence: Dependence) -> n.Block | None:
+    """The earlier loop's body in terms of the later one's variable, if the two should be one loop.
+
+    No iteration may then depend on another. That would sometimes be right, but would rule out vectors and threads.
+    """
+    canonical = dependence.facts.canonical
+    if earlier.ordered or later.ordered or canonical(earlier.length) != canonical(later.length):
+        return None
+    filled = {one.name for one in dependence.accesses(earlier.body) if one.writes}
+    second = dependence.accesses(later.body)
+    if filled.isdisjoint(one.name for one in second) or _share_variables(earlier, later):
+        return None
+    body = Replacement({earlier.var.name: later.symbol})(earlier.body)
+    first, varying = dependence.accesses(body), walk.assigned((body, later.body))
+    if dependence.carried(first, second, later.var, varying) or dependence.carried(
+        second, first, later.var, varying
+    ):
+        return None
+    return body
+
+
+def contracted(body: n.Block) -> n.Block:
+    """An array that one loop alone uses, a part in each iteration, becomes that part: a row, or just a number."""
+    mentions, indexed = Counter[str](), Counter(_name(one) for one in elements(body))
+    for node in walk.everything(body):
+        if isinstance(node, n.Var | n.Dim | Formula):
+            mentions.update(uses(node))
+    # Its one assignment is the only mention but for its elements.
+    return _contracted(body, {name: count for name, count in indexed.items() if mentions[name] == count + 1})
+
+
+def _contracted(block: n.Block, counts: dict[str, int]) -> n.Block:
+    statements = list(block)
+    for allocation in block:
+        if (
+            isinstance(allocation, n.Assign)
+            and isinstance(allocation.value, Buffer)
+            and allocation.target.name in counts
+        ):
+            start = next(k for k, one in enumerate(statements) if _allocates(one, allocation.target.name))
+            statements[start:] = _shrunk(allocation, statements[start + 1 :], counts[allocation.target.name])
+    return tuple(with_blocks(one, lambda inner: _contracted(inner, counts)) for one in statements)
+
+
+def _allocates(statement: n.Stmt, name: str) -> bool:
+    return isinstance(statement, n.Assign) and statement.target.name == name
+
+
+def _shrunk(allocation: n.Assign, rest: list[n.Stmt], count: int) -> list[n.Stmt]:
+    array = allocation.target
+    users = {
+        k: found
+        for k, one in enumerate(rest)
+        if (found := [e for e in elements(one) if _name(e) == array.name])
+    }
+    if sum(map(len, users.values())) != count:
+        return [allocation, *rest]
+    columns = list(zip(*(positions(element) for found in users.values() for element in found), strict=True))
+    dropped = {axis for axis, length in enumerate(array.shape) if length == 1}
+    loop = rest[next(iter(users))]
+    inside = set()
+    if len(users) == 1 and isinstance(loop, Axis):
+        inside = {axis for axis, column in enumerate(columns) if set(column) == {loop.symbol}}
+        if not walk.assigned(rest[: next(iter(users))]).isdisjoint(uses(allocation.value)):
+            inside = set()
+    if not dropped | inside:
+        return [allocation, *rest]
+    kept = [axis for axis in range(array.ndim) if axis not in dropped | inside]
+    small = n.Var(array.name, type=n.Type(array.dtype, tuple(array.shape[axis] for axis in kept)))
+
+    def rule(node: Any) -> Any:
+        if isinstance(node, n.Index) and _name(node) == array.name:
+            return n.Index(small, tuple(node.items[axis] for axis in kept), type=node.type) if kept else small
+        if isinstance(node, n.Store) and isinstance(node.target, n.Var):
+            return n.Assign(node.target, node.value, place=node.place)
+        return None
+
+    rest = [walk.rewrite(one, rule) if k in users else one for k, one in enumerate(rest)]
+    assert isinstance(allocation.value, Buffer)
+    buffer = Buffer(tuple(allocation.value.lengths[axis] for axis in kept), None, type=small.type)
+    new = [n.Assign(small, buffer, place=allocation.place)] if kept else []
+    if not inside:
+        return [*new, *rest]
+    [position] = users
+    rest[position] = with_blocks(rest[position], lambda inner: (*new, *inner))
+    return rest
+
+
+def _name(element: n.Index) -> str:
+    return element.array.name if isinstance(element.array, n.Var) else ""

@@ -1,0 +1,239 @@
+"""A port for Pythran: scalar loops with their export line, in a file that compiles itself when it is imported.
+
+Pythran's own command could compile neither `drop_in` nor the file's choice of flags.
+"""
+
+import dataclasses
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from npbench.derive.core import build, walk
+from npbench.derive.core import nodes as n
+from npbench.derive.core.sizes import Size
+from npbench.derive.lowerings.loops.elements import convert, number
+from npbench.derive.lowerings.loops.entry import lower
+from npbench.derive.lowerings.loops.nodes import Accumulate, Independent, Options
+from npbench.derive.printers import constants, port_file, pythran_support
+from npbench.derive.printers.python import call, infix
+from npbench.derive.printers.scalar import ScalarPrinter, refuse_odd_dtypes, widened
+from npbench.derive.reader.entry import read_benchmark
+from npbench.derive.reader.target import Target
+from npbench.errors import Unsupported
+from npbench.suites.benchmark import Benchmark
+
+#: The line that ends what Pythran compiles, and the function that has it compiled.
+END = "# Pythran compiles what is above this line."
+BUILDER = "_compiled"
+_BUILD = f'''\
+{END}
+
+FLAGS = [
+    "-O3",
+    "-march=native",
+    "-fwrapv",  # NumPy's integers wrap around.
+    "-ffp-contract=off",  # Round each operation, as NumPy does.
+    "-fopenmp-simd",  # Vectorise the sums that are marked.
+    "-D__FAST_MATH__",  # Only makes glibc offer its vectorised exp, sin and so on.
+]
+# Pythran's other passes move and drop statements without seeing every write through a second name.
+PASSES = ["pythran.transformations.FalsePolymorphism"]
+
+
+def {BUILDER}():
+    """The functions above as an extension module, which is built once and kept in __pycache__."""
+    import hashlib
+    import importlib.util
+    import pathlib
+
+    file = pathlib.Path(__file__)
+    name = f"{{file.stem}}_{{hashlib.sha256(file.read_bytes()).hexdigest()[:12]}}"
+    library = file.parent / "__pycache__" / (name + importlib.machinery.EXTENSION_SUFFIXES[0])
+    if not library.exists():
+        import pythran
+
+        library.parent.mkdir(exist_ok=True)
+        source = file.read_text("utf-8").partition("\\n# Pythran compiles")[0]
+        pythran.compile_pythrancode(name, source, opts=PASSES, output_file=str(library), extra_compile_args=FLAGS)
+    return importlib.util.module_from_spec(importlib.util.spec_from_file_location(name, library))'''
+_REPLACEMENTS = ScalarPrinter.replacements | pythran_support.FUNCTIONS
+_RESERVED = frozenset({BUILDER, "FLAGS", "PASSES", *(f"_{name}" for name in _REPLACEMENTS)})
+_PYTHON_TYPES = {"b": "bool", "i": "int", "f": "float", "c": "complex"}
+_WIDEST = {"i": build.INT, "u": build.INT, "f": build.FLOAT}
+# They give one of their operands.
+_CHOICES = ("maximum", "minimum", "max", "min", "fmax", "fmin")
+
+
+def port(bench: Benchmark, data: dict[str, Any]) -> str:
+    try:
+        return text_of(read_benchmark(bench, data, target()), data)
+    except Unsupported:  # A helper may return a view, which needs none once the helper is written out.
+        return text_of(read_benchmark(bench, data, target(keeps_helpers=False)), data)
+
+
+def target(keeps_helpers: bool = True) -> Target:
+    return Target(reserved=_RESERVED, keeps_helpers=keeps_helpers)
+
+
+def text_of(program: n.Program, arguments: Mapping[str, Any]) -> str:
+    refuse_odd_dtypes(program, "Pythran")
+    return PythranPrinter(
+        _passing_constants(lower(program, arguments, Options(negative_indices=True)))
+    ).text()
+
+
+def export_type(dtype: np.dtype[Any], ndim: int, weak: bool) -> str:
+    if weak and dtype.kind in _PYTHON_TYPES:
+        return _PYTHON_TYPES[dtype.kind]
+    axes = f"[{', '.join([':'] * ndim)}]" if ndim else ""
+    # Without the order, Pythran compiles the kernel for every way to transpose its matrices.
+    return f"{dtype.name}{axes}{' order(C)' if ndim == 2 else ''}"
+
+
+def _passing_constants(program: n.Program) -> n.Program:
+    """With the constant arrays as further parameters. Pythran compiles a long literal slowly, if at all."""
+    arrays = {name: value for name, value in program.constants.items() if np.ndim(value)}
+    variables = {
+        name: n.Var(name, type=n.Type(value.dtype, tuple(map(Size.of, value.shape))))
+        for name, value in arrays.items()
+    }
+    added: dict[str, tuple[n.Var, ...]] = {}
+
+    def passing(node: Any) -> Any:
+        return (
+            dataclasses.replace(node, args=node.args + added[node.name])
+            if isinstance(node, n.Invoke)
+            else None
+        )
+
+    functions = []
+    for original in program.functions:
+        function = walk.rewrite(original, passing)
+        used = walk.mentions(function, in_sizes=False) - {param.name for param in function.params}
+        added[function.name] = tuple(
+            var for name, var in variables.items() if name in used - walk.assigned(function)
+        )
+        functions.append(dataclasses.replace(function, params=function.params + added[function.name]))
+    inputs = program.interface.inputs + tuple(var.name for var in added[program.entry.name])
+    interface = dataclasses.replace(program.interface, inputs=inputs)
+    return dataclasses.replace(program, functions=tuple(functions), interface=interface)
+
+
+class PythranPrinter(ScalarPrinter):
+    title = "Pythran"
+    replacements = _REPLACEMENTS
+
+    # The file
+
+    def description(self) -> str:
+        return f"{super().description()} The first import compiles the file, which needs a C++ compiler."
+
+    def text(self) -> str:
+        entry, wrapped = self.program.entry, self.needs_wrapper()
+        if wrapped:
+            entry = dataclasses.replace(entry, name=f"_{entry.name}")
+        functions = ["\n".join(self.function(one)) for one in (*self.program.functions[:-1], entry)]
+        types = (export_type(param.dtype, param.ndim, param.type.weak) for param in entry.params)
+        functions[-1] = f"# pythran export {call(entry.name, *types)}\n{functions[-1]}"
+        numbers = [
+            f"{name} = {constants.literal(name, value)}"
+            for name, value in self.program.constants.items()
+            if not np.ndim(value)
+        ]
+        arrays = [self.definition(name) for name, value in self.program.constants.items() if np.ndim(value)]
+        late = [f"import {name}" for name in ("base64", "zlib") if any(f"{name}." in line for line in arrays)]
+        parts = [
+            "\n".join(numbers),
+            *self.support.values(),
+            *functions,
+            _BUILD,
+            "\n".join([*late, *arrays, f"{entry.name} = {BUILDER}().{entry.name}"]),
+            "\n".join(self.wrapper(entry)) if wrapped else "",
+            port_file.ASSUME * bool(self.assumptions()),
+            "\n".join(self.drop_in()),
+        ]
+        head = port_file.header(self.description(), self.interface.doc, self.assumptions())
+        return port_file.assembled(head, {name: self.imports[name] for name in ("np", "math")}, parts)
+
+    def constant(self, value: Any, text: str) -> str:
+        return text if value.flags.c_contiguous else self.to_framework(text, None)
+
+    def to_framework(self, text: str, param: n.Var | None) -> str:
+        return call("np.ascontiguousarray", text)
+
+    def copies(self) -> bool:
+        return True
+
+    def supporting(self, name: str, *args: str) -> str:
+        for needed in re.findall(r"[ (]_(\w+)\(", self.replacements[name])[1:]:
+            self.support[needed] = self.replacements[needed]
+        return super().supporting(name, *args)
+
+    def print_Comment(self, node: n.Comment) -> list[str]:
+        """Pythran would take some comments for its own directives."""
+        return [re.sub(r"^#\s*(?=omp|pythran|Pythran compiles)", "# - ", node.text)]
+
+    # Numbers
+
+    def operands(self, node: n.Map) -> list[str]:
+        """C++ takes a complex number and a float only in arithmetic, and an unsigned and a signed one wrongly."""
+        unsigned = any((inner := widened(arg)) is not None and inner.dtype.kind == "u" for arg in node.args)
+        if unsigned or (node.dtypes[0].kind == "c" and node.op in build.COMPARISONS):
+            return [*map(self, node.args)]
+        return super().operands(node)
+
+    def operation(self, node: n.Map, args: list[str]) -> str:
+        op, last, dtype = node.op, node.args[-1], node.dtypes[0]
+        is_integer = dtype.kind in "iu"
+        positive = is_integer and isinstance(last, n.Const) and last.value > 0
+        if positive and (op in ("floor_divide", "remainder") or (op == "power" and last == build.const(2))):
+            return super().operation(node, args)
+        if (
+            (name := "integer_" * is_integer + op) in self.replacements
+            and dtype.kind != "c"
+            and "shift" not in op
+        ):
+            kind = dtype if dtype == np.uint64 or (not is_integer and op in _CHOICES) else _WIDEST[dtype.kind]
+            return self.supporting(name, *(self(convert(arg, kind)) for arg in node.args))
+        if op in ("min", "max", "minimum", "maximum", "fmin", "fmax") and is_integer:
+            return call("min" if "min" in op else "max", *map(self, node.args))
+        if op in ("positive", "exp2"):
+            return args[0] if op == "positive" else infix("**", self(number(2, dtype)), args[0])
+        if op == "float_power":
+            return infix("**", *args)
+        return super().operation(node, args)
+
+    def is_exact(self, node: n.Map) -> bool:
+        if node.dtype == np.float32 and node.op in (*_CHOICES, "exp", "log", "sqrt", "sin", "cos", "tanh"):
+            return True
+        return super().is_exact(node)
+
+    # Arrays
+
+    def item(self, item: n.Item) -> str:
+        assert isinstance(item, n.At)
+        return self(item.index) if item.index.dtype == build.INT else call("int", self(item.index))
+
+    def lengths(self, lengths: Sequence[n.Expr]) -> str:
+        return super().lengths([convert(length, build.INT) for length in lengths])
+
+    def print_Matmul(self, node: n.Matmul) -> str:
+        return self.supporting("matmul", self(node.left), self(node.right))
+
+    def print_Sort(self, node: n.Sort) -> str:
+        if node.array.dtype.kind == "c":
+            raise self.place.refusal("Pythran cannot sort complex numbers; sort by their parts or sizes")
+        if node.indices or node.dtype.kind == "f":
+            return self.supporting("argsort" if node.indices else "sort", self(node.array))
+        return call("np.sort", self(node.array))
+
+    def print_For(self, node: n.For) -> list[str]:
+        lines = super().print_For(node)
+        sums = [one.target for one in node.body if isinstance(one, Accumulate)]
+        if not isinstance(node, Independent) or any(walk.find(node.body, n.For)):
+            return lines
+        if sums and len(sums) == len(node.reductions) and all(one.dtype.kind == "f" for one in sums):
+            return [f"# omp simd reduction(+:{', '.join(one.name for one in sums)})", *lines]
+        return lines
