@@ -29,7 +29,7 @@ def _rule(node: Any) -> Any:
                 if whole.ndim == chosen.array.ndim and whole is not array:
                     extra = chosen.mask.ndim - 1
                     moved = {axis + extra * (axis > chosen.axis) for axis in axes}
-                    merged = build.ufunc("where", _spread(chosen), whole, _neutral(op, whole.dtype))
+                    merged = build.ufunc("where", _spread(chosen), whole, neutral(op, whole.dtype))
                     every = sorted(moved | set(range(chosen.axis, chosen.axis + extra + 1)))
                     return dataclasses.replace(node, array=merged, axes=tuple(every))
     return None
@@ -72,7 +72,7 @@ def _as(value: n.Expr, dtype: np.dtype[Any]) -> n.Expr:
     return value if build.promote(value.type, n.Type(dtype)) == dtype else build.cast(value, dtype)
 
 
-def _neutral(op: str, dtype: np.dtype[Any]) -> n.Expr:
+def neutral(op: str, dtype: np.dtype[Any]) -> n.Expr:
     if op in ("sum", "any", "prod", "all") or dtype.kind == "b":
         return build.const(dtype.type(op in ("prod", "all", "min")).item())
     if dtype.kind in "iu":

@@ -25,14 +25,20 @@ Shapes
   `Compress` or `Length`, and a `Check` is static. A variable keeps its shape through a `Loop`, `Repeat` or `Branch`.
 - Without it, slices, `Compress` and `Check` are as the reader made them.
 
-Assignments that only sizes need are still there: a printer that uses no sizes calls `tidy.prune(f, in_sizes=False)`.
+With `static_shapes` the assignments that only types need are gone, so a printer must not compute the sizes in them.
 """
 
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from npbench.derive.core import nodes as n
+from npbench.derive.core import tidy, walk
+from npbench.derive.lowerings.values import control, jumps, padding, selects, writes
+from npbench.derive.lowerings.values.padded_values import NeedsStatic
+from npbench.derive.lowerings.values.timing import DATA, Cause, Timing
 from npbench.derive.reader.target import Target
+from npbench.errors import Unsupported
 
 
 @dataclass(frozen=True)
@@ -60,4 +66,116 @@ def lower(read: Callable[[Target], n.Program], target: Target, options: Options)
 
     Where a helper or a library function is in the way, it reads again with that inlined or expanded.
     """
-    raise NotImplementedError("the passes follow")
+    program, expanded = read(target), set[str]()
+    while True:
+        try:
+            return _Lowering(program, target.reserved, options).run()
+        except NeedsStatic as need:
+            refusal, library = (
+                need.place.refusal(f"{need.what}, but shapes must be static here"),
+                need.library,
+            )
+        except Unsupported as error:
+            refusal, library = error, ""
+        if library and library not in expanded:
+            expanded.add(library)
+            target = _without(library, target)
+        elif len(program.functions) > 1 and target.keeps_helpers:
+            target = dataclasses.replace(target, keeps_helpers=False)
+        else:
+            raise refusal
+        try:
+            program = read(target)
+        except Unsupported:
+            raise refusal from None
+
+
+def _without(library: str, target: Target) -> Target:
+    return dataclasses.replace(
+        target, has=lambda name, arguments: name != library and target.has(name, arguments)
+    )
+
+
+class _Lowering:
+    def __init__(self, program: n.Program, reserved: frozenset[str], options: Options) -> None:
+        self.program, self.options = program, options
+        self.taken = {one.name: walk.Names.within(one, program).taken | reserved for one in program.functions}
+        self.names = {name: walk.Names(taken) for name, taken in self.taken.items()}
+        #: The loops and parameters that a shape needs to be static.
+        self.static: set[Cause] = set()
+        self.in_sizes = not options.static_shapes
+
+    def run(self) -> Lowered:
+        self.each(jumps.remove_jumps)
+        self.each(
+            lambda function, names: writes.remove_writes(
+                function, self.program, names, self.written(function)
+            )
+        )
+        self.each(lambda function, _: tidy.prune(function))
+        cuts = self.pad() if self.options.static_shapes else ()
+        self.mark()
+        errors = self.number_errors()
+        self.each(control.count_steps)
+        self.each(lambda function, _: control.initialise(function, self.in_sizes))
+        self.each(self.tidied)
+        if self.options.lenient:
+            self.mark()
+            self.each(lambda function, names: selects.select(function, self.program, names))
+            self.each(self.tidied)
+        self.mark()
+        self.each(lambda function, _: control.name_carries(function, self.in_sizes))
+        return Lowered(self.program, cuts, errors)
+
+    def each(self, change: Callable[[n.Function, walk.Names], n.Function]) -> None:
+        self.program = tidy.each_function(
+            self.program, lambda function: change(function, self.names[function.name])
+        )
+
+    def written(self, function: n.Function) -> list[n.Var]:
+        if function is not self.program.entry:
+            return [param for param in function.params if param.name in function.writes]
+        params = dict(zip(self.program.interface.inputs, function.params, strict=True))
+        return [params[name] for name in self.program.interface.updates]
+
+    def pad(self) -> tuple[tuple[int, int], ...]:
+        """What cannot be padded gets another try, with the loops and parameters that it depends on made static."""
+        while True:
+            timing = Timing(self.program, self.static, self.options.unrolled)
+            names = {name: walk.Names(own.taken) for name, own in self.names.items()}
+            try:
+                padded = [
+                    padding.pad(function, timing, names[function.name], function is self.program.entry)
+                    for function in self.program.functions
+                ]
+            except NeedsStatic as need:
+                if need.library and any(isinstance(cause, n.Place) for cause in need.causes):
+                    raise  # Its recipe may do without a loop that is unrolled.
+                if DATA in need.causes or need.causes <= self.static:
+                    raise
+                self.static |= need.causes
+                continue
+            self.names = names
+            self.program = dataclasses.replace(
+                self.program, functions=tuple(function for function, _ in padded)
+            )
+            return padded[-1][1]
+
+    def mark(self) -> None:
+        timing = Timing(self.program, self.static, self.options.unrolled, padded=self.options.static_shapes)
+        self.each(lambda function, _: timing.marked(function))
+
+    def number_errors(self) -> tuple[n.Raise, ...]:
+        raising, entry = control.raises_in_graph(self.program), self.program.entry
+        for name in raising - {entry.name}:
+            raise self.program.function(name).place.refusal("this helper may raise, depending on the data")
+        if not raising:
+            return ()
+        entry, errors = control.number_errors(entry, self.names[entry.name])
+        self.program = dataclasses.replace(self.program, functions=(*self.program.functions[:-1], entry))
+        return errors
+
+    def tidied(self, function: n.Function, names: walk.Names) -> n.Function:
+        added = names.taken - self.taken[function.name]
+        function = dataclasses.replace(function, temporaries=function.temporaries | added)
+        return tidy.forward(tidy.prune(function, self.in_sizes), self.in_sizes)

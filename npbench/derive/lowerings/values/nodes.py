@@ -27,6 +27,13 @@ class Window(n.Span):
 
 
 @dataclass(frozen=True)
+class Positions(n.Expr):
+    """The indices of a vector's true elements, followed by any others up to its length. Only with `static_shapes`."""
+
+    mask: n.Expr
+
+
+@dataclass(frozen=True)
 class Known(n.Var):
     """A variable, where it holds a static number."""
 
