@@ -102,8 +102,8 @@ def is_users(value: Any, home: dict[str, Any]) -> bool:
     else:
         assert isinstance(value, ModuleType)
         name, file = value.__name__, getattr(value, "__file__", None) or ""
-    if name.startswith(PACKAGE):
-        return True
+    if name.startswith("npbench."):  # In a clone its files lie outside the libraries.
+        return name.startswith(PACKAGE)
     return (
         bool(file)
         and not file.startswith((*_LIBRARIES, "<frozen"))
