@@ -15,7 +15,7 @@ from npbench.derive.printers.array_module.guards import Library
 from npbench.derive.printers.array_module.port import ModulePort, leaves, used_names
 from npbench.errors import Unavailable, Unsupported, one_line
 from npbench.frameworks.packages import require
-from npbench.records import Kernel
+from npbench.records import DROP_IN, Kernel
 from npbench.suites.benchmark import Benchmark
 
 _DEVICE_WAITS = ("synchronize", "cuda.runtime.deviceSynchronize", "cuda.synchronize")
@@ -96,7 +96,7 @@ class ArrayModule:
         """The kernel of a derived file, refused for what only the running library can tell."""
         port = _port(self.name, self, bench, data)
         self._check_precision(port)
-        numpys = () if issubclass(self.array_type, np.ndarray) else np.ndarray
+        numpys = () if kernel.__name__ == DROP_IN or issubclass(self.array_type, np.ndarray) else np.ndarray
 
         def checked(*values: Any) -> Any:
             try:

@@ -148,7 +148,10 @@ class Framework:
         """The function `drop_in` of a variant's file, which has one: the port on NumPy arrays."""
         assert variant.path is not None
         self.load(bench, variant, data)  # It compiles, and keeps what it compiled.
-        return bench.function(Path(variant.path), DROP_IN)
+        kernel = bench.function(Path(variant.path), DROP_IN)
+        if variant.origin == "derived" and self.array_module:
+            return self.array_module.watched(kernel, Path(variant.path), bench, data)
+        return kernel
 
     def port_text(self, bench: Benchmark, name: str, data: dict[str, Any]) -> str | None:
         """The derived variant `name` as the text of a Python file, or None if this class makes no files.

@@ -24,7 +24,10 @@ def derive(launcher: Launcher, job: Job, wanted: Sequence[Wanted]) -> list[Varia
     batches: dict[str, dict[int, Wanted]] = {}
     for number, (spec, name) in enumerate(wanted):
         # Ours share a process. A user's class may do anything as it is imported.
-        batches.setdefault("" if _is_ours(spec) else spec.name, {})[number] = spec, name
+        batches.setdefault("" if _is_ours(spec) and not _is_tried(spec) else spec.name, {})[number] = (
+            spec,
+            name,
+        )
     found: dict[int, Outcome] = {}
     for batch in batches.values():
         launcher.notify(f"{job.subjects[0].name} · deriving")
@@ -60,6 +63,11 @@ def _is_ours(spec: FrameworkSpec) -> bool:
     return spec.info["class"] in loader.BUILT_IN
 
 
+def _is_tried(spec: FrameworkSpec) -> bool:
+    """An array module is derived for by trying it, which takes its own Python and variables."""
+    return "array_module" in spec.info
+
+
 def _outcomes(launcher: Launcher, job: Job, batch: list[Wanted]) -> list[Outcome]:
     """If one port takes the process down, the others get another."""
     outcome = _run(launcher, job.but(kind="derive", ports=tuple(batch))) if batch else Outcome("ok")
@@ -75,8 +83,10 @@ def _outcomes(launcher: Launcher, job: Job, batch: list[Wanted]) -> list[Outcome
 
 def _run(launcher: Launcher, job: Job) -> Outcome:
     """Beside the reference, as a framework's own environment may have NumPy 1; unless its class needs that one."""
-    outcome = launcher.run(job)
     spec, _ = job.ports[0]
+    if job.kind == "derive" and _is_tried(spec):
+        return launcher.run(job.but(framework=spec))
+    outcome = launcher.run(job)
     if outcome.status != "ok" and outcome.phase == IMPORTING and not _is_ours(spec):
         return launcher.run(job.but(framework=spec))
     return outcome
