@@ -85,6 +85,8 @@ class Arguments:
         )
         param = self.scope.parameter(hint or text, kind)
         self.inputs[param.name] = f"int({text})" if is_count else text
+        if is_array and value.flags.c_contiguous:
+            self.scope.dense.add(param.name)
         examples = self.scope.sizes.parameters
         examples |= {Extent(param.name, axis): length for axis, length in enumerate(np.shape(value))}
         if kind.weak and dtype.kind in "ib":
@@ -102,6 +104,8 @@ class Arguments:
             for name, text in self.inputs.items()
         }
         found = [*self.structure, *_types(entry.params, texts), *_shapes(entry, texts)]
+        ordered = [texts[param.name] for param in entry.params if param.name in self.scope.dense]
+        found += [n.Assumption(f"{text}.flags.c_contiguous", f"{text} is in C order") for text in ordered]
         arrays = [param.name for param in entry.params if param.ndim]
         written = [name for name in arrays if name in entry.writes]
         if written and len(arrays) > 1:

@@ -9,7 +9,7 @@ from npbench.derive.core import build, masks, sharing, tidy, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Condition
 from npbench.derive.core.sizes import Atom, Extent, Size, Symbol
-from npbench.derive.reader import control, definitions, jumps
+from npbench.derive.reader import control, definitions, jumps, layouts
 from npbench.derive.reader import values as v
 from npbench.derive.reader.scope import known
 
@@ -190,6 +190,7 @@ def finished(reader: "Reader", name: str, closure: v.Closure, outputs: list[n.Ex
             raise statement.place.refusal(cause)
         if isinstance(statement, n.Call) and isinstance(statement.call, n.Invoke):
             _check_arguments(reader, shared, statement, statement.call)
+    scope.dense = layouts.relied_on(function, shared, scope.dense)
     outer = {sharing.passed_as(param.name): param.name for param in function.params}
     outer |= {constant: constant for constant in reader.constants}
 

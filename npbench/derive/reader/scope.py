@@ -40,6 +40,8 @@ class Scope:
         #: Variables that the loops being read rely on.
         self.pinned: frozenset[str] = frozenset()
         self.params: list[n.Var] = []
+        #: The parameters that are in C order in the example; once the function is read, those that must be.
+        self.dense: set[str] = set()
         self.variables: dict[str, n.Var] = {}
         self.temporaries: set[str] = set()
         #: Variables whose memory must not be written to, each with the refusal's cause.
