@@ -10,6 +10,7 @@ from collections import Counter
 
 import psutil
 import pytest
+import toy_printer
 from dask_cluster import DaskCluster
 from harness import INITIALISER, REFERENCE, ROOT, call, npbench, start, wait_until, write
 from npbench_checkout import Checkout, relax
@@ -404,3 +405,17 @@ def test_resume_measures_a_first_port(shared, suite):
     suite.port()
     found = suite.run("--scheduler", shared.address, "--resume").cells()
     assert {name: cell["status"] for name, cell in found.items()} == {"default": "ok"}
+
+
+def test_a_host_derives_files_and_knows_an_exported_one(own, suite, home, monkeypatch):
+    log = toy_printer.install(suite, monkeypatch)
+    own.worker()
+    exported = api.port("mine.py", "toy", suites=suite.root)["text"]
+    asked = {"file": "mine.py", "frameworks": "toy", "suites": suite.root, "repeat": 1, "scheduler": own.file}
+    table = api.run(**asked)
+    assert list(table.variant) == ["default", "one", "two"] and set(table.status) == {"ok"}
+    assert "mine_toy.py is unedited" in table.attrs["notes"][0]
+    with sqlite3.connect("npbench.db") as db:
+        assert (exported,) in db.execute("SELECT text FROM sources").fetchall()
+    log.write_text("")
+    assert api.run(**asked, resume=True).attrs["run"] == table.attrs["run"] and not log.read_text()

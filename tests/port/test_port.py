@@ -153,6 +153,9 @@ def test_a_function_is_ported_after_it_was_measured(suite, log, home):
         npbench.port(scale, *arguments, suites=suite.root)
     table = npbench.measure(scale, *arguments, frameworks="toy", suites=suite.root, repeat=1, db="npbench.db")
     assert table.attrs["notes"][-1].startswith("winner: ")
+    fastest = table.query("framework == 'toy'").variant.iloc[0]
+    remembered = npbench.port(scale, *arguments, framework="toy", suites=suite.root, output="-")
+    assert remembered["variant"] == fastest
     let_win("toy", "two")
     ported = npbench.port(scale, *arguments, suites=suite.root, db="npbench.db")
     assert (ported["variant"], ported["usage"]) == ("two", "from scale_toy import drop_in as scale")
