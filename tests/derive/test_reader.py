@@ -1,7 +1,9 @@
 """The reader and the recipes against NumPy, with no framework in between."""
 
 import numpy as np
+import pytest
 from derive import corpus
+from derive.corpus._generated import generated
 
 from npbench.derive.core import interpreter
 from npbench.derive.printers.port_file import PortPrinter
@@ -46,3 +48,9 @@ def test_the_program_has_the_types_that_it_claims_and_prints_as_numpy(case, tmp_
 @corpus.supported("reader", one_in=4)
 def test_inlined_helpers_and_unassumed_bounds_change_nothing(case):
     corpus.assert_agrees(case, interpreted(program_of(case, keeps_helpers=False, assumes_bounds=False)))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_random_program_is_read_as_numpy_runs_it(seed):
+    case = generated(seed)
+    corpus.assert_agrees(case, interpreted(program_of(case)))

@@ -187,7 +187,12 @@ def cast(expr: n.Expr, dtype: np.dtype[Any], weak: bool = False) -> n.Expr:
     """`expr` in this dtype; itself if it has it already."""
     if expr.dtype == dtype and expr.type.weak == weak:
         return expr
-    if isinstance(expr, n.Const) and not expr.name and np.can_cast(expr.dtype, dtype, "same_kind"):
+    is_plain = isinstance(expr, n.Const) and not expr.name
+    if (
+        isinstance(expr, n.Const)
+        and is_plain
+        and (np.can_cast(expr.dtype, dtype, "same_kind") or expr.value in (0, 1) and expr.dtype.kind != "c")
+    ):
         value = np.asarray(expr.value).astype(dtype)[()]
         return const(value.item() if weak and dtype != np.uint64 else value)
     exact = expr.dtype.kind in "iu" and dtype.kind == "i" and dtype.itemsize >= 4

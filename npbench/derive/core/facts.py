@@ -1,5 +1,6 @@
 """Proving that one size is at most another. A proof that fails says nothing."""
 
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -35,6 +36,11 @@ class Facts:
             if condition.is_equality:
                 self._equate(self.canonical(condition.size))
         self._others += [self.canonical(one.size) for one in conditions if not one.is_equality]
+        weakest_first = sorted(self._others, key=lambda size: -size.offset)
+        self._others = list(
+            {size.variable_part: size for size in weakest_first if not size.is_constant}.values()
+        )
+        self._answers: dict[Condition, bool] = {}
 
     def _equate(self, size: Size) -> None:
         for atom in sorted(size.atoms(), key=lambda atom: (_depth(atom), str(atom)), reverse=True):
@@ -67,9 +73,13 @@ class Facts:
         return self.holds(Condition(Size.of(right) - left))
 
     def holds(self, condition: Condition) -> bool:
-        size = self.canonical(condition.size)
-        sides = [size, -size] if condition.is_equality else [size]
-        return all(_proves(side, self._others, iter(range(_MOST_STEPS))) for side in sides)
+        if condition not in self._answers:
+            size = self.canonical(condition.size)
+            sides = [size, -size] if condition.is_equality else [size]
+            self._answers[condition] = all(
+                _proves(side, self._others, iter(range(_MOST_STEPS))) for side in sides
+            )
+        return self._answers[condition]
 
     def apply(self, op: str, left: Size, right: Size) -> Size:
         """`sizes.apply`, simplified by what holds."""
@@ -116,7 +126,7 @@ def _proves(size: Size, known: list[Size], steps: Iterator[int]) -> bool:
         return size.offset > -1  # It stands for an integer.
     if next(steps, None) is None:
         return False
-    if any((size - fact).is_constant and (size - fact).offset >= 0 for fact in known):
+    if any(size.variable_part == fact.variable_part and size.offset >= fact.offset for fact in known):
         return True
 
     def holds(side: Size) -> bool:
@@ -131,9 +141,11 @@ def _proves(size: Size, known: list[Size], steps: Iterator[int]) -> bool:
         if isinstance(atom, Apply) and atom.op == ("max" if upper else "min"):
             return holds(scale * atom.left + rest) and holds(scale * atom.right + rest)
         for fact in known:
-            slope, other = fact.split(atom)
-            if slope.is_constant and slope != 0 and (slope.offset < 0) == upper:
-                bound = other * (-1 / Fraction(slope.offset))
+            if not (slope := fact.terms.get((atom,))) or (slope < 0) != upper:
+                continue
+            whole, other = fact.split(atom)
+            if whole.is_constant:
+                bound = other * (-slope if abs(slope) == 1 else -1 / Fraction(slope))
                 if _proves(scale * bound + rest, [one for one in known if one is not fact], steps):
                     return True
         if any(_proves(scale * bound + rest, known, steps) for bound in _bounds(atom, upper, holds)):
@@ -159,6 +171,7 @@ def _bounds(atom: Atom, upper: bool, holds: Callable[[Size], bool], whole: bool 
                 yield left if upper else ZERO
 
 
+@functools.lru_cache(maxsize=4096)
 def _depth(atom: Atom) -> int:
     """An atom is deeper than all that its bounds mention."""
     if isinstance(atom, Extent):

@@ -99,13 +99,20 @@ class Size:
         return self._hash
 
     def __add__(self, other: "Size | Number") -> "Size":
-        return Size([*self.terms.items(), *Size.of(other).terms.items()])
+        if other == 0:
+            return self
+        return Size(
+            [*self.terms.items(), *(other.terms.items() if isinstance(other, Size) else [((), other)])]
+        )
 
     def __mul__(self, other: "Size | Number") -> "Size":
+        if not isinstance(other, Size) or other.is_constant:
+            scale = other.offset if isinstance(other, Size) else other
+            return self if scale == 1 else Size((factors, c * scale) for factors, c in self.terms.items())
         return Size(
             (tuple(sorted(left + right, key=str)) if left and right else left + right, a * b)
             for left, a in self.terms.items()
-            for right, b in Size.of(other).terms.items()
+            for right, b in other.terms.items()
         )
 
     __radd__, __rmul__ = __add__, __mul__
@@ -121,6 +128,11 @@ class Size:
 
     def __floordiv__(self, other: "Size | int") -> "Size":
         return apply("floor_divide", self, Size.of(other))
+
+    @functools.cached_property
+    def variable_part(self) -> frozenset[tuple[tuple[Atom, ...], Number]]:
+        """Equal for two sizes that differ by a constant."""
+        return frozenset(term for term in self.terms.items() if term[0])
 
     def atoms(self) -> list[Atom]:
         """Those in its terms, without the ones inside them."""
@@ -163,7 +175,11 @@ class Size:
                 return Size.of(Symbol(atom.name, low, high))
             return Size.of(atom)
 
-        if self.is_constant or not values:
+        if (
+            self.is_constant
+            or not values
+            or all(type(one) is Extent and one not in values for one in self.atoms())
+        ):
             return self
         return sum((product(map(one, factors)) * c for factors, c in self.terms.items()), ZERO)
 

@@ -90,6 +90,30 @@ def _invokes(statement: n.Stmt) -> bool:
     return isinstance(statement, n.Call) and isinstance(statement.call, n.Invoke)
 
 
+def merge_copies(function: n.Function) -> n.Function:
+    """`t = …; t[0] = …; a = t` becomes `a = …; a[0] = …`, where that is the only assignment to `a`."""
+    statements = list(walk.find(function.body, n.Stmt))
+    writes = Counter(target.name for statement in statements for target in walk.targets(statement))
+    names: dict[str, str] = {}
+    for block in (function.body, *(block for statement in statements for block in walk.blocks(statement))):
+        earlier: Counter[str] = Counter()
+        for statement in block:
+            match statement:
+                case n.Assign(n.Var(name) as target, n.Var(source)) if source in function.temporaries:
+                    if (
+                        writes[name] == 1
+                        and earlier[source] == writes[source]
+                        and target not in function.params
+                    ):
+                        if source not in names:
+                            names = {old: name if new == source else new for old, new in names.items()}
+                            names[source] = name
+            earlier.update(
+                target.name for one in walk.find(statement, n.Stmt) for target in walk.targets(one)
+            )
+    return prune(walk.rename(function, names))
+
+
 def results_in_place(function: n.Function) -> n.Function:
     """`t, u = f(); a = t; b = u` becomes `a, b = f()`."""
     reads = Counter(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from npbench.derive.core import nodes as n
-from npbench.derive.core.sizes import Size
+from npbench.derive.core.sizes import Atom, Size
 
 T = TypeVar("T")
 _NODES = (n.Expr, n.Stmt, n.At, n.Span, n.Function)
@@ -67,6 +67,38 @@ def rewrite(node: T, rule: Callable[[Any], Any]) -> T:
 def substitute(node: T, values: Mapping[str, n.Expr]) -> T:
     """Replace variables. Sizes and `Dim`s that mention them stay as they are."""
     return rewrite(node, lambda one: values.get(one.name) if isinstance(one, n.Var) else None)
+
+
+def rename(node: T, names: Mapping[str, str]) -> T:
+    """Give variables other names, in sizes too."""
+    atoms: dict[Atom, Size] = {}
+
+    def size(old: Size) -> Size:
+        if names.keys().isdisjoint(old.names):
+            return old
+        for leaf in old.leaves():
+            bounds = {key: size(bound) for key, bound in vars(leaf).items() if isinstance(bound, Size)}
+            atoms[leaf] = Size.of(dataclasses.replace(leaf, name=names.get(leaf.name, leaf.name), **bounds))  # type: ignore[arg-type]
+        return old.substitute(atoms)
+
+    def sized(part: Any) -> Any:
+        return dataclasses.replace(
+            part, **{key: size(one) for key, one in vars(part).items() if isinstance(one, Size)}
+        )
+
+    def rule(one: Any) -> Any:
+        if not isinstance(one, n.Expr):
+            return None
+        changes: dict[str, Any] = {
+            "type": dataclasses.replace(sized(one.type), shape=tuple(map(size, one.shape)))
+        }
+        if isinstance(one, n.Var | n.Dim):
+            changes["name"] = names.get(one.name, one.name)
+        elif isinstance(one, n.Index):
+            changes["items"] = tuple(map(sized, one.items))
+        return dataclasses.replace(one, **changes)
+
+    return rewrite(node, rule) if names else node
 
 
 def own_parts(statement: n.Stmt) -> list[Any]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from npbench.derive.core import nodes as n
+from npbench.derive.core import walk
 from npbench.derive.printers import constants
 from npbench.derive.printers.python import PythonPrinter, call, docstring, indented
 
@@ -73,7 +74,7 @@ class PortPrinter(PythonPrinter):
         entry, wrapped = self.program.entry, self.needs_wrapper()
         if wrapped:
             entry = dataclasses.replace(entry, name=f"_{entry.name}")
-        functions = ["\n".join(self.function(one)) for one in (*self.program.functions[:-1], entry)]
+        functions = self.functions([*self.program.functions[:-1], entry])
         ending = [
             "\n".join(self.wrapper(entry)) if wrapped else "",
             *self.ending(),
@@ -83,6 +84,22 @@ class PortPrinter(PythonPrinter):
         guard = ASSUME * bool(self.assumptions())
         head = header(self.description(), self.interface.doc, self.assumptions())
         return assembled(head, self.imports, [settings, *self.support.values(), *functions, guard, *ending])
+
+    def functions(self, functions: Sequence[n.Function]) -> list[str]:
+        """A helper that was read for several sets of types is written once for all that print alike."""
+        texts: dict[str, str] = {}
+        first: dict[tuple[n.Place, str], str] = {}
+        names: dict[str, str] = {}
+
+        def renamed(node: Any) -> n.Invoke | None:
+            is_merged = isinstance(node, n.Invoke) and names.get(node.name, node.name) != node.name
+            return dataclasses.replace(node, name=names[node.name]) if is_merged else None
+
+        for function in functions:
+            texts[function.name] = text = "\n".join(self.function(walk.rewrite(function, renamed)))
+            key = (function.place, text.replace(f"def {function.name}(", "def (", 1))
+            names[function.name] = first.setdefault(key, function.name)
+        return [text for name, text in texts.items() if names[name] == name]
 
     # What a framework may override
 

@@ -147,5 +147,8 @@ def _template(reader: Reader, value: Any, outputs: list[n.Expr], outermost: bool
         if isinstance(value, list):
             return f"[{items}]"
         return items if outermost and len(value) > 1 else f"({items}{',' * (len(value) == 1)})"
-    what = "None on some paths only" if isinstance(reader.usable(value), v.Maybe) else v.described(value)
+    if isinstance(value, v.Maybe):
+        present = _template(reader, value.present, outputs)
+        return f"({_template(reader, value.value, outputs)} if {present} else None)"
+    what = v.described(reader.usable(value))
     raise reader.refusal(f"the function returns {what}; return arrays and numbers, in tuples, lists or dicts")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from npbench.derive.core import build
+from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.reader import definitions, iterables, jumps, lists, subscripts
 from npbench.derive.reader import values as v
@@ -164,7 +164,11 @@ def operate(reader: "Reader", name: str, *given: Any) -> Any:
         excess = reader.scope.sizes.facts.canonical(excess) if reader.frame.function.is_recipe else excess
         if excess.is_constant:
             return apply(excess.constant, 0)
-    return reader.evaluated(build.python, name, *operands)
+    found = reader.evaluated(build.python, name, *operands)
+    if reader.frame.function.is_recipe and found.type.weak and found.type.value is not None:
+        shorter = min(found, build.from_size(found.type.value), key=lambda one: len([*walk.everything(one)]))
+        return reader.plain_if_constant(shorter)
+    return found
 
 
 def _on_containers(reader: "Reader", name: str, args: list[Any]) -> Any:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class MustInline(Exception):
-    """A function is passed the same memory twice and writes to it, so reading starts again with it inlined."""
+    """A helper calls itself, or writes to memory that it is passed twice. Reading starts again with it inlined."""
 
 
 @dataclasses.dataclass
@@ -205,7 +205,13 @@ def finished(reader: "Reader", name: str, closure: v.Closure, outputs: list[n.Ex
     function = dataclasses.replace(
         function, writes=visible(shared.changed_by(function.body)), returns=returns
     )
-    return tidy.forward(tidy.prune(masks.unmask(tidy.forward(tidy.prune(function)))))
+    function = tidy.forward(tidy.prune(walk.rewrite(function, _without_idle_reshape)))
+    return tidy.merge_copies(tidy.forward(tidy.prune(masks.unmask(function))))
+
+
+def _without_idle_reshape(node: Any) -> n.Expr | None:
+    is_idle = isinstance(node, n.Reshape) and node.ndim == node.array.ndim == 1
+    return build.retyped(node.array, shape=node.shape) if is_idle else None
 
 
 def _check_arguments(reader: "Reader", shared: sharing.Sharing, statement: n.Stmt, call: n.Invoke) -> None:

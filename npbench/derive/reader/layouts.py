@@ -36,12 +36,16 @@ def relied_on(function: n.Function, shared: sharing.Sharing, dense_params: set[s
             expr is not None and expr.ndim < 2 and not isinstance(expr, (n.Invoke, *n.VIEWS))
         )
 
-    def reshaped(expr: n.Expr | None) -> list[n.Expr]:
+    def reshaped(expr: n.Expr | None, seen: frozenset[str] = frozenset()) -> list[n.Expr]:
         """What the reshapes in a chain of views are applied to, if that is some variable's memory."""
         found = []
         while isinstance(expr, (*n.VIEWS, n.Gather, n.Compress)):
             found += [expr.array] * (isinstance(expr, n.Reshape) and walk.is_view(expr.array))
             expr = expr.array
+        if isinstance(expr, n.Var) and expr.name not in seen:
+            found += [
+                one for value in values.get(expr.name, ()) for one in reshaped(value, seen | {expr.name})
+            ]
         return found
 
     for statement in statements:
@@ -49,9 +53,12 @@ def relied_on(function: n.Function, shared: sharing.Sharing, dense_params: set[s
         changed = shared.aliases(written, statement)
         seen = {name for name in changed if name in live.after(statement) or name.startswith("<")}
         passed = getattr(getattr(statement, "call", None), "args", [getattr(statement, "target", None)])
-        sources = [source for one in passed for source in reshaped(one) if written]
-        if seen - written:
-            sources += [one for name in changed for value in values.get(name, ()) for one in reshaped(value)]
+        # Through one variable alone, only a reshape in the write itself can tell a view from a copy.
+        ignored = frozenset(() if seen - written else written)
+        sources = [source for one in passed for source in reshaped(one, ignored) if written]
+        sources += [
+            one for name in seen - written for value in values.get(name, ()) for one in reshaped(value)
+        ]
         if not all(map(is_dense, sources)):
             raise statement.place.refusal(
                 "this writes to an array or to its reshape, which may be a view or a copy; reshape a .copy()"

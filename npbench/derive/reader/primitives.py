@@ -154,8 +154,9 @@ def _reshape(reader: "Reader", a: Any, shape: Any, order: Any = None) -> n.Expr:
     reader.scope.sizes.learn(
         *(Condition(size) for size in sizes if not reader.scope.sizes.facts.at_most(0, size))
     )
-    is_strided = isinstance(a, n.Index) and getattr(a.items[-1], "stride", 0) != 1
-    if tuple(sizes) == a.shape and not (is_strided and shape == -1):  # `ravel` may copy even a vector.
+    if (
+        tuple(sizes) == a.shape and shape != -1
+    ):  # `ravel` may copy even a vector, which `layouts` needs to see.
         return a
     if not sizes or not a.ndim:
         return indexing.index(reader, a, (0,) * a.ndim + (None,) * len(sizes))

@@ -147,10 +147,13 @@ class Reader:
             frames.pop()
 
     def may_keep(self, closure: v.Closure) -> bool:
-        """Whether to try to keep one of the user's functions as a helper."""
-        active = any(frame.function is closure for scope in self.scopes for frame in scope.frames)
+        """Whether to try to keep one of the user's functions as a helper. One that calls itself is unrolled."""
+        if closure.tree in self._inlined:
+            return False
+        if any(scope.frames[0].function is closure for scope in self.scopes):
+            raise helpers.MustInline(closure.tree)
         is_own = closure.parent is None and closure.tree.name not in ("anonymous", "__call__")
-        return self.target.keeps_helpers and is_own and not active and closure.tree not in self._inlined
+        return self.target.keeps_helpers and is_own
 
     def function_named(self, name: str) -> n.Function:
         return self.helpers[name].function
@@ -212,9 +215,10 @@ class Reader:
         """Read `yes` or `no`, or both if the test is not known. A test on the arguments alone can be assumed."""
         if not isinstance(test, n.Expr):
             return yes() if test else no()
-        self.first_possible(
-            lambda: control.branch(self, test, yes, no), lambda: yes() if self.plain(test) else no()
-        )
+        ways = [lambda: control.branch(self, test, yes, no), lambda: yes() if self.plain(test) else no()]
+        calls = [frame.function for frame in self.scope.frames if frame.parent is frame.function.parent]
+        is_recursive = calls.count(self.frame.function) > 1  # It would never end if both sides were read.
+        self.first_possible(*(ways[::-1] if is_recursive else ways))
 
     def insist(self, test: n.Expr, assumption: str) -> None:
         """Have the port raise an error unless the test holds."""
@@ -329,9 +333,8 @@ class Reader:
         facts, example = self.sizes.facts, self.sizes.example
         if size == 1 or facts.same(size, other):
             return size == 1
-        if (example(size) == 1 and example(other) != 1) or (
-            facts.at_most(size, 1) and not facts.at_most(other, 1)
-        ):
+        is_window = example(size) is None and facts.at_most(size, 1) and not facts.at_most(other, 1)
+        if is_window or (example(size) == 1 and example(other) != 1):
             self.require_length(size, ONE)
             return True
         return False

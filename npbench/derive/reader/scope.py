@@ -56,8 +56,14 @@ class Scope:
     def emit(self, statement: n.Stmt) -> None:
         object.__setattr__(statement, "place", self.place)
         self.block.append(statement)
-        if isinstance(statement, n.Store | n.Call):
+        if isinstance(statement, n.Call):
             self.computed = {}
+        elif isinstance(statement, n.Store):  # Arrays of different dtypes share no memory.
+            self.computed = {
+                expr: var
+                for expr, var in self.computed.items()
+                if not any(one.ndim and one.dtype == statement.target.dtype for one in walk.find(expr, n.Var))
+            }
 
     @contextlib.contextmanager
     def writing(self, block: list[n.Stmt]) -> Iterator[None]:
@@ -102,7 +108,7 @@ class Scope:
 
     def declare(self, hint: str, kind: n.Type, temporary: bool = True) -> n.Var:
         """A new variable. A temporary leaves the user's names to the user."""
-        stem = re.sub(r"\W+", "_", re.sub(r"<(\w+).*?>", r"\1", hint)).rstrip("_") or "unused"
+        stem = re.sub(r"\W+", "_", re.sub(r"<(\w+).*?>", r"\1", hint)).rstrip("_") or "_"
         stem = f"{stem}_" if keyword.iskeyword(stem) or stem in self._reserved else stem
         users = [frame.function for frame in self.frames if not frame.function.is_recipe]
         taken = set().union(self.variables, self._reserved, *(one.locals for one in users))
@@ -132,10 +138,7 @@ class Scope:
     def settled(self, value: Any, hint: str) -> Any:
         """`value` with everything in it computed now. A list or a dict stays the same object."""
         if isinstance(value, n.Expr):
-            simple = isinstance(value, n.Var | n.Const | n.Dim) or (
-                value.type.value is not None and value.type.weak
-            )
-            return value if simple else self.temporary(value, hint)
+            return value if _is_simple(value) else self.temporary(value, hint)
         if isinstance(value, tuple):
             return v.like(value, self.settled(list(value), hint))
         if isinstance(value, slice):
@@ -150,7 +153,7 @@ class Scope:
         if isinstance(value, v.NUMBERS) and not isinstance(value, bool) and not temporary:
             value = build.const(value)
         old = container[key] if isinstance(container, list) else container.get(key)
-        if not isinstance(value, n.Expr) or (temporary and isinstance(value, n.Var | n.Const)):
+        if not isinstance(value, n.Expr) or (temporary and _is_simple(value)):
             container[key] = self.settled(value, hint)
         elif not (isinstance(old, n.Var) and old == value):
             container[key] = None
@@ -221,3 +224,8 @@ def known(name: str, kind: n.Type) -> n.Var:
     if value is None and kind.weak and kind.dtype == build.INT:
         value = Size.of(Symbol(name))
     return n.Var(name, type=n.Type(kind.dtype, shape, kind.weak, value))
+
+
+def _is_simple(value: n.Expr) -> bool:
+    """Whether it costs next to nothing to compute again, and no write can change it."""
+    return isinstance(value, n.Var | n.Const | n.Dim) or (value.type.value is not None and value.type.weak)

@@ -75,6 +75,7 @@ class Case:
 
 
 def from_line(line, name=None):
+    """A case from the body of its function."""
     tree = ast.parse(line)
     if isinstance(tree.body[-1], ast.Expr):
         tree.body[-1] = ast.Return(tree.body[-1].value)
