@@ -1,7 +1,11 @@
 """The PyTorch framework, on the CPU or on a CUDA device."""
 
+import copy
+import functools
+import importlib
 import os
 import re
+import tempfile
 import uuid
 from collections.abc import Callable
 from pathlib import Path
@@ -15,9 +19,9 @@ from npbench.errors import Unavailable
 from npbench.frameworks import build_cache
 from npbench.frameworks.base import Framework
 from npbench.frameworks.build_keys import COMPILER_VARIABLES, Builder
+from npbench.frameworks.open_choices import refuse_if_choice_shows
 from npbench.frameworks.packages import require
-from npbench.nesting import flatten
-from npbench.records import Kernel, Variant
+from npbench.records import DROP_IN, Kernel, Variant
 from npbench.spans.recorder import Recorder
 from npbench.spans.torch_profiler import profile_torch
 from npbench.suites.benchmark import Benchmark
@@ -95,46 +99,56 @@ class TorchFramework(Framework):
     def fixed_at_load(self) -> tuple[type, ...]:
         return ()
 
+    def port_text(self, bench: Benchmark, name: str, data: dict[str, Any]) -> str:
+        from npbench.derive.printers.torch.port import port
+        from npbench.derive.reader.entry import read_benchmark
+
+        return port(functools.partial(read_benchmark, bench, data), self.device, compiled=name == "compile")
+
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         kernel = super().load(bench, variant, data)
-        for name, (off, compiler) in _SWITCHES.items():
-            if variant.path and re.fullmatch(off, os.environ.get(name, ""), re.IGNORECASE):
-                texts = [Path(str(module.__file__)).read_bytes() for module in self._builder.written()]
-                if any(re.search(rf"\btorch\b.*\b{compiler}\b".encode(), text) for text in texts):
-                    raise Unavailable(f"{name} is set, so torch.{compiler} would do nothing; unset it")
+        if variant.path is None:  # `derive` has loaded a file already.
+            return kernel
+        path, is_derived = Path(variant.path), variant.origin == "derived"
+        if any(name in os.environ for name in _SWITCHES):
+            files = {path, *(Path(str(module.__file__)) for module in self._builder.written())}
+            _check_switches(b"\n".join(file.read_bytes() for file in files))
+        arguments = [data[name] for name in bench.info["input_args"]] if is_derived else []
+        if is_derived and variant.name == "compile":
+            self._compile(kernel, arguments, path.read_text(encoding="utf-8"))
+        if is_derived:
+            tolerance = Tolerance.of(bench.info, bench.spec.foreign)
+            refuse_if_choice_shows(bench.reference(), bench.function(path, DROP_IN), arguments, tolerance)
         return kernel
 
-    def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
-        from npbench.derive.torch import choices, eager, graph
+    def _compile(self, kernel: Kernel, arguments: list[Any], text: str) -> None:
+        """By a first call, so that compiling counts as loading."""
+        # On import, Inductor places its precompiled headers in the temporary folder, whatever its cache is.
+        usual, tempfile.tempdir = tempfile.tempdir, str(self.folder)
+        try:
+            importlib.import_module("torch._inductor.codecache")
+        finally:
+            tempfile.tempdir = usual
+        # A pool of compiling processes would still be starting up while the samples are taken.
+        self.torch._inductor.config.compile_threads = 1
+        to_device = self.copy_func()
+        kernel(*(to_device(one) if isinstance(one, np.ndarray) else copy.deepcopy(one) for one in arguments))
+        self._note_built(text, arguments)
 
-        program = source.read(bench.reference())
-        arguments = [data[argument] for argument in bench.info["input_args"]]
-        if name == "compile":
-            kernel = graph.derive(program, arguments, self.device, self.folder)
-            self._checked_cache()  # to note the sizes of the new files
-        else:
-            kernel = eager.derive(program, arguments, self.device)
-        tolerance = Tolerance.of(bench.info, bench.spec.foreign)
-        choices.refuse_if_choice_shows(
-            program, bench.reference(), self._on_host(kernel), arguments, tolerance
-        )
-        return kernel
+    def _note_built(self, program: str, arguments: list[Any]) -> None:
+        """Inductor keeps the code itself; this entry tells a warm load from a cold one."""
+        layout = [(one.shape, one.dtype) if isinstance(one, np.ndarray) else None for one in arguments]
+        key = (self._checked_cache().name, self.device, self.threads, program, layout)
+        (cache.folder("torch-graphs", *key) / "built").touch()
 
     def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
-        for name, (off, compiler) in _SWITCHES.items():
-            if compiler == "compile" and re.fullmatch(off, os.environ.get(name, "")):
-                raise Unavailable(f"{name} is set, so torch.compile would do nothing; unset it")
+        _check_switches(b"torch.compile")
         program = source.read(bench.reference())
         # Without `fullgraph`, what does not compile would run in NumPy and be timed under PyTorch's name.
         compiled = self.torch.compile(program.execute()[program.entry], fullgraph=True)
         tensor, arguments = self.torch.Tensor, [data[name] for name in bench.info["input_args"]]
         compiled(*(np.copy(value) if isinstance(value, np.ndarray) else value for value in arguments))
-        # Inductor keeps the code itself; this entry tells a warm load from a cold one.
-        layout = [
-            (value.shape, value.dtype) if isinstance(value, np.ndarray) else None for value in arguments
-        ]
-        key = (self._checked_cache().name, self.threads, program.digest(), layout)
-        (cache.folder("torch-graphs", *key) / "built").touch()
+        self._note_built(program.digest(), arguments)
         return lambda *values: compiled(*[one.numpy() if isinstance(one, tensor) else one for one in values])
 
     def _checked_cache(self) -> Path:
@@ -144,16 +158,10 @@ class TorchFramework(Framework):
             folder.mkdir(exist_ok=True)
         return folder
 
-    def _on_host(self, kernel: Kernel) -> Kernel:
-        """`kernel` as a function of host arrays."""
-        to_device, to_host = self.copy_func(), self.copy_back_func()
 
-        def call(*arguments: Any) -> Any:
-            inputs = [to_device(each) if isinstance(each, np.ndarray) else each for each in arguments]
-            result = kernel(*inputs)
-            for argument, given in zip(arguments, inputs, strict=True):
-                if isinstance(argument, np.ndarray):
-                    argument[...] = to_host(given)
-            return tuple(flatten(result, to_host))
-
-        return call
+def _check_switches(code: bytes) -> None:
+    """Code that asks for a compiler must not be timed without it."""
+    for name, (off, compiler) in _SWITCHES.items():
+        if re.fullmatch(off, os.environ.get(name, ""), re.IGNORECASE):
+            if re.search(rf"\btorch\b.*\b{compiler}\b".encode(), code):
+                raise Unavailable(f"{name} is set, so torch.{compiler} would do nothing; unset it")

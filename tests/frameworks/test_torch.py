@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from npbench import cache
-from npbench.derive.program import explain
 from npbench.errors import Unavailable, Unsupported
 from npbench.frameworks import loader
 from npbench.records import BenchmarkSpec, Variant
@@ -49,17 +48,11 @@ def load(framework, tmp_path):
         path = tmp_path / "mine.py"
         body = textwrap.indent(textwrap.dedent(body).strip(), "    ")
         path.write_text(f"import numpy as np\ndef kernel({', '.join(data)}):\n{body}\n{prelude}\n")
-        info = {"func_name": "kernel", "input_args": list(data)}
+        info = {"func_name": "kernel", "input_args": list(data), "output_args": []}
         spec = BenchmarkSpec("mine", "script", str(tmp_path), info, script=str(path))
         return framework.load(Benchmark.from_spec(spec), Variant(variant, "derived"), data)
 
     return load
-
-
-def reason(call):
-    with pytest.raises(Exception) as caught:
-        call()
-    return explain(caught.value, "")
 
 
 def test_copies_share_no_memory_with_the_host_input(framework):
@@ -76,72 +69,25 @@ def test_helpers_and_constant_arrays_run_on_the_device(framework, load):
     assert result.device.type == framework.device and result.tolist() == [3.0, -2.0]
 
 
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        ("return np.vectorize(abs)(x)", "np.vectorize has no counterpart"),
-        ("return x if isinstance(x[0], float) else -x", "isinstance() would see tensors"),
-        ("x[0] = sum(x.tolist())", "tolist() would leave the work to Python"),
-        ("return x.astype(object)", "no tensors of object"),
-        ("return np.max(x, initial=99)", "initial"),
-        ("return np.pad(x, 1, 'mean')", "mode 'mean'"),
-        ("x[::-1].reshape(2, 3)[0] = 1", "cannot write through a reshaped view"),
-        ("v = x[::-1].reshape(2, 3); x[0] = 1; return v + 1", "read after a write"),
-        ("x[::2] = x[:3]", "overwrites elements here before it reads them"),
-        ("kind = np.float32; return kind(x)", "hand a tensor to NumPy"),
-    ],
-)
-def test_eager_refuses_with_the_line(framework, load, line, cause):
-    text = reason(lambda: load("eager", f"pass\n{line}")(framework.copy_func()(X)))
-    assert text.startswith("mine.py:4: ") and cause in text
-
-
-def test_a_handler_cannot_swallow_a_refusal(load):
-    with pytest.raises(Unsupported, match=r"mine\.py:5: .*exceptions"):
-        load("eager", "try:\n    return np.max(x, initial=99)\nexcept Exception:\n    return x")
-
-
 def test_plain_python_is_not_timed_as_torch(load):
     with pytest.raises(Unsupported, match="no array here"):
-        load("eager", "return sum(range(n))", n=5)
+        load("eager", "return n * n + 1", n=5)
 
 
 def test_an_open_choice_is_accepted_where_it_does_not_show(framework, load):
-    x = np.random.default_rng(0).normal(size=5000)
-    kernel = load("eager", "return np.partition(x, 2500)[2500]", x=x)
-    assert kernel(framework.copy_func()(x)).item() == np.sort(x)[2500]
+    x = np.random.default_rng(0).integers(0, 9, 5000)
+    kernel = load("eager", "return x[np.argsort(x)]", x=x)
+    assert kernel(framework.copy_func()(x)).tolist() == sorted(x)
 
 
 def test_a_result_that_depends_on_an_open_choice_is_refused(load):
-    with pytest.raises(Unsupported, match=r"mine\.py:3: partition leaves open"):
-        load("eager", "return np.partition(x, 2500)", x=np.random.default_rng(0).normal(size=5000))
+    with pytest.raises(Unsupported, match=r"mine\.py:3: argsort leaves open"):
+        load("eager", "return np.argsort(x)", x=np.random.default_rng(0).integers(0, 9, 5000))
 
 
-@pytest.mark.parametrize(
-    ("body", "cause"),
-    [
-        ("for i in range(len(x)):\n    x[i] = i", "would unroll this loop"),
-        ("return np.array([v for v in x])", "would unroll this loop"),
-        ("while x[0] < 9:\n    x += 1", "`while` loop"),
-        ("return x if x[0] > 0 else -x", "graph would break"),
-        ("return x[x > 0]", "graph would break"),
-        ("for _ in range(10**9): x += 1", "too many to compile"),
-    ],
-)
-def test_compile_refuses_before_compiling(load, monkeypatch, body, cause):
-    monkeypatch.setattr(torch, "compile", None)
-    text = reason(lambda: load("compile", body))
-    assert text.startswith("mine.py:3: ") and cause in text
-
-
-def test_compile_does_not_fold_arrays_into_the_graph(load):
-    with pytest.raises(Unsupported, match="inside a list"):
-        load("compile", "return x + parts[0]", x=X, parts=[X])
-
-
-def test_compile_is_refused_if_no_graph_was_made(load, monkeypatch):
+def test_compile_is_not_timed_with_the_compiler_switched_off(load, monkeypatch):
     monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")
-    with pytest.raises(Unsupported, match="made no graph"):
+    with pytest.raises(Unavailable, match="torch.compile would do nothing"):
         load("compile", "return x + 1")
 
 

@@ -108,9 +108,11 @@ def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: d
         if bound[param.arg] is not None and kind.startswith(("Array", "Static", "DType")):
             convert = {"A": reader.array, "S": reader.plain, "D": reader.dtype}[kind[0]]
             bound[param.arg] = convert(bound[param.arg])
-    names = [param.arg for param in params][: len(args)]
+    names, rest = [param.arg for param in params][: len(args)], function.tree.args.vararg
+    if rest:  # The arguments that it collects are one tuple.
+        names = [*(param.arg for param in function.tree.args.args), rest.arg]
     given = {name: _for_library(reader, bound.get(name, keywords.get(name))) for name in [*names, *keywords]}
-    if len(names) == len(args) and not isinstance(recipe.replaces, np.ufunc):
+    if (rest or len(names) == len(args)) and not isinstance(recipe.replaces, np.ufunc):
         if not any(one is NotImplemented for one in v.reachable(given)) and reader.target.has(
             recipe.name, given
         ):
@@ -122,7 +124,7 @@ def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: d
             reader.scope.roll_back(start)
             reader.scope.sizes.requires = requires
             reader.scope.sizes.learn(*requires)
-            node = n.Library(recipe.name, tuple(given.items()), len(args), type=n.Type(build.BOOL))
+            node = n.Library(recipe.name, tuple(given.items()), len(names), type=n.Type(build.BOOL))
             return helpers.results(
                 reader, node, found, lambda size: size if size.names <= known else None, False
             )

@@ -1,0 +1,1 @@
+"""A port in plain PyTorch, printed from the lowering to arrays."""

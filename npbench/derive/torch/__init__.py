@@ -1,1 +1,0 @@
-"""PyTorch: the reference's NumPy calls carried out on tensors, eagerly or as one compiled graph."""
