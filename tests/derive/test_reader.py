@@ -17,15 +17,15 @@ def program_of(case, **target):
 
 def interpreted(program):
     interface = program.interface
-    inputs = eval(f"lambda {interface.signature}: [{', '.join(interface.inputs)}]", {"np": np})
     holds = eval(
-        f"lambda {interface.signature}: {' and '.join([*(one.test for one in interface.assumptions), '1'])}"
+        f"lambda {interface.signature}: {' and '.join([*(one.test for one in interface.assumptions), '1'])}",
+        {"np": np},
     )
 
     def drop_in(*arguments):
         if not holds(*arguments):
             raise ValueError("this port assumes otherwise")
-        results = interpreter.run(program, program.entry, inputs(*arguments))
+        results = interpreter.run(program, program.entry, interpreter.inputs(program, arguments))
         return eval(
             interface.result.format(*(f"results[{at}]" for at in range(len(results)))) or "None",
             {"results": results},

@@ -4,6 +4,7 @@ If this disagrees with the reference, the fault is the reader's or a recipe's, a
 """
 
 import builtins
+import copy
 import math
 import operator
 from collections.abc import Sequence
@@ -29,17 +30,17 @@ class FalseClaim(AssertionError):
     """A value does not have the type that the program gives it."""
 
 
+def inputs(program: n.Program, arguments: Sequence[Any]) -> list[Any]:
+    """The entry's flat arguments, from the reference's."""
+    interface = program.interface
+    return list(
+        eval(f"lambda {interface.signature}: [{', '.join(interface.inputs)}]", {"np": np})(*arguments)
+    )
+
+
 def run(program: n.Program, function: n.Function, args: Sequence[Any]) -> list[Any]:
     """The results of one of the program's functions."""
-    frame = Interpreter(program, {param.name: arg for param, arg in zip(function.params, args, strict=True)})
-    for condition in function.requires:
-        value = frame.size(condition.size)
-        frame.claim(
-            value == 0 if condition.is_equality else value >= 0, f"{function.name} requires {condition}"
-        )
-    with np.errstate(all="ignore"):
-        frame.block(function.body)
-        return [frame.value(result) for result in function.results]
+    return Interpreter(program).run(function, args)
 
 
 class Interpreter:
@@ -47,6 +48,20 @@ class Interpreter:
         self.program = program
         self.variables = (program.constants if program else {}) | (variables or {})
         self.place = n.Place()
+
+    def run(self, function: n.Function, args: Sequence[Any]) -> list[Any]:
+        frame = copy.copy(self)
+        frame.variables = dict(self.program.constants if self.program else {})
+        frame.variables |= zip([param.name for param in function.params], args, strict=True)
+        for condition in function.requires:
+            value = frame.size(condition.size)
+            frame.claim(
+                value == 0 if condition.is_equality else value >= 0, f"{function.name} requires {condition}"
+            )
+        with np.errstate(all="ignore"):
+            frame.block(function.body)
+            frame.place = function.end
+            return [frame.value(result) for result in function.results]
 
     def claim(self, holds: bool, what: str) -> None:
         if not holds:
@@ -188,7 +203,7 @@ class Interpreter:
     def call(self, call: n.Invoke | n.Library) -> Sequence[Any]:
         if isinstance(call, n.Invoke):
             assert self.program is not None
-            return run(self.program, self.program.function(call.name), [*map(self.value, call.args)])
+            return self.run(self.program.function(call.name), [*map(self.value, call.args)])
 
         def argument(given: Any) -> Any:
             if isinstance(given, n.Expr):

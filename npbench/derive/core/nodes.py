@@ -406,7 +406,9 @@ class Function:
     returns: tuple[frozenset[str], ...] = ()
     #: The variables that the user did not name.
     temporaries: frozenset[str] = frozenset()
+    #: The lines of its `def`, and of its last statement.
     place: Place = Place()
+    end: Place = Place()
 
 
 @dataclass(frozen=True)
@@ -445,6 +447,8 @@ class Program:
     constants: dict[str, Any]
     #: The user's own formula for a constant, where that needs only `np` and `math`.
     formulas: dict[str, str] = field(default_factory=dict)
+    #: Where the user called which recipe, and `argsort` without asking for a stable one.
+    calls: tuple[tuple[Place, str], ...] = ()
 
     @property
     def entry(self) -> Function:

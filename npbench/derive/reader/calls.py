@@ -100,6 +100,7 @@ def _numpy(reader: "Reader", function: Any, args: list[Any], keywords: dict[str,
 
 
 def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: dict[str, Any]) -> Any:
+    reader.note_call(recipe.name)
     function = reader.closure_of(recipe.function)
     bound = bind(reader, function, args, keywords, f"np.{recipe.name}")
     params = [*function.tree.args.posonlyargs, *function.tree.args.args, *function.tree.args.kwonlyargs]

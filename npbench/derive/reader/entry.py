@@ -84,7 +84,7 @@ def _read(
     )
     functions = (*(helper.function for helper in reader.helpers.values()), entry)
     program = tidy.without_unused(
-        n.Program(functions, interface, reader.constants, reader.outside.formulas())
+        n.Program(functions, interface, reader.constants, reader.outside.formulas(), tuple(reader.calls))
     )
     return tidy.each_function(program, tidy.results_in_place)
 

@@ -179,6 +179,7 @@ def finished(reader: "Reader", name: str, closure: v.Closure, outputs: list[n.Ex
         scope.sizes.needed(),
         temporaries=frozenset(scope.temporaries),
         place=scope.place if closure.is_recipe else n.Place(closure.file, closure.tree.lineno),
+        end=scope.place,
     )
     shared = sharing.Sharing(function, reader.function_named)
     frozen = scope.frozen | {

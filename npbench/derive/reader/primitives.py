@@ -284,6 +284,8 @@ def _sort(
     a = reader.array(a) if axis is not None else _reshape(reader, a, -1)
     if a.dtype.kind == "c":
         raise reader.refusal("complex numbers cannot be sorted in a port; sort by a real key")
+    if indices and not (stable or kind in ("stable", "mergesort")):
+        reader.note_call("argsort")
     [along] = _axes(reader, axis, a.ndim)
     return n.Sort(a, along, indices, type=n.Type(build.INT if indices else a.dtype, a.shape))
 

@@ -55,6 +55,7 @@ class Reader:
         self.constructs: list[State] = []
         #: The parameters that are arrays without axes, and are read as numbers.
         self.without_axes: set[str] = set()
+        self.calls: dict[tuple[n.Place, str], None] = {}
         self._steps = 0
 
     @property
@@ -154,6 +155,10 @@ class Reader:
             raise helpers.MustInline(closure.tree)
         is_own = closure.parent is None and closure.tree.name not in ("anonymous", "__call__")
         return self.target.keeps_helpers and is_own
+
+    def note_call(self, name: str) -> None:
+        if not self.frame.function.is_recipe:
+            self.calls[self.scope.place, name] = None
 
     def function_named(self, name: str) -> n.Function:
         return self.helpers[name].function

@@ -1,4 +1,4 @@
-"""Naming the line that an exception is about."""
+"""Naming the line that a failure is about."""
 
 import re
 import traceback
@@ -6,7 +6,9 @@ import traceback
 from npbench.derive import program
 from npbench.errors import Unsupported, one_line
 from npbench.frameworks import derived_files
-from npbench.records import Job
+from npbench.measure.worker.channel import Channel
+from npbench.measure.worker.examples import ACROSS, ALIKE, OWN, Example, open_example
+from npbench.records import Job, Outcome
 
 _LONGEST_LINE = 80
 
@@ -24,6 +26,19 @@ def explain(error: BaseException, job: Job) -> str:
     line = lines[number - 1].strip()
     shown = line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 1]}…"
     return f"line {number} of the {job.variant.origin} file: {one_line(error)} (in `{shown}`)"
+
+
+def excuse(job: Job, channel: Channel) -> Outcome | None:
+    """For a derived file that has failed: an `unsupported` outcome, if the function asks for what no port can give."""
+    if job.variant is None or job.variant.text is None or job.variant.origin != "derived":
+        return None
+    from npbench.derive import doubts  # Late: it brings the whole reader.
+
+    channel.begin("looking for the cause", job.limits.load_s + 4 * doubts.SECONDS)
+    bench, own = open_example(job)
+    examples = (Example(job, name) for name in (OWN, ALIKE, ACROSS) if name in own.contents.seconds)
+    found = next(filter(None, (doubts.doubt(bench, example.inputs) for example in examples)), None)
+    return None if found is None else Outcome("unsupported", found)
 
 
 def _line(error: BaseException | None, file: str) -> int:

@@ -118,18 +118,16 @@ def refused(printer):
 
 
 def supported(printer, one_in=1):
-    """Parametrises a test over the cases that a printer must get right. Only one in `one_in` runs by default."""
-    skipped = refused(printer)
-    return pytest.mark.parametrize(
-        "case",
-        [
-            pytest.param(
-                case, id=case.name, marks=[pytest.mark.ports] * bool(zlib.crc32(case.name.encode()) % one_in)
-            )
-            for case in cases()
-            if case.name not in skipped
-        ],
-    )
+    """Parametrises a test over the cases that a printer must get right.
+
+    One in `one_in` runs by default, and twice as many more under `-m ports`. `NPBENCH_CORPUS=all` runs every one.
+    """
+    skipped, chosen = refused(printer), []
+    for case in cases():
+        turn = 0 if os.environ.get("NPBENCH_CORPUS") == "all" else zlib.crc32(case.name.encode()) % one_in
+        if case.name not in skipped and turn < 3:
+            chosen.append(pytest.param(case, id=case.name, marks=[pytest.mark.ports] * bool(turn)))
+    return pytest.mark.parametrize("case", chosen)
 
 
 def assert_refusals_are_recorded(printer, derive):

@@ -1,0 +1,81 @@
+"""Why a port that was derived rightly may still not give NumPy's answer on some inputs.
+
+No framework can mend these, so they are looked for once a port has failed, and make the cell `unsupported`.
+"""
+
+import contextlib
+import copy
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from npbench.derive.core import build, interpreter
+from npbench.derive.core import nodes as n
+from npbench.derive.reader.entry import read_benchmark
+from npbench.derive.reader.target import Target
+from npbench.derive.recipes import table
+from npbench.errors import Unsupported
+from npbench.suites.benchmark import Benchmark
+
+SECONDS = 10.0
+_PARTS = "the order within each part, so a port's may differ; sort instead"
+_SIGNS = "the signs of its vectors, so a port's may differ; return something that does not depend on them"
+_LEFT_OPEN = dict.fromkeys(("partition", "argpartition", "ndarray.partition"), _PARTS)
+_LEFT_OPEN |= dict.fromkeys(("linalg.eig", "linalg.eigh", "linalg.svd", "linalg.qr"), _SIGNS)
+_GROWING = ("add", "subtract", "multiply", "power", "left_shift")
+
+
+class _Found(Exception):
+    """With the doubt, or with None when the time is up."""
+
+
+def doubt(bench: Benchmark, data: Mapping[str, Any]) -> str | None:
+    """The line and the cause, if there is one. Runs the program slowly, for at most `SECONDS`."""
+    try:
+        program = read_benchmark(bench, data, Target(lambda name, _: table.recipes()[name].only_types))
+    except Unsupported:
+        return None
+    arguments = copy.deepcopy([data[name] for name in bench.info["input_args"]])
+    watcher = _Watcher(program)
+    watcher.deadline = time.monotonic() + SECONDS
+    try:
+        # Whatever else goes wrong here is no excuse for the port.
+        with contextlib.suppress(ArithmeticError, LookupError, ValueError, interpreter.FalseClaim):
+            watcher.run(program.entry, interpreter.inputs(program, arguments))
+    except _Found as found:
+        if found.args[0]:
+            return str(found)
+    calls = ((place, name) for place, name in program.calls if name in _LEFT_OPEN)
+    return next((place.describe(f"np.{name} leaves open {_LEFT_OPEN[name]}") for place, name in calls), None)
+
+
+class _Watcher(interpreter.Interpreter):
+    deadline = 0.0
+
+    def statement(self, statement: n.Stmt) -> n.Stmt | None:
+        if time.monotonic() > self.deadline:
+            raise _Found(None)
+        if isinstance(statement, n.Check) and self.value(statement.left) != self.value(statement.right):
+            cause = "an axis is broadcast whose length of 1 depends on the data; index it, as with [0]"
+            raise _Found(self.place.describe(cause))
+        if isinstance(statement, n.Raise) and statement.message.startswith("this port assumes"):
+            raise _Found(self.place.describe(f"{statement.message}, and it is not"))
+        return super().statement(statement)
+
+    def compute(self, expr: n.Expr) -> Any:
+        if isinstance(expr, n.Map) and expr.type.weak and expr.dtype.kind in "iu" and expr.op in _GROWING:
+            left, right = (int(self.value(arg)) for arg in expr.args)
+            exact = build.OPERATORS[expr.op][1](left, min(right, 65) if expr.op in _GROWING[3:] else right)
+            if not (isinstance(exact, int) and np.iinfo(expr.dtype).min <= exact <= np.iinfo(expr.dtype).max):
+                raise _Found(
+                    self.place.describe("a Python integer leaves 64 bits; use np.uint64, or a float")
+                )
+            return exact
+        if isinstance(expr, n.Sort) and expr.indices and self.program is not None:
+            ordered = np.sort(self.value(expr.array), expr.axis)
+            if (self.place, "argsort") in self.program.calls and not np.diff(ordered, axis=expr.axis).all():
+                cause = 'argsort leaves the order of equal elements open; pass kind="stable"'
+                raise _Found(self.place.describe(cause))
+        return super().compute(expr)
