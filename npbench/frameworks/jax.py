@@ -117,7 +117,12 @@ class JaxFramework(Framework):
 
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         load = super().load
-        return self._compiled(lambda: load(bench, variant, data), bench, variant, data)
+        try:
+            return self._compiled(lambda: load(bench, variant, data), bench, variant, data)
+        except ValueError as error:
+            if variant.origin == "derived" and "this port assumes" in str(error):  # Only a run could tell.
+                raise Unsupported(str(error)) from error
+            raise
 
     def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
         if changed := bench.info["output_args"]:
@@ -141,15 +146,15 @@ class JaxFramework(Framework):
             kernel = make()
             _refuse_without_jit(jax)  # The port may have set it.
             numbers = [name for name in names if isinstance(data[name], int | float | complex | np.number)]
-            traced = getattr(kernel, "traced", ())
+            traced = []
             if isinstance(kernel, jax.stages.Wrapped):
                 # `jit` finds this executable again, so that the first call does not include compiling.
                 kernel.lower(*(data[name] for name in names)).compile()
                 traced = [name for name in numbers if self._is_traced(kernel, names, data, name)]
-            elif variant.origin == "written":  # Only a call compiles what a plain function uses.
+            else:  # Only a call compiles what a plain function uses.
                 copy, arrays = self.copy_func(), bench.info["array_args"]
                 self.synchronize(kernel(*(copy(data[n]) if n in arrays else data[n] for n in names)))
-        self._scalars[id(kernel)] = [name for name in numbers if name in traced]
+        self._scalars[id(kernel)] = traced
         return kernel
 
     def _is_traced(self, kernel: Any, names: list[str], data: dict[str, Any], name: str) -> bool:
@@ -159,11 +164,10 @@ class JaxFramework(Framework):
             return False
         return True
 
-    def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
-        from npbench.derive.jax.derive import derive
+    def port_text(self, bench: Benchmark, name: str, data: dict[str, Any]) -> str:
+        from npbench.derive.printers.jax import port
 
-        arguments = {argument: data[argument] for argument in bench.info["input_args"]}
-        return derive(source.read(bench.reference()), arguments, bench.info["output_args"])
+        return port(bench, data)
 
     @contextlib.contextmanager
     def _own_cache(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Iterator[None]:

@@ -436,6 +436,8 @@ class Interface:
     assumptions: tuple[Assumption, ...]
     #: The docstring of the reference's module.
     doc: str = ""
+    #: How many of the last `updates` a lowering added, since other values write to them. Only `drop_in` needs those.
+    undeclared: int = 0
 
 
 @dataclass(frozen=True)

@@ -141,6 +141,8 @@ class PortPrinter(PythonPrinter):
         flat = ", ".join(f"{{{position}}}" for position in range(self.result_count))
         names = ", ".join(param.name for param in self.program.entry.params)
         interface = self.interface
+        if interface.undeclared:
+            return True
         return not (interface.signature == names == ", ".join(interface.inputs) and interface.result == flat)
 
     # The functions that a user calls
@@ -163,9 +165,10 @@ class PortPrinter(PythonPrinter):
         ]
         names = self.local_names("result", len(entry.results))
         own = interface.result.format(*names[: self.result_count])
-        if len(names) > self.result_count and own and not interface.result.startswith("{0}"):
+        updated = names[self.result_count : len(names) - interface.undeclared]
+        if updated and own and not interface.result.startswith("{0}"):
             own = f"({own})"
-        returned = ", ".join(filter(None, [own, *names[self.result_count :]]))
+        returned = ", ".join(filter(None, [own, *updated]))
         lines = self._calling(call(entry.name, *args), names, [], returned)
         return [f"def {interface.name}({interface.signature}):", *indented(lines)]
 

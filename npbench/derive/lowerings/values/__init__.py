@@ -34,7 +34,7 @@ from dataclasses import dataclass
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import tidy, walk
-from npbench.derive.lowerings.values import control, jumps, padding, selects, writes
+from npbench.derive.lowerings.values import control, jumps, naming, padding, selects, writes
 from npbench.derive.lowerings.values.padded_values import NeedsStatic
 from npbench.derive.lowerings.values.timing import DATA, Cause, Timing
 from npbench.derive.reader.target import Target
@@ -106,6 +106,7 @@ class _Lowering:
         self.in_sizes = not options.static_shapes
 
     def run(self) -> Lowered:
+        self.declare_updates()
         self.each(jumps.remove_jumps)
         self.each(
             lambda function, names: writes.remove_writes(
@@ -118,12 +119,17 @@ class _Lowering:
         errors = self.number_errors()
         self.each(control.count_steps)
         self.each(lambda function, _: control.initialise(function, self.in_sizes))
+        self.each(
+            lambda function, _: naming.reuse_lengths(function) if self.options.static_shapes else function
+        )
         self.each(self.tidied)
         if self.options.lenient:
             self.mark()
             self.each(lambda function, names: selects.select(function, self.program, names))
             self.each(self.tidied)
         self.mark()
+        if self.options.static_shapes:
+            self.each(naming.name_repeats)
         self.each(lambda function, _: control.name_carries(function, self.in_sizes))
         return Lowered(self.program, cuts, errors)
 
@@ -131,6 +137,14 @@ class _Lowering:
         self.program = tidy.each_function(
             self.program, lambda function: change(function, self.names[function.name])
         )
+
+    def declare_updates(self) -> None:
+        """The example may not have taken the branch that writes to an argument."""
+        interface, entry = self.program.interface, self.program.entry
+        pairs = zip(interface.inputs, entry.params, strict=True)
+        more = [text for text, param in pairs if param.name in entry.writes and text not in interface.updates]
+        interface = dataclasses.replace(interface, updates=(*interface.updates, *more), undeclared=len(more))
+        self.program = dataclasses.replace(self.program, interface=interface)
 
     def written(self, function: n.Function) -> list[n.Var]:
         if function is not self.program.entry:

@@ -72,3 +72,8 @@ def is_static(expr: n.Expr) -> bool:
         not one.ndim and type(one) in (n.Const, Known, n.Dim, n.Map, n.Choose)
         for one in walk.find(expr, n.Expr)
     )
+
+
+def moves(part: n.Index) -> bool:
+    """Whether its place in the array is traced."""
+    return not all(map(is_static, walk.find(part.items, n.Expr)))

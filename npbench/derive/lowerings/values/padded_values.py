@@ -11,10 +11,10 @@ from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Facts
 from npbench.derive.core.sizes import ONE, ZERO, Apply, Atom, Extent, Size, product
 from npbench.derive.lowerings.values import axes as ax
+from npbench.derive.lowerings.values import elements, updates
 from npbench.derive.lowerings.values import nodes as v
-from npbench.derive.lowerings.values import updates
 from npbench.derive.lowerings.values.axes import Axis, Padded
-from npbench.derive.lowerings.values.timing import Causes, Moment
+from npbench.derive.lowerings.values.timing import DATA, Causes, Moment
 from npbench.derive.lowerings.values.updates import WHOLE
 
 _REDUCTIONS = {
@@ -25,6 +25,7 @@ _REDUCTIONS = {
     "argmax": "max",
     "argmin": "min",
 }
+_SPARE_ROOM = 256
 _BACKWARDS = n.Span(step=build.const(-1), stride=-ONE)
 
 
@@ -39,9 +40,16 @@ class NeedsStatic(Exception):
 class Padder(ax.Aligner):
     """For the expressions of one statement. `pad_X` rewrites a node of class `X`."""
 
-    def __init__(self, facts: Facts, moment: Moment, layouts: Mapping[str, tuple[Axis, ...]]) -> None:
+    def __init__(
+        self, facts: Facts, moment: Moment, layouts: Mapping[str, tuple[Axis, ...]], names: walk.Names
+    ) -> None:
         super().__init__(facts)
-        self.moment, self.layouts = moment, layouts
+        self.moment, self.layouts, self.names = moment, layouts, names
+        #: What must run before the statement; None where nothing can.
+        self.before: list[n.Stmt] | None = None
+        self.place, self.looping = n.Place(), False
+        #: For a variable that was assigned `max(traced, static)`, the second.
+        self.floors: Mapping[str, Size] = {}
         #: Whether indices are those of a write, whose padding must be out of bounds so that it is dropped.
         self.writing = False
 
@@ -90,9 +98,16 @@ class Padder(ax.Aligner):
         for axes in self.layouts.values():
             if like := next((axis for axis in axes if axis.length == size and not axis.is_full), None):
                 return like
-        if not (bounds := list(self.ceilings(size))):
-            raise NeedsStatic("the length of this array has no bound", self.moment.causes(size))
-        return Axis(self.least(bounds), size)
+        if bounds := list(self.ceilings(size)):
+            return Axis(self.least(bounds), size)
+        causes, least = self.moment.causes(size), self.floors.get(str(size))
+        if least is None or DATA not in causes or self.before is None:
+            raise NeedsStatic("the length of this array has no bound", causes)
+        # As in `np.bincount`, whose `minlength` is usually its length.
+        room = self.facts.apply("max", least, Size.of(_SPARE_ROOM))
+        test = build.python("greater", build.from_size(size), build.from_size(room))
+        self.before.append(assumption(test, f"this array has at most {room} elements", self.place))
+        return Axis(room, size)
 
     def failure(self, what: str, *nodes: n.Expr, library: str = "") -> NeedsStatic:
         sizes = (size for node in nodes for size in node.shape)
@@ -382,8 +397,22 @@ class Padder(ax.Aligner):
 
     # Operations along an axis
 
+    def total(self, terms: Padded, kind: n.Type) -> Padded:
+        """The sum of a vector."""
+        (axis,) = terms.axes
+        # Outside a loop, padding costs no more than one pass.
+        sparse = self.looping and axis.mask is None and DATA in self.moment.causes(axis.offset)
+        if sparse and self.before is not None:
+            statements, total = elements.summed(terms.array, axis, kind, self.names)
+            self.before += statements
+            return Padded(total, ())
+        array = self.filled(terms, [0], neutral("sum", terms.array.dtype))
+        return Padded(n.Reduce("sum", array, (0,), type=kind), ())
+
     def pad_Reduce(self, node: n.Reduce) -> Padded:
         value = self(node.array)
+        if node.op == "sum" and node.array.ndim == 1 and not node.ndim:
+            return self.total(value, node.type)
         array = (
             self.filled(value, node.axes, neutral(node.op, node.array.dtype))
             if not value.is_full
@@ -447,10 +476,9 @@ class Padder(ax.Aligner):
         for side, own, position in ((left, (*rows, summed), last), (right, (summed, *columns), inner)):
             axes = (*stack, *own)[-len(side.axes) :]
             sides.append((Padded(self.aligned(side, axes), axes), position))
-        zero = neutral("sum", node.dtype)
         if not node.ndim and node.dtype != build.BOOL:
             terms = Padded(build.ufunc("multiply", sides[0][0].array, sides[1][0].array), (summed,))
-            return Padded(n.Reduce("sum", self.filled(terms, [0], zero), (0,), type=node.type), ())
+            return self.total(terms, node.type)
         # Both are masked, since zero times what the padding holds may be NaN.
         arrays = [self.filled(side, [position], neutral("sum", side.array.dtype)) for side, position in sides]
         return Padded.of(n.Matmul(*arrays, type=node.type), (*stack, *rows, *columns))
@@ -474,6 +502,11 @@ class Padder(ax.Aligner):
         if any(map(self.traced, shape)):
             raise self.failure(what, call, library=library)
         return Padded.of(call, map(Axis.full, shape))
+
+
+def assumption(fails: n.Expr, text: str, place: n.Place) -> n.Stmt:
+    error = n.Raise("ValueError", place.describe(f"this port assumes that {text}"), place=place)
+    return n.If(fails, (error,), place=place)
 
 
 def neutral(op: str, dtype: np.dtype[Any]) -> n.Expr:

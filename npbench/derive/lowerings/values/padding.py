@@ -11,7 +11,7 @@ from npbench.derive.core.sharing import Liveness
 from npbench.derive.core.sizes import ZERO, Extent, Size, Symbol
 from npbench.derive.lowerings.values import nodes as v
 from npbench.derive.lowerings.values.axes import Axis, Padded
-from npbench.derive.lowerings.values.padded_values import NeedsStatic, Padder
+from npbench.derive.lowerings.values.padded_values import NeedsStatic, Padder, assumption
 from npbench.derive.lowerings.values.timing import DATA, Causes, Moment, Timing
 
 _Layouts: TypeAlias = dict[str, tuple[Axis, ...]]
@@ -24,8 +24,9 @@ def pad(
 ) -> tuple[n.Function, tuple[tuple[int, int], ...]]:
     """Also gives the position and axis of each padded result, whose lengths the function then returns."""
     flow = _Flow(function, timing, names)
-    body = flow.block(function.body)
+    body = list(flow.block(function.body))
     padder = flow.padder(timing.at(function))
+    padder.before, padder.place = body, body[-1].place if body else function.place
     results, cuts, lengths = [], [], []
     for number, result in enumerate(function.results):
         try:
@@ -33,7 +34,7 @@ def pad(
             if not is_entry and not value.is_full:
                 raise padder.failure(f"{function.name} returns an array whose length varies", result)
         except NeedsStatic as need:
-            need.place = function.body[-1].place if function.body else function.place
+            need.place = padder.place
             raise
         for position, axis in enumerate(value.axes):
             if not axis.is_full:
@@ -41,7 +42,7 @@ def pad(
                 cuts.append((number, position))
                 lengths.append(build.from_size(axis.length))
         results.append(value.array)
-    return dataclasses.replace(function, body=body, results=(*results, *lengths)), tuple(cuts)
+    return dataclasses.replace(function, body=tuple(body), results=(*results, *lengths)), tuple(cuts)
 
 
 class _Flow:
@@ -56,15 +57,21 @@ class _Flow:
         #: What traces the numbers that this pass adds.
         self.added: dict[str | Extent, Causes] = {}
         self.out: list[n.Stmt] = []
+        self.looping = 0
+        self.floors: dict[str, Size] = {}
 
     def padder(self, moment: Moment) -> Padder:
-        return Padder(self.facts, Moment(moment.state | self.added), self.layouts)
+        padder = Padder(self.facts, Moment(moment.state | self.added), self.layouts, self.names)
+        padder.floors, padder.looping = self.floors, bool(self.looping)
+        return padder
 
     def block(self, block: n.Block) -> n.Block:
         outer, self.out = self.out, []
         for statement in block:
+            padder = self.padder(self.timing.at(statement))
+            padder.before, padder.place = self.out, statement.place
             try:
-                self.statement(statement, self.padder(self.timing.at(statement)))
+                self.statement(statement, padder)
             except NeedsStatic as need:
                 need.place = need.place if need.place.line else statement.place
                 raise
@@ -76,6 +83,9 @@ class _Flow:
             case n.Assign(target, value):
                 new = padder(value)
                 self.forget(statement, padder, {target.name: new.axes} if target.ndim else {})
+                if isinstance(value, n.Map) and value.op == "max" and not padder.moment.causes(value.args[1]):
+                    for size in value.args[1].type.sizes():
+                        self.floors[target.name] = padder.actual(size)
                 self.out.append(n.Assign(Padded.of(target, new.axes).array, new.array, place=statement.place))  # type: ignore[arg-type]
             case n.Call(targets, call):
                 new_call: Any = padder(dataclasses.replace(call, type=n.Type(call.dtype))).array
@@ -92,7 +102,9 @@ class _Flow:
             case n.If():
                 self.branch(statement, padder)
             case n.For() | n.While():
+                self.looping += 1
                 self.loop(statement, padder)
+                self.looping -= 1
             case _:
                 self.out.append(statement)
 
@@ -100,11 +112,8 @@ class _Flow:
         if not (padder.moment.causes(left) or padder.moment.causes(right)):
             self.out.append(n.Check(left, right, place=statement.place))
         elif left != right:
-            text = statement.place.describe(
-                "this port assumes that arrays of varying length are equally long"
-            )
-            error = n.Raise("ValueError", text, place=statement.place)
-            self.out.append(n.If(build.python("not_equal", left, right), (error,), place=statement.place))
+            differ = build.python("not_equal", left, right)
+            self.out.append(assumption(differ, "arrays of varying length are equally long", statement.place))
 
     # Variables that change
 
@@ -143,6 +152,9 @@ class _Flow:
         layouts = {name: axes for name, axes in self.layouts.items() if name in live} | (new or {})
         self.layouts = {name: tuple(map(axis, axes)) for name, axes in layouts.items()}
         self.facts = self.facts.without(resized)
+        self.floors = {
+            name: one for name, one in self.floors.items() if resized.isdisjoint({name, *one.names})
+        }
 
     def resized_by(self, statement: n.Stmt) -> Iterable[str]:
         """The numbers that it assigns itself, and the arrays whose shape it may change."""

@@ -126,7 +126,13 @@ class _Selector:
                 return dataclasses.replace(
                     update, value=chosen if chosen.dtype == target.dtype else build.cast(chosen, target.dtype)
                 )
-        first, *others = self.shapes.get(target.name, [yes.shape])
+        old = [
+            var.shape
+            for var in walk.find([side for side in (yes, no) if side != target], n.Var)
+            if var == target
+        ]
+        new = [side.shape for side in (yes, no) if side != target]
+        first, *others = new + (old[:1] or self.shapes.get(target.name, [])) * (len(new) < 2)
         if not all(self.facts.same(a, b) for shape in others for a, b in zip(first, shape, strict=True)):
             raise _Unfit
         return build.ufunc("where", test, yes, no)

@@ -27,9 +27,11 @@ class _Among:
 class _Links:
     views: dict[str, n.Expr | _Among] = field(default_factory=dict)
     stale: set[str] = field(default_factory=set)
+    #: The caller's names for arguments that no variable reaches any more.
+    abandoned: set[str] = field(default_factory=set)
 
     def copy(self) -> "_Links":
-        return _Links(dict(self.views), set(self.stale))
+        return _Links(dict(self.views), set(self.stale), set(self.abandoned))
 
     def owners(self, name: str) -> list[str]:
         link = self.views.get(name)
@@ -81,7 +83,6 @@ class _Remover:
         self.sharing = sharing.Sharing(function, self.lookup)
         self.liveness = sharing.Liveness(function, in_sizes=False)
         self.variables = {var.name: _named(var, var.name) for var in walk.find(function, n.Var) if var.ndim}
-        self.scrambled = _scrambled(function, function.name == program.entry.name)
         self.links, self.out = _Links(), list[n.Stmt]()
         self.counters: dict[str, n.Var] = {}
         #: For each statement, the variables that may see a write through another while it runs or later.
@@ -150,6 +151,10 @@ class _Remover:
         link = self.links.views.get(_owner(view).name)
         return _rebased(view, link) if isinstance(link, n.Expr) else view
 
+    def rests_on(self, view: n.Expr) -> set[str]:
+        """An array in a size is a parameter, which keeps its shape whatever is assigned to it."""
+        return walk.mentions(view, in_sizes=False) | (walk.mentions(view) - self.variables.keys())
+
     def same_as(self, name: str) -> list[str]:
         """The variables that are linked to the whole of one, the latest first."""
         return [other for other, link in reversed(self.links.views.items()) if link == self.variables[name]]
@@ -172,62 +177,66 @@ class _Remover:
         links = self.links
         if name in self.variables and name not in links.views and (heirs := self.same_as(name)):
             self.hand_over(name, heirs[0])
+            if heirs[0] in self.finals and self.is_last_name(name, statement):
+                links.abandoned.add(heirs[0])
         for other, link in list(links.views.items()):
             if other == name:
                 continue
             if not isinstance(link, _Among):
-                if name in walk.mentions(link):
+                if name in self.rests_on(link):
                     self.unlink(other)
             elif name in links.owners(other):
                 self.leave_behind(other, link, name, statement)
 
+    def is_last_name(self, name: str, statement: n.Stmt) -> bool:
+        """Whether only the caller can reach a variable's array once the statement has assigned the variable."""
+        if not isinstance(statement, n.Assign) or name in sharing.sources(statement.value, self.lookup):
+            return False
+        return self.sharing.aliases([name], statement) & self.liveness.after(statement) <= {
+            name,
+            *self.finals,
+        }
+
     def leave_behind(self, holder: str, link: _Among, name: str, statement: n.Stmt) -> None:
         """The array in `name` loses that name, so `holder` must keep it itself if it is the one."""
-        own = self.variables[holder]
         self.links.stale.add(holder)
         self.refresh(holder)
-        reachable = self.sharing.aliases([name], statement) & self.liveness.before(statement)
-        value = statement.value if isinstance(statement, n.Assign) else None
-        if value is None or name in sharing.sources(value, self.lookup) or reachable - {name, holder}:
-            self.links.drop(holder)
+        if holder in self.finals and self.is_last_name(name, statement):
+            arrays = tuple(self.variables[holder] if one.name == name else one for one in link.arrays)
+            self.links.views[holder] = _Among(link.which, arrays)
         else:
-            self.links.views[holder] = _Among(
-                link.which, tuple(own if one.name == name else one for one in link.arrays)
-            )
+            self.links.drop(holder)
 
     def assign(self, target: n.Var, value: n.Expr, statement: n.Stmt) -> None:
         if target == value:
             return
+        if is_view := walk.is_view(value):
+            value = self.with_fixed_indices(value)
         self.release(target.name, statement)
-        view = self.resolved(value) if walk.is_view(value) else None
+        view = self.resolved(value) if is_view else None
         self.out.append(n.Assign(target, value, place=statement.place))
         self.links.drop(target.name)
-        if view is None or _owner(view).name in self.links.views or not self.is_view(view):
-            return
-        # An index that is read from an array may change without an assignment.
-        arrays = [var for var in walk.find(view, n.Var) if var.ndim]
-        if len(arrays) == 1 and target.name not in walk.mentions(view):
+        if view and _owner(view).name not in self.links.views and target.name not in self.rests_on(view):
             self.links.views[target.name] = view
 
-    def is_view(self, view: n.Expr) -> bool:
-        """Whether NumPy is sure to make each reshape in it without a copy."""
-        while not isinstance(view, n.Var):
-            if (
-                isinstance(view, n.Reshape)
-                and view.array.ndim > 1
-                and not _in_order(view.array, self.scrambled)
-            ):
-                return False
-            view = view.array  # type: ignore[attr-defined]
-        return True
+    def with_fixed_indices(self, view: n.Expr) -> n.Expr:
+        """An index that is read from an array gets a variable, since a write may change that element."""
+
+        def fixed(part: n.Expr) -> n.Expr:
+            if part.ndim:
+                return self.with_fixed_indices(part)
+            if not any(var.ndim for var in walk.find(part, n.Var)):
+                return part
+            self.out.append(n.Assign(var := self.stand_in(part, "index"), part))
+            return var
+
+        return walk.map_parts(view, fixed)
 
     # Writes
 
     def store(self, target: n.Expr, value: n.Expr, combine: str, statement: n.Stmt) -> None:
-        if walk.root(target) is None or not self.is_view(target):
-            raise statement.place.refusal(
-                "this may write to a copy or to a view; give the array a name, and index that"
-            )
+        if walk.root(target) is None:
+            raise statement.place.refusal("this writes to what a function returns; give that a name first")
         if isinstance(self.links.views.get(_owner(target).name), _Among):
             self.unlink(_owner(target).name)
         part = self.resolved(target)
@@ -300,15 +309,16 @@ class _Remover:
                 self.hand_over(link.name, name)
 
     def joined(self, left: _Links, right: _Links, statement: n.Stmt) -> _Links:
-        links = _Links()
+        links = _Links(abandoned=left.abandoned & right.abandoned)
         for name in left.views | right.views:
             a, b = left.views.get(name), right.views.get(name)
-            sides = [side.views.get(name, self.variables[name]) for side in (left, right)]
+            whole = all(
+                isinstance(side.views.get(name), n.Var | _Among) or name in side.abandoned
+                for side in (left, right)
+            )
             if a is not None and a == b:
                 links.views[name] = a
-            elif name in self.watched[id(statement)] and all(
-                isinstance(one, n.Var | _Among) for one in sides
-            ):
+            elif whole and name in self.watched[id(statement)]:
                 if name not in self.counters:
                     self.counters[name] = build.integer(self.names.new(f"{name}_from"))
                 owners = dict.fromkeys(left.owners(name) + right.owners(name))
@@ -359,7 +369,7 @@ class _Remover:
         self.tidied(live)
         self.prefer(changing)
         for name, link in list(self.links.views.items()):
-            if isinstance(loop, n.For) and isinstance(link, n.Expr) and loop.var.name in walk.mentions(link):
+            if isinstance(loop, n.For) and isinstance(link, n.Expr) and loop.var.name in self.rests_on(link):
                 self.unlink(name)
         entry, head = self.links, self.links.copy()
         head.stale |= self.sharing.changed_by(loop) & head.views.keys()
@@ -400,37 +410,3 @@ def _renumbered(which: n.Var, places: list[int]) -> n.Expr:
 
     first: n.Expr = build.const(places[0])
     return functools.reduce(choice, range(1, len(places)), first)
-
-
-def _scrambled(function: n.Function, is_entry: bool) -> set[str]:
-    """The variables that may hold an array that has gaps, or is not in C order."""
-    found = {target.name for call in walk.find(function, n.Call) for target in call.targets}
-    found |= {param.name for param in function.params if not is_entry}
-    assignments = [one for one in walk.find(function, n.Assign) if one.target.ndim]
-    while more := {one.target.name for one in assignments if not _in_order(one.value, found)} - found:
-        found |= more
-    return found
-
-
-def _in_order(array: n.Expr, scrambled: set[str], gaps: bool = False) -> bool:
-    """Whether NumPy lays an array out in C order, with no gaps unless `gaps` allows them."""
-    match array:
-        case _ if array.ndim <= gaps:
-            return True
-        case n.Var(name):
-            return name not in scrambled
-        case n.Index(base, items):
-            real = [item for item in items if not isinstance(item, n.NewAxis)]
-            first = next(
-                (position for position, item in enumerate(real) if isinstance(item, n.Span)), len(real)
-            )
-            solid = gaps or all(item == updates.WHOLE for item in real[first + 1 :])
-            forward = all(item.stride == 1 for item in real if isinstance(item, n.Span))
-            return solid and forward and _in_order(base, scrambled, gaps)
-        case n.Reshape(base):
-            return _in_order(base, scrambled, gaps)
-        case n.Map(_, args):
-            return array.ndim == 1 or all(_in_order(arg, scrambled, gaps=True) for arg in args)
-    return isinstance(array, n.Allocate | n.Arange | n.Copy) or (
-        isinstance(array, n.Matmul) and array.ndim <= 2
-    )

@@ -31,6 +31,36 @@ def _divide(a, b):
     """`a / b` to the last bit. XLA would multiply by a reciprocal, and then `int(49 / 49)` is 0."""
     a, b = jnp.broadcast_arrays(a, b)
     return a / lax.optimization_barrier(b)''',
+    "_power": '''\
+def _power(a, b):
+    """`a ** b` for integers, wrapping around as in NumPy. JAX looks only at the six lowest bits of `b`."""
+    a, b = jnp.asarray(a, jnp.result_type(a, b)), jnp.asarray(b)
+    result = a ** (b & 63)
+    for _ in range(b.itemsize * 8 // 6):
+        a, b = (a**32) ** 2, b >> 6
+        result *= a ** (b & 63)
+    return result''',
+    "_linspace": '''\
+def _linspace(start, stop, num):
+    """`np.linspace` to the last bit. XLA would multiply by a reciprocal, and round only after adding."""
+    step = (stop - start) / lax.optimization_barrier(float(max(num - 1, 1)))
+    values = start + jnp.copysign(step * jnp.arange(num), step)
+    return values.at[-1].set(stop) if num > 1 else values''',
+    "_set": '''\
+def _set(array, index, value):
+    """`array.at[index].set(value)` for integers and slices, in the form that XLA runs fastest in a loop."""
+    parts = [*(index if isinstance(index, tuple) else [index]), *[slice(None)] * array.ndim][: array.ndim]
+    starts = [p.indices(n)[0] if isinstance(p, slice) else getattr(p, "start", p) for p, n in zip(parts, array.shape)]
+    dropped = [axis for axis, part in enumerate(parts) if not hasattr(part, "start")]
+    block = jnp.expand_dims(jnp.broadcast_to(value, array[index].shape).astype(array.dtype), dropped)
+    return lax.dynamic_update_slice(array, block, [jnp.int64(start) for start in starts])''',
+    "_pinned": '''\
+def _pinned(*values):
+    """The same values, computed here. XLA would put that off, and copy a whole array to keep what they need."""
+    values = jax.jit(lax.optimization_barrier)(values)
+    if jax.default_backend() == "cpu":  # where a barrier alone is dropped too early
+        values = set_xla_metadata(values, inlineable="false")
+    return values if len(values) > 1 else values[0]''',
     "_scatter": '''\
 def _scatter(array, index, values):
     """`array[index] = values`. Of equal indices the last wins in NumPy and on a CPU, but any may on a GPU."""
@@ -139,6 +169,8 @@ class Expressions(PortPrinter):
             return call(f"jnp.{op}imum", *args) if whole else self.helper(f"_{op}", *args)
         if op == "floor_divide" and whole and not (node.type.weak or v.is_static(node.args[1])):
             return self.helper("_floor_divide", *args)
+        if op == "power" and whole and not (node.type.weak or v.is_static(node.args[1])):
+            return self.helper("_power", *args)
         if op == "divide" and whole and self.rounds:
             return self.helper("_divide", *args)
         if op == "logical_not" and node.args[0].dtype == build.BOOL and _is_array(node.args[0]):
@@ -182,6 +214,16 @@ class Expressions(PortPrinter):
                 plain = len(part.indices) == 1 and not part.axis
                 index = self.subscript(part) if plain else f"np.s_[{self.subscript(part)}]"
                 return self.helper("_scatter", self(part.array), index, self(value))
+        elif (
+            isinstance(part, n.Index)
+            and v.moves(part)
+            and all(getattr(one, "step", None) is None for one in part.items)
+        ):
+            index = self.subscript(part)
+            plain = len(part.items) == 1 or all(one == n.Span() for one in part.items[1:])
+            return self.helper(
+                "_set", self(part.array), index if plain else f"np.s_[{index}]", self(_exact(value))
+            )
         elif (update := build.update_of(part, value)) and update[0] in ("add", "subtract", "multiply"):
             if part.dtype.kind != "b" and _exact(update[1]).dtype == part.dtype == value.dtype:
                 method, value = update
@@ -215,6 +257,10 @@ class Expressions(PortPrinter):
         )
 
     def print_Library(self, node: n.Library) -> str:
+        if node.name == "linspace":
+            return self.helper(
+                "_linspace", *(self(dict(node.arguments)[key]) for key in ("start", "stop", "num"))
+            )
         if node.name in library.COMPUTING:
             arrays = [one for one in _operands(node) if one.ndim]
             common = np.result_type(*(one.dtype for one in arrays))

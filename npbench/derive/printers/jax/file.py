@@ -12,6 +12,7 @@ from npbench.derive.core.sharing import Liveness
 from npbench.derive.lowerings.values import Lowered
 from npbench.derive.lowerings.values import nodes as v
 from npbench.derive.printers import port_file
+from npbench.derive.printers.jax import ordering
 from npbench.derive.printers.jax.expressions import SUPPORT, Expressions
 from npbench.derive.printers.python import call, indented, tuple_of
 
@@ -20,6 +21,7 @@ _IMPORTS = {
     "jnp": "import jax.numpy as jnp",
     "lax": "from jax import lax",
     "special": "from jax.scipy import special",
+    "set_xla_metadata": "from jax.experimental.xla_metadata import set_xla_metadata",
     "partial": "from functools import partial",
 }
 RESERVED = frozenset([*_IMPORTS, *SUPPORT])
@@ -38,7 +40,7 @@ class JaxPrinter(Expressions):
         program = _with_eager_entry(lowered) if lowered.cuts or lowered.errors else lowered.program
         super().__init__(program)
         self.compiled = program.functions[len(lowered.program.functions) - 1]
-        self.names = walk.Names()
+        self.names, self.is_compiled = walk.Names(), False
 
     # The file
 
@@ -64,19 +66,21 @@ class JaxPrinter(Expressions):
         return f"{text}.item()" if value.type.weak else call(self.python.dtype(value.dtype), text)
 
     def decorators(self, function: n.Function) -> list[str]:
-        if function.body is not self.compiled.body or function.results is not self.compiled.results:
+        if not self.is_compiled:
             return []
         inputs = dict(zip(self.interface.inputs, function.params, strict=True))
+        declared = self.interface.updates[: len(self.interface.updates) - self.interface.undeclared]
         options = {
             "static_argnames": _quoted([one.name for one in function.params if isinstance(one, v.Known)]),
-            "donate_argnames": _quoted([inputs[name].name for name in self.interface.updates]),
+            "donate_argnames": _quoted([inputs[name].name for name in declared]),
         }
         return [f"@{call('partial', 'jax.jit', **options)}" if any(options.values()) else "@jax.jit"]
 
     def function(self, function: n.Function) -> list[str]:
         self.names = walk.Names.within(function, self.program)
         self.names.taken |= RESERVED
-        return _returning(super().function(function))
+        self.is_compiled = function.body is self.compiled.body and function.results is self.compiled.results
+        return _returning(super().function(ordering.pin_reads(function, self.names)))
 
     # Statements
 
@@ -90,8 +94,8 @@ class JaxPrinter(Expressions):
             node = dataclasses.replace(node, call=build.retyped(node.call, dtype=node.targets[-1].dtype))
         return super().print_Call(node)
 
-    def print_Check(self, node: n.Check) -> list[str]:
-        return []  # JAX broadcasts or raises as NumPy does.
+    def print_Pin(self, node: ordering.Pin) -> list[str]:
+        return [f"{_names(node.targets)} = {self.helper('_pinned', *map(self, node.values))}"]
 
     def free(self, *hints: str) -> str:
         """A name that nothing else in the function has. Functions that are not nested in each other may share it."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 
 # Each row has names, the parameters that take arrays, and the other parameters that JAX treats alike.
@@ -67,6 +68,16 @@ _KNOWN = COMPUTING | _rows(_MOVING)
 
 
 def has(name: str, arguments: Mapping[str, Any]) -> bool:
+    if name == "linspace":
+        ends = [arguments["start"], arguments["stop"]]
+        plain = all(
+            isinstance(one, n.Expr) and not one.ndim and one.dtype in (build.INT, build.FLOAT) for one in ends
+        )
+        return (
+            plain
+            and arguments.keys() - {"dtype"} == {"start", "stop", "num"}
+            and arguments.get("dtype", float) in (float, None)
+        )
     if name not in _KNOWN:
         return False
     arrays, others = _KNOWN[name]

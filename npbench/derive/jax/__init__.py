@@ -1,1 +1,0 @@
-"""Deriving JAX ports by tracing the reference with mutable arrays and structured loops."""
