@@ -1,5 +1,7 @@
 """The reader and the recipes against NumPy, with no framework in between."""
 
+from collections import namedtuple
+
 import numpy as np
 import pytest
 from derive import corpus
@@ -28,7 +30,7 @@ def interpreted(program):
         results = interpreter.run(program, program.entry, interpreter.inputs(program, arguments))
         return eval(
             interface.result.format(*(f"results[{at}]" for at in range(len(results)))) or "None",
-            {"results": results},
+            {"results": results} | {name: namedtuple(name, fields) for name, fields in interface.records},
         )
 
     return drop_in

@@ -157,7 +157,9 @@ def _value(op: str, args: Sequence[n.Expr]) -> Size | None:
 def python(op: str, *args: n.Expr) -> n.Expr:
     """An operator or a built-in: NumPy's ufunc, unless all operands are Python numbers."""
     if not all(arg.type.weak for arg in args):
-        return ufunc(op, *args)
+        # A float64 is a Python float too, so a Python complex on its left does the arithmetic itself.
+        is_pythons = args[0].type.weak and args[0].dtype == COMPLEX and args[-1].dtype == FLOAT
+        return retyped(ufunc(op, *args), weak=is_pythons and not args[-1].ndim)
     if op in OPERATORS and op not in COMPARISONS and not op.startswith("bitwise"):
         args = tuple(cast(arg, INT, weak=True) if arg.dtype == BOOL else arg for arg in args)
     if all(arg.dtype.kind in "iu" for arg in args):

@@ -438,6 +438,8 @@ class Interface:
     doc: str = ""
     #: How many of the last `updates` a lowering added, since other values write to them. Only `drop_in` needs those.
     undeclared: int = 0
+    #: The name and the fields of each named tuple that `result` makes.
+    records: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
 
 @dataclass(frozen=True)

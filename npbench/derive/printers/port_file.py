@@ -18,6 +18,7 @@ IMPORTS = {
     "math": "import math",
     "base64": "import base64",
     "zlib": "import zlib",
+    "namedtuple": "from collections import namedtuple",
 }
 ASSUME = """\
 def _assume(holds, assumption):
@@ -170,7 +171,10 @@ class PortPrinter(PythonPrinter):
             own = f"({own})"
         returned = ", ".join(filter(None, [own, *updated]))
         lines = self._calling(call(entry.name, *args), names, [], returned)
-        return [f"def {interface.name}({interface.signature}):", *indented(lines)]
+        records = [
+            f"{name} = namedtuple({name!r}, {list(fields)!r})\n\n" for name, fields in interface.records
+        ]
+        return [*records, f"def {interface.name}({interface.signature}):", *indented(lines)]
 
     def drop_in(self) -> list[str]:
         interface, entry = self.interface, self.program.entry

@@ -106,8 +106,8 @@ def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: d
     params = [*function.tree.args.posonlyargs, *function.tree.args.args, *function.tree.args.kwonlyargs]
     for param in params:
         kind = ast.unparse(param.annotation) if param.annotation else ""
-        if bound[param.arg] is not None and kind.startswith(("Array", "Static", "DType")):
-            convert = {"A": reader.array, "S": reader.plain, "D": reader.dtype}[kind[0]]
+        if bound[param.arg] is not None and kind.startswith(("Array", "Operand", "Static", "DType")):
+            convert = {"A": reader.array, "O": reader.operand, "S": reader.plain, "D": reader.dtype}[kind[0]]
             bound[param.arg] = convert(bound[param.arg])
     names, rest = [param.arg for param in params][: len(args)], function.tree.args.vararg
     if rest:  # The arguments that it collects are one tuple.

@@ -15,6 +15,7 @@ from npbench.derive.reader import values as v
 from npbench.derive.reader.arguments import Arguments
 from npbench.derive.reader.reader import Reader
 from npbench.derive.reader.target import Target
+from npbench.derive.recipes import table
 from npbench.errors import Unsupported
 from npbench.suites.benchmark import Benchmark
 
@@ -68,7 +69,8 @@ def _read(
             bound.arguments.update(fields)
             fields = calls.bind(reader, closure, list(bound.args), bound.kwargs, name)
         outputs: list[n.Expr] = []
-        result = _template(reader, helpers.body(reader, closure, fields), outputs, outermost=True)
+        returned = helpers.body(reader, closure, fields)
+        result = _template(reader, returned, outputs, outermost=True)
         entry = helpers.finished(reader, name, closure, outputs)
         header = _signature(reader, signature)
     own = dict(zip(given, bound.arguments, strict=False))
@@ -81,6 +83,9 @@ def _read(
         tuple(own[one] for one in updates),
         arguments.assumptions(entry),
         ast.get_docstring(definitions.module_tree(function)) or "",
+        records=tuple(
+            {type(one).__name__: one._fields for one in v.reachable(returned) if _is_record(one)}.items()
+        ),
     )
     functions = (*(helper.function for helper in reader.helpers.values()), entry)
     program = tidy.without_unused(
@@ -123,6 +128,11 @@ def _default(reader: Reader, value: Any) -> str:
     return repr(value)
 
 
+def _is_record(value: Any) -> bool:
+    """Whether it is one of the named tuples that NumPy returns. A port could not stand in for the user's own class."""
+    return isinstance(value, tuple) and table.is_recipe(type(value))
+
+
 def _template(reader: Reader, value: Any, outputs: list[n.Expr], outermost: bool = False) -> str:
     """The result as Python, with a field for each array and number. Those are added to `outputs`."""
     if rows := v.rows_of(value):
@@ -142,6 +152,8 @@ def _template(reader: Reader, value: Any, outputs: list[n.Expr], outermost: bool
             for key, item in value.items()
         )
         return f"{{{{{', '.join(pairs)}}}}}"
+    if _is_record(value):
+        return f"{type(value).__name__}({', '.join(_template(reader, item, outputs) for item in value)})"
     if type(value) in (tuple, list):
         items = ", ".join(_template(reader, item, outputs) for item in value)
         if isinstance(value, list):

@@ -129,7 +129,9 @@ def _read(reader: "Reader", closure: v.Closure, given: Any, key: Any, args: list
             return value
 
         result = v.mapped(result, output)
-        name = reader.global_name(f"_{closure.tree.name}" if closure.is_recipe else closure.tree.name)
+        name = reader.global_name(
+            f"_{closure.tree.name.strip('_')}" if closure.is_recipe else closure.tree.name
+        )
         helper = Helper(closure, key, finished(reader, name, closure, outputs), result)
     reader.helpers[name] = helper
     return helper
@@ -174,7 +176,7 @@ def finished(reader: "Reader", name: str, closure: v.Closure, outputs: list[n.Ex
         tuple(scope.block),
         tuple(outputs),
         f"NumPy's `{closure.tree.name.rstrip('_')}`."
-        if closure.is_recipe
+        if closure.is_recipe and not closure.tree.name.startswith("_")
         else ast.get_docstring(closure.tree) or "",
         scope.sizes.needed(),
         temporaries=frozenset(scope.temporaries),
@@ -191,6 +193,7 @@ def finished(reader: "Reader", name: str, closure: v.Closure, outputs: list[n.Ex
             raise statement.place.refusal(cause)
         if isinstance(statement, n.Call) and isinstance(statement.call, n.Invoke):
             _check_arguments(reader, shared, statement, statement.call)
+    layouts.check_stand_ins(function, shared, scope.stand_ins, is_entry=len(reader.scopes) == 1)
     scope.dense = layouts.relied_on(function, shared, scope.dense)
     outer = {sharing.passed_as(param.name): param.name for param in function.params}
     outer |= {constant: constant for constant in reader.constants}

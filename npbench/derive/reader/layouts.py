@@ -64,3 +64,24 @@ def relied_on(function: n.Function, shared: sharing.Sharing, dense_params: set[s
                 "this writes to an array or to its reshape, which may be a view or a copy; reshape a .copy()"
             )
     return needed
+
+
+def check_stand_ins(
+    function: n.Function, shared: sharing.Sharing, stand_ins: dict[str, str], is_entry: bool
+) -> None:
+    """Refuses a write that would show that a copy stands for one of NumPy's views."""
+    if not stand_ins:
+        return
+    live = sharing.Liveness(function)
+    for statement in walk.find(function.body, n.Stmt):
+        changed = shared.aliases(sharing.written(statement, shared.lookup), statement)
+        for copy, source in stand_ins.items():
+            if copy in changed or (
+                source in changed and shared.aliases({copy}, statement) & live.after(statement)
+            ):
+                raise statement.place.refusal(
+                    "this write would show through a diagonal or a sliding window; take a .copy() of that"
+                )
+    for result in () if is_entry else function.results:
+        if shared.aliases(sharing.sources(result, shared.lookup)) & stand_ins.keys():
+            raise function.place.refusal("a diagonal or a sliding window is returned; return a .copy() of it")

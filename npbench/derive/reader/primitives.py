@@ -343,11 +343,23 @@ def _static(reader: "Reader", value: Any) -> Any:
     return reader.plain(value)
 
 
+@reads(table.example)
+def _example(reader: "Reader", length: Any) -> int:
+    return reader.sizes.example(indexing.value_of(reader.integer(length, "length"))) or 100
+
+
 @reads(table.between)
 def _between(reader: "Reader", value: Any, low: Any, high: Any) -> n.Expr:
     bounds = [indexing.value_of(reader.integer(one, "bound")) for one in (low, high)]
     unknown = build.retyped(build.cast(reader.operand(value), build.INT, weak=True), value=None)
     return reader.scope.size(unknown, "count", *bounds)
+
+
+@reads(table.as_view)
+def _as_view(reader: "Reader", copy: n.Expr, source: n.Expr) -> n.Expr:
+    made = reader.scope.temporary(copy, "view")
+    reader.scope.stand_ins[made.name] = reader.scope.temporary(source, "<kept>").name
+    return made
 
 
 @reads(table.same_length)

@@ -46,6 +46,8 @@ class Scope:
         self.temporaries: set[str] = set()
         #: Variables whose memory must not be written to, each with the refusal's cause.
         self.frozen: dict[str, str] = {}
+        #: Copies that stand for one of NumPy's views, each with a variable for the memory that it would show.
+        self.stand_ins: dict[str, str] = {}
         #: Integers that were put in a variable, for as long as they cannot have changed.
         self.computed: dict[n.Expr, n.Var] = {}
         self._reserved = reserved
@@ -94,7 +96,7 @@ class Scope:
         self.computed = {}
 
     def checkpoint(self) -> Checkpoint:
-        names = ("pinned", "variables", "temporaries", "frozen", "computed", "_homes", "place")
+        names = ("pinned", "variables", "temporaries", "frozen", "stand_ins", "computed", "_homes", "place")
         fields = {name: copy.copy(getattr(self, name)) for name in names}
         return Checkpoint(self.state(), fields, dict(vars(self.sizes)), len(self.block))
 

@@ -206,7 +206,7 @@ def _unrolled(reader: "Reader", node: ast.For, source: Any) -> None:
         else None
     )
     items = iterables.items(reader, source) if items is None else items
-    stopped, fields = f"<stopped {node.lineno}>", reader.frame.fields
+    stopped, fields = f"<stopped {id(node)}>", reader.frame.fields
     body, count = jumps.without_breaks(node, stopped), len(items)
     fields[stopped] = False
 

@@ -1,16 +1,23 @@
 """The same elements in another shape or order."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from npbench.derive.recipes.table import Array, Static, is_sequence, is_zero, recipe, same_length, static
+from npbench.derive.recipes.table import Array, Static, as_view, is_zero, recipe, static
+from npbench.errors import Unsupported
 
 
 def along(axis: int, key: Any) -> tuple[Any, ...]:
     """A subscript with `key` on one axis, which is counted from the start."""
     return (slice(None),) * axis + (key,)
+
+
+def on_axis(vector: Array, axis: int, rank: int) -> Array:
+    """A vector that broadcasts along one axis of an array."""
+    return vector[(slice(None),) + (None,) * (rank - 1 - axis % rank)]
 
 
 def with_length(shape: tuple[Any, ...], axis: int, *lengths: Any) -> tuple[Any, ...]:
@@ -69,7 +76,7 @@ def swapaxes(a: Array, axis1: Static, axis2: Static) -> Array:
     return a.transpose(axes)
 
 
-@recipe()
+@recipe("matrix_transpose", "linalg.matrix_transpose")
 def matrix_transpose(x: Array) -> Array:
     return np.swapaxes(x, -1, -2)
 
@@ -112,70 +119,6 @@ def flip(m: Array, axis: Static = None) -> Array:
     return m[tuple(slice(None, None, -1 if one in tuple(axes) else None) for one in range(m.ndim))]
 
 
-@recipe("concatenate", "concat")
-def concatenate(arrays: Any, axis: Static = 0, *, dtype: Any = None) -> Array:
-    if axis is None:
-        return np.concatenate([np.ravel(part) for part in arrays], dtype=dtype)
-    if is_sequence(arrays):
-        parts = [np.asarray(part) for part in arrays]
-    else:
-        stacked = np.array(arrays, dtype)
-        axis = normalize_axis_index(axis, stacked.ndim - 1)
-        return np.moveaxis(stacked, 0, axis).reshape(with_length(stacked.shape[1:], axis, -1))
-    axis = normalize_axis_index(axis, parts[0].ndim)
-    shape = [
-        sum(part.shape[one] for part in parts)
-        if one == axis
-        else same_length(*[part.shape[one] for part in parts])
-        for one in range(parts[0].ndim)
-    ]
-    joined = np.empty(shape, np.result_type(*parts) if dtype is None else dtype)
-    ends = [sum(part.shape[axis] for part in parts[:place]) for place in range(len(parts) + 1)]
-    for place, part in enumerate(parts):
-        joined[along(axis, slice(ends[place] if place else None, ends[place + 1]))] = part
-    return joined
-
-
-@recipe()
-def stack(arrays: Any, axis: Static = 0, *, dtype: Any = None) -> Array:
-    if not is_sequence(arrays):
-        return np.moveaxis(np.array(arrays, dtype), 0, axis)
-    parts = [np.asarray(part) for part in arrays]
-    axis = normalize_axis_index(axis, parts[0].ndim + 1)
-    shape = tuple(same_length(*[part.shape[one] for part in parts]) for one in range(parts[0].ndim))
-    stacked = np.empty(
-        shape[:axis] + (len(parts),) + shape[axis:], np.result_type(*parts) if dtype is None else dtype
-    )
-    for place, part in enumerate(parts):
-        stacked[along(axis, place)] = part
-    return stacked
-
-
-@recipe()
-def vstack(tup: Any) -> Array:
-    if not is_sequence(tup):
-        return np.array(tup) if np.ndim(tup) == 2 else np.concatenate(tup)
-    return np.concatenate([np.atleast_2d(part) for part in tup])
-
-
-@recipe()
-def hstack(tup: Any) -> Array:
-    if not is_sequence(tup):
-        return np.array(tup) if np.ndim(tup) == 1 else np.concatenate(tup, int(np.ndim(tup) > 2))
-    return np.concatenate([np.atleast_1d(part) for part in tup], int(np.ndim(tup[0]) > 1))
-
-
-@recipe()
-def split(ary: Array, indices_or_sections: Any, axis: Static = 0) -> list[Array]:
-    axis = normalize_axis_index(axis, ary.ndim)
-    if np.ndim(indices_or_sections):
-        ends = [None, *indices_or_sections, None]
-    else:
-        count = static(indices_or_sections)
-        ends = [place * (ary.shape[axis] // count) if place else None for place in range(count + 1)]
-    return [ary[along(axis, slice(ends[place], ends[place + 1]))] for place in range(len(ends) - 1)]
-
-
 @recipe()
 def roll(a: Array, shift: Any, axis: Static = None) -> Array:
     if axis is None:
@@ -197,3 +140,100 @@ def repeat(a: Array, repeats: Any, axis: Static = None) -> Array:
         return a[along(axis, np.searchsorted(np.cumsum(repeats), np.arange(np.sum(repeats)), "right"))]
     spread = np.broadcast_to(np.expand_dims(a, axis + 1), with_length(a.shape, axis, a.shape[axis], repeats))
     return spread.copy().reshape(with_length(a.shape, axis, a.shape[axis] * repeats))
+
+
+@recipe()
+def tile(A: Array, reps: Any) -> Array:
+    counts = tuple(reps) if np.ndim(reps) else (reps,)
+    counts = (1,) * (A.ndim - len(counts)) + counts
+    A = A[(None,) * (len(counts) - A.ndim)]
+    pairs = list(zip(counts, A.shape, strict=True))
+    spread = np.broadcast_to(A[(None, slice(None)) * A.ndim], [length for pair in pairs for length in pair])
+    return spread.copy().reshape([count * length for count, length in pairs])
+
+
+@recipe()
+def resize(a: Array, new_shape: Any) -> Array:
+    count = math.prod(new_shape) if np.ndim(new_shape) else new_shape
+    return a.ravel()[np.arange(count) % a.size].reshape(new_shape)
+
+
+@recipe()
+def fliplr(m: Array) -> Array:
+    return m[:, ::-1]
+
+
+@recipe()
+def flipud(m: Array) -> Array:
+    return m[::-1]
+
+
+@recipe()
+def rot90(m: Array, k: Static = 1, axes: Static = (0, 1)) -> Array:
+    if k % 2:
+        return np.swapaxes(np.flip(m, axes[k % 4 == 1]), *axes)
+    return np.flip(m, axes) if k % 4 else m
+
+
+@recipe()
+def rollaxis(a: Array, axis: Static, start: Static = 0) -> Array:
+    axis, start = axis % a.ndim, start + a.ndim * (start < 0)
+    return np.moveaxis(a, axis, start - (axis < start))
+
+
+@recipe()
+def atleast_3d(a: Array) -> Array:
+    return a if a.ndim > 2 else np.atleast_2d(a)[:, :, None]
+
+
+@recipe()
+def broadcast_arrays(*args: Any) -> tuple[Array, ...]:
+    shape = np.broadcast_shapes(*[np.shape(one) for one in args])
+    return tuple(np.broadcast_to(one, shape) for one in args)
+
+
+def diagonal_places(rows: Any, columns: Any, offset: Any) -> tuple[Array, Array]:
+    if is_zero(offset):
+        steps = np.arange(rows if is_zero(rows - columns) else min(rows, columns))
+        return steps, steps
+    down, right = max(-offset, 0), max(offset, 0)
+    steps = np.arange(min(rows - down, columns - right))
+    return steps if is_zero(down) else steps + down, steps if is_zero(right) else steps + right
+
+
+@recipe()
+def diagonal(a: Array, offset: Any = 0, axis1: Static = 0, axis2: Static = 1) -> Array:
+    rows, columns = diagonal_places(a.shape[axis1], a.shape[axis2], offset)
+    return as_view(np.moveaxis(a, (axis1, axis2), (-2, -1))[..., rows, columns], a)
+
+
+@recipe()
+def diag(v: Array, k: Any = 0) -> Array:
+    if v.ndim == 2:
+        return np.diagonal(v, k)
+    steps = np.arange(len(v))
+    square = np.zeros((len(v) + abs(k), len(v) + abs(k)), v.dtype)
+    down, right = max(-k, 0), max(k, 0)
+    square[steps if is_zero(down) else steps + down, steps if is_zero(right) else steps + right] = v
+    return square
+
+
+@recipe()
+def diagflat(v: Array, k: Any = 0) -> Array:
+    return np.diag(v.ravel(), k)
+
+
+@recipe("lib.stride_tricks.sliding_window_view")
+def sliding_window_view(x: Array, window_shape: Any, axis: Static = None) -> Array:
+    widths = tuple(window_shape) if np.ndim(window_shape) else (window_shape,)
+    axes = tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim, allow_duplicate=True)
+    windows = x
+    for one, width in zip(axes, widths, strict=True):
+        places = np.arange(windows.shape[one] - width + 1)[:, None] + np.arange(width)
+        windows = np.moveaxis(windows[along(one, places)], one + 1, -1)
+    return as_view(windows, x)
+
+
+@recipe("lib.stride_tricks.as_strided")
+def as_strided(*args: Any, **options: Any) -> Array:
+    raise Unsupported("a port has no strides of its own; use sliding_window_view or slices")

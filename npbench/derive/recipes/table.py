@@ -1,8 +1,9 @@
 """The list of recipes, and what a recipe may use besides NumPy and Python.
 
-A recipe has NumPy's own names for its parameters, and leaves out those that it does not support. Three annotations
-convert an argument unless it is None: `Array` as by `np.asarray`, `DType` as by `np.dtype`, and `Static` to a value
-that is known while reading. Tests on ranks, dtypes and static values cost nothing in the port, nor do loops over axes.
+A recipe has NumPy's own names for its parameters, and leaves out those that it does not support. Four annotations
+convert an argument unless it is None: `Array` as by `np.asarray`, `Operand` likewise except that a Python number stays
+one, `DType` as by `np.dtype`, and `Static` to a value that is known while reading. Tests on ranks, dtypes and static
+values cost nothing in the port, nor do loops over axes.
 `raise Unsupported(…)` refuses the call, at the user's line.
 """
 
@@ -18,6 +19,7 @@ import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
 Array: TypeAlias = Any
+Operand: TypeAlias = Any
 DType: TypeAlias = Any
 Static: TypeAlias = Any
 
@@ -49,6 +51,12 @@ def recipe(*names: str, helper: bool = False, only_types: bool = False) -> Calla
         return function
 
     return register
+
+
+def helper(function: F) -> F:
+    """A step that recipes share, as a function of its own in a port. Its docstring goes with it."""
+    _RECIPES[function.__name__] = Recipe(function.__name__, function, function, True, False)
+    return function
 
 
 def _find(name: str) -> Any:
@@ -107,9 +115,19 @@ def static(value: Any) -> Any:
     return value
 
 
+def example(length: Any) -> Any:
+    """A length in the example, or a guess. Nothing is assumed, so it may only choose among equal results."""
+    return length
+
+
 def between(value: Any, low: Any, high: Any) -> int:
     """An integer that depends on the data, with bounds that it is known to keep."""
     return int(value)
+
+
+def as_view(copy: Any, source: Any) -> Any:
+    """A copy where NumPy gives a view of `source`. A write that would show the difference is refused."""
+    return copy
 
 
 def same_length(*lengths: Any) -> Any:
