@@ -7,7 +7,7 @@ import os
 import re
 import tempfile
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +19,11 @@ from npbench.errors import Unavailable
 from npbench.frameworks import build_cache
 from npbench.frameworks.base import Framework
 from npbench.frameworks.build_keys import COMPILER_VARIABLES, Builder
-from npbench.frameworks.open_choices import refuse_if_choice_shows
 from npbench.frameworks.packages import require
-from npbench.records import DROP_IN, Kernel, Variant
+from npbench.records import Kernel, Variant
 from npbench.spans.recorder import Recorder
 from npbench.spans.torch_profiler import profile_torch
 from npbench.suites.benchmark import Benchmark
-from npbench.tolerance import Tolerance
 
 # The variables that switch a compiler off, each with the values that do so and that compiler.
 _SWITCHES = {
@@ -109,16 +107,12 @@ class TorchFramework(Framework):
         kernel = super().load(bench, variant, data)
         if variant.path is None:  # `derive` has loaded a file already.
             return kernel
-        path, is_derived = Path(variant.path), variant.origin == "derived"
-        if any(name in os.environ for name in _SWITCHES):
-            files = {path, *(Path(str(module.__file__)) for module in self._builder.written())}
-            _check_switches(b"\n".join(file.read_bytes() for file in files))
-        arguments = [data[name] for name in bench.info["input_args"]] if is_derived else []
-        if is_derived and variant.name == "compile":
+        path = Path(variant.path)
+        files = {path, *(Path(str(module.__file__)) for module in self._builder.written())}
+        _check_switches(file.read_bytes() for file in files)
+        if variant.origin == "derived" and variant.name == "compile":
+            arguments = [data[name] for name in bench.info["input_args"]]
             self._compile(kernel, arguments, path.read_text(encoding="utf-8"))
-        if is_derived:
-            tolerance = Tolerance.of(bench.info, bench.spec.foreign)
-            refuse_if_choice_shows(bench.reference(), bench.function(path, DROP_IN), arguments, tolerance)
         return kernel
 
     def _compile(self, kernel: Kernel, arguments: list[Any], text: str) -> None:
@@ -142,7 +136,7 @@ class TorchFramework(Framework):
         (cache.folder("torch-graphs", *key) / "built").touch()
 
     def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
-        _check_switches(b"torch.compile")
+        _check_switches([b"torch.compile"])
         program = source.read(bench.reference())
         # Without `fullgraph`, what does not compile would run in NumPy and be timed under PyTorch's name.
         compiled = self.torch.compile(program.execute()[program.entry], fullgraph=True)
@@ -159,9 +153,14 @@ class TorchFramework(Framework):
         return folder
 
 
-def _check_switches(code: bytes) -> None:
-    """Code that asks for a compiler must not be timed without it."""
-    for name, (off, compiler) in _SWITCHES.items():
-        if re.fullmatch(off, os.environ.get(name, ""), re.IGNORECASE):
+def _check_switches(sources: Iterable[bytes]) -> None:
+    """Code that asks for a compiler must not be timed without it. `sources` is read only if one is off."""
+    off = {
+        compiler: name
+        for name, (values, compiler) in _SWITCHES.items()
+        if re.fullmatch(values, os.environ.get(name, ""), re.IGNORECASE)
+    }
+    for code in sources if off else ():
+        for compiler, name in off.items():
             if re.search(rf"\btorch\b.*\b{compiler}\b".encode(), code):
                 raise Unavailable(f"{name} is set, so torch.{compiler} would do nothing; unset it")

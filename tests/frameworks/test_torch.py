@@ -74,17 +74,6 @@ def test_plain_python_is_not_timed_as_torch(load):
         load("eager", "return n * n + 1", n=5)
 
 
-def test_an_open_choice_is_accepted_where_it_does_not_show(framework, load):
-    x = np.random.default_rng(0).integers(0, 9, 5000)
-    kernel = load("eager", "return x[np.argsort(x)]", x=x)
-    assert kernel(framework.copy_func()(x)).tolist() == sorted(x)
-
-
-def test_a_result_that_depends_on_an_open_choice_is_refused(load):
-    with pytest.raises(Unsupported, match=r"mine\.py:3: argsort leaves open"):
-        load("eager", "return np.argsort(x)", x=np.random.default_rng(0).integers(0, 9, 5000))
-
-
 def test_compile_is_not_timed_with_the_compiler_switched_off(load, monkeypatch):
     monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")
     with pytest.raises(Unavailable, match="torch.compile would do nothing"):

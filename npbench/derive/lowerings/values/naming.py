@@ -64,7 +64,11 @@ def _repeatable(statement: n.Stmt) -> list[n.Expr]:
     if not isinstance(statement, n.Assign | n.Call | v.Branch | v.Loop):
         return []
     found = []
-    for expr in walk.find(walk.own_parts(statement), n.Expr):
+    inside = walk.assigned(statement) if walk.blocks(statement) else set()
+    own = walk.own_parts(statement)
+    if isinstance(statement, v.Loop):  # What its body would compute alike in every iteration
+        own += [one.value for one in statement.body if isinstance(one, n.Assign)]
+    for expr in walk.find(own, n.Expr):
         if isinstance(expr, n.Map | n.Choose) and (
             expr.dtype == build.BOOL if expr.ndim else expr.dtype == build.INT
         ):
@@ -75,12 +79,12 @@ def _repeatable(statement: n.Stmt) -> list[n.Expr]:
                 for one in parts
             )
             if plain and len(parts) >= _LONG - bool(expr.ndim) and not v.is_static(expr):
-                found.append(expr)
+                found += [expr] * inside.isdisjoint(walk.mentions(expr, in_sizes=False))
     return found
 
 
 def _replaced(statement: n.Stmt, expr: n.Expr, var: n.Var) -> n.Stmt:
     def visit(one: Any) -> Any:
-        return one if isinstance(one, n.Stmt) else var if one == expr else walk.map_parts(one, visit)
+        return var if isinstance(one, n.Expr) and one == expr else walk.map_parts(one, visit)
 
     return walk.map_parts(statement, visit)

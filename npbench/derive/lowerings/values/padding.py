@@ -11,7 +11,8 @@ from npbench.derive.core.sharing import Liveness
 from npbench.derive.core.sizes import ZERO, Extent, Size, Symbol
 from npbench.derive.lowerings.values import nodes as v
 from npbench.derive.lowerings.values.axes import Axis, Padded
-from npbench.derive.lowerings.values.padded_values import NeedsStatic, Padder, assumption
+from npbench.derive.lowerings.values.padded_selections import Padder
+from npbench.derive.lowerings.values.padded_values import NeedsStatic, assumption
 from npbench.derive.lowerings.values.timing import DATA, Causes, Moment, Timing
 
 _Layouts: TypeAlias = dict[str, tuple[Axis, ...]]

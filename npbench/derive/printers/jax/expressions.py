@@ -267,6 +267,9 @@ class Expressions(PortPrinter):
             if common.kind != "c" and np.can_cast(common, node.dtype):
                 common = np.zeros((), node.dtype).real.dtype if node.name.startswith("fft") else node.dtype
             node = walk.map_parts(node, lambda one: build.cast(one, common) if one.ndim else one)
+        if node.name == "einsum":
+            given = dict(node.arguments)
+            return call("jnp.einsum", repr(given["subscripts"]), *map(self, given["operands"]))
         if node.name == "clip":
             node = dataclasses.replace(node, positional=3)
         if node.name in library.ONE_TRIANGLE:
