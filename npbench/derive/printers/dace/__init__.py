@@ -1,0 +1,1 @@
+"""The printer for DaCe. `entry.py` lists its passes, which follow the lowering to loops."""

@@ -1,0 +1,117 @@
+"""A port for DaCe: the passes, in their order."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from npbench.derive.core import build, tidy, walk
+from npbench.derive.core import nodes as n
+from npbench.derive.core.sizes import Extent, Size, Symbol
+from npbench.derive.lowerings.loops.entry import lower
+from npbench.derive.lowerings.loops.nodes import Options
+from npbench.derive.printers.dace import schedule, scopes, webs, whole_arrays
+from npbench.derive.printers.dace.buffers import Buffers
+from npbench.derive.printers.dace.file import RESERVED, DaceFile, Launch
+from npbench.derive.printers.dace.nodes import ONE, ZERO, Variables, element, renamed, used
+from npbench.derive.printers.dace.steps import Steps
+from npbench.derive.printers.dace.symbols import Symbols, with_length_variables
+from npbench.derive.reader.entry import read_benchmark
+from npbench.derive.reader.target import Target
+from npbench.errors import Unsupported
+from npbench.suites.benchmark import Benchmark
+
+# A helper would be a program of its own, whose sizes DaCe has to solve for and whose results it copies.
+TARGET = Target(has=whole_arrays.has, reserved=RESERVED, keeps_helpers=False)
+
+
+def port(bench: Benchmark, data: Mapping[str, Any], gpu: bool = False) -> str:
+    arguments = {name: data[name] for name in bench.info["input_args"]}
+    return text(read_benchmark(bench, data, TARGET), arguments, gpu)
+
+
+def text(program: n.Program, arguments: Mapping[str, Any], gpu: bool = False) -> str:
+    """The file for a program that was read for `TARGET`."""
+    try:
+        return _printed(lower(program, arguments, Options(threads=True)), arguments, gpu)
+    except Unsupported:  # The BLAS needs shapes that DaCe can follow, and loops do not.
+        if not any(walk.find(program.functions, n.Matmul)):
+            raise
+    return _printed(lower(program, arguments, Options(threads=True, blas=False)), arguments, gpu)
+
+
+def _printed(program: n.Program, arguments: Mapping[str, Any], gpu: bool) -> str:
+    function = walk.rewrite(program.entry, _checked)
+    variables = Variables([*used(function), *program.constants])
+    lengths = [n.Dim(one.name, axis, type=ZERO.type) for one in function.results for axis in range(one.ndim)]  # type: ignore[attr-defined]
+    function = dataclasses.replace(function, results=(*function.results, *lengths))
+    function = webs.split(whole_arrays.as_stores(function, variables, gpu), variables)
+    symbols = Symbols(function, program.constants, variables)
+    function = symbols.settle(with_length_variables(function, variables))
+    buffers = Buffers(function, symbols, lambda size: _in_example(size, program, arguments))
+    function, made, results = _with_outputs(buffers, len(program.entry.results))
+    function = schedule.in_chunks(function, variables, 1024 if gpu else 64)
+    body = schedule.Gpu(function, symbols).block(function.body) if gpu else schedule.on_cpu(function.body)
+
+    constants = {var: None for var in walk.find(body, n.Var) if var.name in program.constants}
+    params = [one for one in (*function.params, *constants, *made) if one.name not in symbols.definitions]
+    shapes = {one.name: made.get(one) or buffers.shape(one) for one in params if one.ndim}
+    outside = [one.name for one in params]
+    body = scopes.declared(Steps(variables, set(symbols.definitions), gpu).block(body), set(outside))
+    function = dataclasses.replace(function, params=tuple(params), body=body, results=())
+    taken = {*RESERVED, program.entry.name, *(program.constants.keys() - {*outside})}
+    names = scopes.names(body, outside, list(symbols.definitions), variables, taken)
+    launch = Launch(symbols.definitions, symbols.conditions, made, shapes, results, names)
+    return DaceFile(program, function, launch, gpu).text()
+
+
+def _checked(node: Any) -> n.Expr | None:
+    """Refuses the dtypes that DaCe lacks, and drops conversions between Python's numbers and NumPy's."""
+    if isinstance(node, n.Stmt):
+        for expr in walk.find(walk.own_parts(node), n.Expr):
+            if expr.dtype.char in "egG":
+                raise node.place.refusal(f"DaCe has no arithmetic on {expr.dtype}; use float32 or float64")
+    if isinstance(node, n.Map) and node.op == "astype":
+        value = node.args[0]
+        if isinstance(value, n.Const) and not value.name and node.dtype.kind in "fc" and value.dtype.kind != "c":
+            return build.retyped(build.const(node.dtype.type(value.value)), weak=node.type.weak)
+        return build.retyped(value, weak=node.type.weak) if value.dtype == node.dtype else None
+    return None
+
+
+def _with_outputs(buffers: Buffers, count: int) -> tuple[n.Function, dict[n.Var, tuple[n.Expr, ...]], list[n.Expr]]:
+    """The program writes its results to arrays that Python makes. Also gives those, and the results in terms of them."""
+    function, made, stores = buffers.function, {}, []
+    lengths = iter(function.results[count:])
+
+    def number(value: n.Expr, wish: str) -> n.Expr:
+        cell = n.Var(buffers.variables.var(wish).name, type=n.Type(value.dtype, (Size.of(1),)))
+        made[cell] = (ONE,)
+        stores.append(n.Store(element(cell, ZERO), value))
+        return build.cast(element(cell, ZERO), value.dtype, value.type.weak)
+
+    def array(value: n.Var) -> n.Expr:
+        own, room = tuple(next(lengths) for _ in value.shape), buffers.shape(value)
+        if value.name in buffers.capacities:
+            made[value] = room
+        if own == room or value not in made:
+            return value
+        stops = (None if a == b else number(build.retyped(a, weak=True), "length") for a, b in zip(own, room, strict=True))
+        return n.Index(value, tuple(n.Span(stop=stop) for stop in stops), type=value.type)
+
+    results = [array(one) if one.ndim else number(one, "result") for one in function.results[:count]]  # type: ignore[arg-type]
+    function = dataclasses.replace(function, body=(*function.body, *stores), results=tuple(made))
+    return tidy.prune(function, in_sizes=False), made, results
+
+
+def _in_example(size: Size, program: n.Program, arguments: Mapping[str, Any]) -> int:
+    inputs = dict(zip((param.name for param in program.entry.params), program.interface.inputs, strict=True))
+
+    def leaf(one: Symbol | Extent) -> int:
+        if one.name not in inputs:
+            return 1
+        value = eval(inputs[one.name], {"np": np, **arguments})
+        return int(value.shape[one.axis] if isinstance(one, Extent) else value)
+
+    return size.evaluate(leaf)

@@ -1,0 +1,161 @@
+"""The rest of a port's file: its symbols, its tuning, and the Python that calls the build."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from npbench.derive.core import build, walk
+from npbench.derive.core import nodes as n
+from npbench.derive.core.facts import Condition
+from npbench.derive.printers.dace.nodes import Declare, renamed, used
+from npbench.derive.printers.dace.statements import FAILURE, ProgramPrinter
+from npbench.derive.printers.port_file import IMPORTS, PortPrinter
+from npbench.derive.printers.python import call, indented
+
+#: The function that gives the build, set up for the symbols' values. Nothing else that a call runs uses DaCe.
+LOADER = "_compiled_for"
+RESERVED = frozenset(
+    f"dace cupy functools os warnings auto_optimize program tuned FLAGS GPU_MEMORY GPU_THREADS {FAILURE} {LOADER}".split()
+)
+
+_FLAGS = """\
+# Rounding stays as in NumPy. The macro only makes glibc offer its vector sin, exp and so on.
+FLAGS = (
+    "-march=native -fno-math-errno -fno-trapping-math -ffp-contract=off -fwrapv "
+    "-D__FAST_MATH__ --param=vect-max-version-for-alias-checks=64"
+)"""
+_SPINNING = """\
+# OpenMP's idle threads would spin for milliseconds on the cores that the BLAS needs.
+os.environ.setdefault("GOMP_SPINCOUNT", "2000")"""
+_GPU = """\
+GPU_MEMORY = dace.StorageType.GPU_Global
+GPU_THREADS = dace.ScheduleType.GPU_Device"""
+_TUNED = '''\
+def tuned():
+    """The graph to compile. DaCe's own passes are left out, since they can reorder writes."""
+    sdfg = program.to_sdfg(simplify=False)'''
+_PERSISTENT = """
+    for array in sdfg.arrays.values():
+        if array.transient and type(array) is dace.data.Array:
+            array.lifetime = dace.AllocationLifetime.Persistent"""
+_LOADING = """\
+@functools.cache
+def _compiled():
+    with dace.config.temporary_config(), warnings.catch_warnings(action="ignore"):
+        dace.Config.set("compiler", "cpu", "args", value=FLAGS){streams}
+        return tuned().compile()
+
+
+@functools.lru_cache(maxsize=1)
+def {loader}(**sizes):
+    _compiled().finalize()  # It keeps what it set up for the sizes of its first call.
+    return functools.partial(_compiled(), **sizes)"""
+_STREAMS = """
+        dace.Config.set("compiler", "cuda", "max_concurrent_streams", value=-1)  # CuPy's stream"""
+_TASKLETS = """\
+# A tasklet names its inputs and outputs with << and >>, which linters take for shifts.
+# ruff: noqa: F821, F841"""
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What Python does around a call of the program."""
+
+    #: How it computes each symbol, and what it checks.
+    symbols: dict[str, n.Expr]
+    conditions: dict[Condition, str]
+    #: The arrays that it makes, and the lengths of all that it passes.
+    made: dict[n.Var, tuple[n.Expr, ...]]
+    shapes: dict[str, Sequence[n.Expr]]
+    results: list[n.Expr]
+    #: What the program calls each variable.
+    names: dict[str, str]
+
+
+class DaceFile(PortPrinter):
+    title = "DaCe"
+    imports = {
+        **IMPORTS,
+        **{name: f"import {name}" for name in ("cupy", "dace", "functools", "os", "warnings")},
+        "auto_optimize": "from dace.transformation.auto import auto_optimize",
+    }
+
+    def __init__(self, program: n.Program, function: n.Function, launch: Launch, gpu: bool) -> None:
+        super().__init__(program)
+        self.launch, self.gpu, self.params = launch, gpu, function.params
+        self.module = "cupy" if gpu else "np"
+        shapes = {launch.names[name]: renamed(tuple(shape), launch.names) for name, shape in launch.shapes.items()}
+        self.symbols = [name for name in launch.symbols if name in used((function.body, [*launch.shapes.values()]))]
+        symbols = {launch.names[name] for name in self.symbols}
+        self.printer = ProgramPrinter(program, renamed(function, launch.names), shapes, symbols, gpu)  # type: ignore[arg-type]
+        self.has_library = any(walk.find(function.body, n.Matmul | n.Library))  # type: ignore[arg-type]
+        arrays = self.has_library or any(one.lengths for one in walk.find(function.body, Declare))
+        device = f"dace.DeviceType.{'GPU' if gpu else 'CPU'}"
+        libraries = f"\n    auto_optimize.set_fast_implementations(sdfg, {device})" * self.has_library
+        self.support["program"] = self.printer.text()
+        self.support["tuned"] = f"{_TUNED}{libraries}{_PERSISTENT * arrays}\n    return sdfg"
+        self.support[LOADER] = _LOADING.format(loader=LOADER, streams=_STREAMS * gpu)
+
+    def preamble(self) -> list[str]:
+        names = [self.launch.names[name] for name in self.symbols]
+        symbols = [f'{name} = dace.symbol("{name}", dace.int64)' for name in names]
+        if len(names) > 2:
+            symbols = [f"{', '.join(names)} = (dace.symbol(name, dace.int64) for name in {' '.join(names)!r}.split())"]
+        tasklets = "dace.tasklet" in self.support["program"]
+        spinning = self.has_library and not self.gpu
+        parts = [_TASKLETS * tasklets, _FLAGS, _SPINNING * spinning, _GPU * self.gpu, "\n".join(symbols)]
+        return [f"{part}\n" for part in parts if part]
+
+    def dtype(self, dtype: object) -> str:
+        return super().dtype(dtype).replace("cupy", "np")  # type: ignore[arg-type]
+
+    def constant(self, value: object, text: str) -> str:
+        return self._moved(text) if getattr(value, "ndim", 0) and not text.endswith(".copy()") or (self.gpu and getattr(value, "ndim", 0)) else text
+
+    def _moved(self, text: str) -> str:
+        """DaCe takes only arrays in C order that own their memory."""
+        return call("cupy.asarray", text, order='"C"') if self.gpu else call("np.require", text, requirements='"CO"')
+
+    def to_framework(self, text: str, param: n.Var) -> str:
+        return self._moved(text)
+
+    def to_numpy(self, text: str, value: n.Expr) -> str:
+        if not self.gpu or value.type.weak:
+            return text
+        return f"{text}.get()" if value.ndim else f"{text}.get()[()]"
+
+    def copies(self) -> bool:
+        return True
+
+    def function(self, function: n.Function) -> list[str]:
+        """The entry, as a function that makes the results' arrays and calls the build."""
+        launch, own = self.launch, {param.name for param in function.params}
+        taken = walk.Names(own | self.program.constants.keys())
+        names = {name: taken.new(launch.names[name]) for name in (*launch.symbols, *(var.name for var in launch.made)) if name not in own}
+        needed = set(self.symbols).union(*(condition.size.names for condition in launch.conditions))
+        for name in reversed(launch.symbols):
+            needed |= used(launch.symbols[name]) if name in needed else set()
+        body: list[n.Stmt] = [
+            n.Assign(build.integer(name), value) for name, value in launch.symbols.items() if name in needed - own
+        ]
+        for condition, reason in launch.conditions.items():
+            test = build.python("not_equal" if condition.is_equality else "less", *_sides(condition))
+            body.append(n.If(test, (n.Raise("ValueError", f"this port assumes that {reason}"),)))
+        body += [n.Assign(var, n.Allocate(shape, None, type=var.type)) for var, shape in launch.made.items()]
+        self.current = dataclasses.replace(function, body=(), results=())
+        lines = self.block(renamed(tuple(body), names))
+        errors = self.printer.errors
+        lines += [f"{FAILURE} = np.zeros(1, np.int64)"] * bool(errors)
+        sizes = {launch.names[name]: names.get(name, name) for name in self.symbols}
+        args = [names.get(param.name, param.name) for param in self.params] + [FAILURE] * bool(errors)
+        lines.append(call(call(LOADER, **sizes), *args))
+        for number, error in enumerate(errors, 1):
+            lines += [f"if {FAILURE}[0] == {number}:", *indented(self.print_Raise(error))]
+        if launch.results:
+            lines.append(f"return {', '.join(map(self, renamed(tuple(launch.results), names)))}")
+        return [f"def {function.name}({self.parameters(function)}):", *indented(lines)]
+
+
+def _sides(condition: Condition) -> tuple[n.Expr, n.Expr]:
+    offset = int(condition.size.offset)
+    return build.from_size(condition.size - offset), build.const(-offset)

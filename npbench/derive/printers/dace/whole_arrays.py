@@ -1,0 +1,94 @@
+"""Products, factorisations and sorts, which DaCe does on whole arrays, as an allocation and then a store."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from npbench.derive.core import build, walk
+from npbench.derive.core import nodes as n
+from npbench.derive.printers.dace.nodes import ZERO, Variables, element, sweep, used
+
+
+@dataclasses.dataclass(frozen=True)
+class Sorted(n.Expr):
+    """A `Sort` of the first elements of a vector, whose allocation may be longer. `length` is a variable."""
+
+    array: n.Expr
+    length: n.Expr
+    indices: bool
+
+
+def has(name: str, arguments: Mapping[str, Any]) -> bool:
+    """Whether DaCe has a library node for a call. It would drop an axis that is known to have one element."""
+    if name not in ("linalg.solve", "linalg.inv", "linalg.cholesky") or not arguments.keys() <= {"a", "b"}:
+        return False
+    operands = list(arguments.values())
+    kinds = "f" if name == "linalg.cholesky" else "fc"
+    return all(
+        isinstance(one, n.Expr) and one.dtype == operands[0].dtype and one.dtype.kind in kinds
+        and one.dtype.itemsize >= 4 and one.ndim in (1, 2) and 1 not in one.shape
+        for one in operands
+    )  # fmt: skip
+
+
+def operands(value: n.Expr) -> list[n.Var]:
+    return list(walk.find(value, n.Var))
+
+
+def as_stores(function: n.Function, variables: Variables, gpu: bool) -> n.Function:
+    def rule(node: Any) -> list[n.Stmt] | None:
+        if not (isinstance(node, n.Assign) and isinstance(node.value, n.Matmul | n.Library | n.Sort)):
+            return None
+        if gpu and isinstance(node.value, n.Sort):
+            raise node.place.refusal("DaCe cannot sort on a GPU")
+        target = node.target
+        result = variables.var(target.name, like=target) if target.name in used(node.value) else target
+        statements = _solving(result, node.value, variables, gpu) or _storing(result, node.value)
+        if isinstance(sort := node.value, n.Sort):
+            count = variables.var("count", np.dtype(np.uint64))  # An int64 would become a symbol.
+            statements[1:] = [
+                n.Assign(count, build.cast(_lengths(result)[0], count.dtype)),
+                n.Store(result, Sorted(sort.array, count, sort.indices, type=sort.type)),
+            ]
+        statements += [n.Assign(target, result)] * (result != target)
+        return [dataclasses.replace(one, place=node.place) for one in statements]
+
+    return walk.rewrite(function, rule)
+
+
+def _lengths(array: n.Var) -> list[n.Expr]:
+    return [n.Dim(array.name, axis, type=ZERO.type) for axis in range(array.ndim)]
+
+
+def _allocation(array: n.Var, lengths: Sequence[n.Expr]) -> n.Stmt:
+    return n.Assign(array, n.Allocate(tuple(lengths), None, type=array.type))
+
+
+def _storing(result: n.Var, value: n.Expr) -> list[n.Stmt]:
+    first, last = operands(value)[0], operands(value)[-1]
+    lengths = _lengths(first)[:-1] + _lengths(last)[1:] if isinstance(value, n.Matmul) else _lengths(last)
+    return [_allocation(result, lengths), n.Store(result, value)]
+
+
+def _solving(result: n.Var, value: n.Expr, variables: Variables, gpu: bool) -> list[n.Stmt]:
+    if not (isinstance(value, n.Library) and value.name == "linalg.solve"):
+        return []
+    a, b = (dict(value.arguments)[name] for name in "ab")
+    if gpu:  # DaCe tells cuSOLVER that there are as many right-hand sides as rows.
+        inverse = variables.var("inverse", like=a)
+        inverting = n.Library("linalg.inv", (("a", a),), 1, type=a.type)
+        return _storing(inverse, inverting) + _storing(result, n.Matmul(inverse, b, type=result.type))
+    if b.ndim == 2:
+        return _storing(result, n.Library(value.name, (("a", a), ("b", b)), 2, type=b.type))
+    # DaCe solves only for a matrix of right-hand sides, with two columns at least.
+    sides, solutions = (variables.var(name, like=a) for name in ("sides", "solutions"))
+    shape = [*_lengths(b), build.const(2)]
+    return [
+        _allocation(sides, shape),
+        sweep(variables, shape, lambda at: n.Store(element(sides, *at), element(b, at[0]))),
+        *_storing(solutions, n.Library(value.name, (("a", a), ("b", sides)), 2, type=a.type)),
+        _allocation(result, shape[:1]),
+        sweep(variables, shape[:1], lambda at: n.Store(element(result, *at), element(solutions, *at, ZERO))),
+    ]
