@@ -108,4 +108,4 @@ def _interface(sdfg: dace.SDFG) -> Interface:
     results = sorted(
         (name for name in names if name.startswith("__return")), key=lambda name: (len(name), name)
     )
-    return Interface(sdfg.name, parameters, [name for name in names if name in free], results)
+    return Interface(sdfg.name, parameters, [name for name in names if name in free], results, sdfg.arg_names)

@@ -6,6 +6,7 @@ import functools
 import importlib.util
 import os
 import re
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
@@ -13,18 +14,18 @@ from typing import Any
 
 import numpy as np
 
-from npbench import cache, files
+from npbench import cache
 from npbench.derive import source
-from npbench.derive.dace.translation import translate
 from npbench.errors import Unavailable, Unsupported, one_line
 from npbench.frameworks import build_cache
 from npbench.frameworks.base import Framework
+from npbench.frameworks.dace import tuned_files
 from npbench.frameworks.dace.library import INTERFACE, LIBRARY, Compiled
-from npbench.frameworks.dace.toolchain import EXACT_FLAGS, FAST_FLAGS, Toolchain
+from npbench.frameworks.dace.toolchain import FAST_FLAGS, Toolchain
+from npbench.frameworks.dace.tuned_files import LOADER, TUNED
 from npbench.frameworks.packages import require
-from npbench.records import DECORATOR, Kernel, Variant
+from npbench.records import DECORATOR, DROP_IN, Kernel, Variant
 from npbench.suites.benchmark import Benchmark
-from npbench.suites.importing import import_file
 
 INSTALL = "pip install '.[dace]' in the clone"
 NPBENCH_VARIANTS = ("fusion", "parallel", "auto_opt")
@@ -116,37 +117,49 @@ class DaceFramework(Framework):
     def fixed_at_load(self) -> tuple[type, ...]:
         return (int,)  # They may be sizes.
 
+    def port_text(self, bench: Benchmark, name: str, data: dict[str, Any]) -> str:
+        from npbench.derive.printers.dace.entry import port  # Late: a trial never derives.
+
+        return port(bench, data, gpu=self.asynchronous)
+
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         if variant.path is None:
             return self.derive(bench, variant.name, data)
         path, names = Path(variant.path), bench.info["input_args"]
         key: tuple[object, ...] = (text := path.read_bytes(), bench.info["func_name"])
-        if not _stands_alone(text, path):  # Only then is it worth the seconds that importing DaCe takes.
+        # Only then is it worth the seconds that importing DaCe takes.
+        if variant.origin != "derived" and not _stands_alone(text, path):
             bench.function(path)
             key += (self.tools.builder.sources(),)
-        folder = self.built(key, lambda: bench.function(path), variant.name, FAST_FLAGS)
-        values = data if bench.spec.foreign else {name: data[name] for name in names}
-        compiled = self._open(folder, names, values, FAST_FLAGS)
+        if tuned_files.is_tuned(text):
+            scope = tuned_files.without_dace(path) if variant.origin == "derived" else vars(bench.module(path))
+            folder = self.built(key, lambda: bench.function(path, TUNED)(), TUNED, flags := scope["FLAGS"])
+            self._describe(folder, flags)
+            # The same library as the file would build, without the time that DaCe's wrapper adds to each call.
+            scope[LOADER] = functools.lru_cache(1)(lambda **sizes: Compiled(folder, None, sizes, self.arrays))
+            kernel: Kernel = scope[bench.info["func_name"]]
+        else:
+            folder = self.built(key, lambda: bench.function(path), variant.name, FAST_FLAGS)
+            values = data if bench.spec.foreign else {name: data[name] for name in names}
+            kernel = self._open(folder, names, values)
         if path.read_bytes() != text:  # It was edited meanwhile, and the library may be of either text.
             build_cache.empty(folder)
-        return compiled
-
-    def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
-        names = bench.info["input_args"]
-        values = {name: data[name] for name in names}
-        translation = translate(source.read(bench.reference()), values, gpu=self.asynchronous)
-        folder = self.built(translation.text, lambda: _import(translation.text), "derived", EXACT_FLAGS)
-        constants = translation.constants(self.arrays)
-        example = translation.bind(values, np) | constants
-        compiled = self._open(folder, list(example), example, EXACT_FLAGS)
-
-        def kernel(*positional: Any, **given: Any) -> Any:
-            given.update(zip(names, positional, strict=False))
-            bound = translation.bind(given, self.arrays)
-            compiled(**bound, **constants)
-            return translation.finish(bound)
-
         return kernel
+
+    def load_drop_in(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
+        """The file builds for itself, as it will for its user, and calls through DaCe's own wrapper."""
+        assert variant.path is not None
+        path = Path(variant.path)
+        if not tuned_files.is_tuned(path.read_bytes()):
+            return super().load_drop_in(bench, variant, data)
+        require("dace", INSTALL)
+        from npbench.frameworks.dace import build
+
+        scope = vars(bench.module(path))
+        with tempfile.TemporaryDirectory() as scratch, build.workshop(Path(scratch), self.tools, "", False):
+            scope["_compiled"]()
+        self._loaded = {"fastmath": False, "flags": scope["FLAGS"]}
+        return bench.function(path, DROP_IN)
 
     def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
         program, copy = source.read(bench.reference()), self.copy_func()
@@ -168,7 +181,7 @@ class DaceFramework(Framework):
         arrays = {
             f"__g_{name}": copy(one) for name, one in program.constants.items() if isinstance(one, np.ndarray)
         }
-        return functools.partial(self._open(folder, list(values), values | arrays, FAST_FLAGS), **arrays)
+        return functools.partial(self._open(folder, list(values), values | arrays), **arrays)
 
     def built(self, key: object, program: Callable[[], Any], recipe: str, flags: str) -> Path:
         """The folder that holds the library of `program`, which is called only if there is none yet."""
@@ -185,32 +198,28 @@ class DaceFramework(Framework):
                 require("dace", INSTALL)
                 from npbench.frameworks.dace import build
 
-                as_it_comes = recipe in (*NPBENCH_VARIANTS, DECORATOR)
+                as_it_comes = recipe in (*NPBENCH_VARIANTS, DECORATOR, TUNED)
                 with build.workshop(folder, self.tools, flags, guarded=not as_it_comes):
                     sdfg = build.simplified(program, kept, self.save_strict, self.load_strict)
                     if missing:
                         build.build(sdfg, recipe, folder, self.tools)
         return folder
 
-    def _open(self, folder: Path, names: list[str], values: dict[str, Any], flags: str) -> Compiled:
+    def _open(self, folder: Path, names: list[str], values: dict[str, Any]) -> Compiled:
+        self._describe(folder, FAST_FLAGS)
+        return Compiled(folder, names, values, self.arrays)
+
+    def _describe(self, folder: Path, flags: str) -> None:
+        """Load the library, and note its settings."""
         if b"cblas_" in (code := (folder / LIBRARY).read_bytes()) or b"LAPACKE_" in code:
             # OpenMP's idle threads would spin for milliseconds after each map, on the cores that the BLAS needs.
             os.environ.setdefault("GOMP_SPINCOUNT", "2000")
-        compiled = Compiled(folder, names, values, self.arrays)
-        self._loaded = {"fastmath": flags != EXACT_FLAGS, "flags": flags}
+        self._loaded = {"fastmath": "-fassociative-math" in flags or "fast-math" in flags, "flags": flags}
         if "GOMP_SPINCOUNT" in os.environ:
             self._loaded["spin_count"] = os.environ["GOMP_SPINCOUNT"]
-        if describe := getattr(compiled.library, "openblas_get_config", None):
+        if describe := getattr(ctypes.CDLL(str(folder / LIBRARY)), "openblas_get_config", None):
             describe.restype = ctypes.c_char_p
             self._loaded["blas_build"] = describe().decode()
-        return compiled
-
-
-def _import(text: str) -> Any:
-    """The program in `text`, from a real file, since DaCe reads source."""
-    path = cache.folder("derived", text, compiled=False) / f"dace_{cache.digest(text)}.py"
-    files.write(path, text)
-    return import_file(path.stem, path).kernel
 
 
 def _stands_alone(text: bytes, path: Path) -> bool:

@@ -51,6 +51,8 @@ class Interface:
     parameters: list[Parameter]
     symbols: list[str]
     results: list[str]
+    #: The program's own parameters, in its order.
+    arguments: list[str]
 
     def save(self, folder: Path) -> None:
         files.write(folder / INTERFACE, json.dumps(asdict(self)))
@@ -89,15 +91,16 @@ class Interface:
 class Compiled:
     """A built program, set up for the sizes in `values`. Takes the arguments `names`, by position or keyword.
 
+    Without `names` it takes the program's own, and `values` need hold only the symbols.
     `arrays` is NumPy or CuPy. Results are fresh on every call; one declared with a single element is a scalar.
     """
 
     def __init__(
-        self, folder: Path, names: Sequence[str], values: Mapping[str, Any], arrays: ModuleType = np
+        self, folder: Path, names: Sequence[str] | None, values: Mapping[str, Any], arrays: ModuleType = np
     ) -> None:
         interface = Interface.load(folder)
         self.library = ctypes.CDLL(str(folder / LIBRARY))
-        self.names = tuple(names)
+        self.names = tuple(interface.arguments if names is None else names)
         self.arrays = arrays
         self.known = interface.sizes(values)
         self.sizes = {name: self.known[name] for name in interface.symbols}
@@ -124,11 +127,11 @@ class Compiled:
         name, dtype = parameter.name, np.dtype(parameter.dtype)
         slot = self.slots[name] = len(self.template)
         self.template.append(None)
-        if name not in values and name not in self.results and name not in self.sizes:
+        if name not in {*values, *self.names, *self.results, *self.sizes}:
             raise TypeError(f"the program takes {name}, which is neither an argument nor a parameter")
         if parameter.shape is None:
             convert = _scalar_type(dtype)
-            self.template[slot] = convert(self.sizes[name] if name in self.sizes else values[name])
+            self.template[slot] = convert(self.sizes[name] if name in self.sizes else values.get(name, 0))
             if name in self.names and name not in self.sizes:
                 self.scalars.append((slot, name, convert))
             return
@@ -139,6 +142,9 @@ class Compiled:
             if reach >= math.prod(shape) * dtype.itemsize > 0:
                 raise TypeError("the program returns an array with gaps; return a copy of it")
             self.results[name] = (shape, dtype, strides, parameter.shape == ["1"])
+            return
+        if name not in values:
+            self.inputs.append((slot, name, tuple(_evaluate(size, self.known) for size in parameter.shape), dtype))
             return
         given = values[name]
         shape = given.shape  # Any will do, if the code never sees a symbol of the declared one.

@@ -14,8 +14,6 @@ from npbench.frameworks.build_keys import COMPILER_VARIABLES, Builder
 _FLAGS = "-march=native -fno-math-errno -fno-trapping-math -D__FAST_MATH__"
 # OpenMP hides that arrays are distinct, and GCC gives up on a stencil that needs over ten checks for overlap.
 _FLAGS += " --param=vect-max-version-for-alias-checks=64"
-# A derived port rounds as the reference does, since nobody has checked that its algorithm can bear less.
-EXACT_FLAGS = f"{_FLAGS} -ffp-contract=off -fwrapv"
 # A written port may have its sums reordered, without which no reduction is vectorised.
 FAST_FLAGS = f"{_FLAGS} -fno-signed-zeros -fassociative-math"
 

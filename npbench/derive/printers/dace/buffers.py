@@ -17,6 +17,7 @@ from npbench.derive.core.sharing import Liveness, Sharing, passed_as
 from npbench.derive.core.sizes import ZERO, Size, product
 from npbench.derive.printers.dace import whole_arrays
 from npbench.derive.printers.dace.bounds import Bounds
+from npbench.derive.printers.dace.expressions import is_plain
 from npbench.derive.printers.dace.nodes import (
     ONE,
     Declare,
@@ -178,7 +179,7 @@ class Buffers:
         fill = source.fill if isinstance(source, n.Allocate) else source
         if fill is None:
             return []
-        if outermost and isinstance(fill, n.Const) and lengths == self.capacities[array.name]:
+        if outermost and isinstance(fill, n.Const) and is_plain(fill) and lengths == self.capacities[array.name]:
             return [n.Store(array, fill, place=one.place)]
 
         def store(at: Sequence[n.Expr]) -> n.Stmt:

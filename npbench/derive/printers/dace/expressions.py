@@ -13,7 +13,7 @@ import numpy as np
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.printers.dace.symbols import POLYNOMIAL
-from npbench.derive.printers.python import ATOM, NOT, Code, PythonPrinter, call, infix, within
+from npbench.derive.printers.python import ATOM, NOT, Code, PythonPrinter, call, indented, infix, within
 
 _WIDE = (build.BOOL, build.INT, build.FLOAT, build.COMPLEX)
 _ANYWHERE = "sqrt exp log log10 sin cos tan sinh cosh tanh".split()
@@ -58,7 +58,7 @@ _FORMULAS: dict[str, dict[str, str]] = {
     "sign": {"iuf": "{0} if {0} != {0} else ({0} > 0) - ({0} < 0)"},
     "signbit": {"f": "copysign(1, {0}) < 0"},
     "heaviside": {"f": "{0} if {0} != {0} else {1} if {0} == 0 else {0} > 0"},
-    "power": {"iu": "ipow({all})", "fc": "math.pow({all})"},
+    "power": {"fc": "math.pow({all})"},
     "float_power": {"fc": "math.pow({all})"},
     "ldexp": {"f": "ldexp({all})"},
     "maximum": {"biu": "max({all})", "f": "{0} if {0} > {1} or {0} != {0} else {1}"},
@@ -81,7 +81,7 @@ _FORMULAS: dict[str, dict[str, str]] = {
     "isfinite": {"fc": "isfinite({0})", "biu": "True"},
 }
 #: The functions that the generated C++ may call, which no variable must hide.
-FUNCTIONS = {
+FUNCTIONS = {"ipow"} | {
     name for kinds in _FORMULAS.values() for text in kinds.values() for name in re.findall(r"(\w+)\(", text)
 }
 
@@ -100,7 +100,9 @@ def is_polynomial(expr: n.Expr, symbols: set[str]) -> bool:
 
 
 def is_plain(expr: n.Expr) -> bool:
-    return all(map(_is_plain, walk.find(expr, n.Map)))
+    # Of complex constants, DaCe gets only the likes of `2j` into C++.
+    numbers = (complex(one.value) for one in walk.find(expr, n.Const) if one.dtype.kind == "c")
+    return all(re.fullmatch(r"[\d.]+j", str(one)) for one in numbers) and all(map(_is_plain, walk.find(expr, n.Map)))
 
 
 def _is_plain(node: n.Map) -> bool:
@@ -222,8 +224,10 @@ class Tasklet(PythonPrinter):
             args = [call("abs" if node.dtype.kind == "b" else "real", *args)]
         if op == "astype":
             return call(type_name(node.dtype), *args)
-        if op == "power" and kind in "fc" and isinstance(by := node.args[1], n.Const) and by.value in (2, 3, 4):
+        if op == "power" and isinstance(by := node.args[1], n.Const) and by.value in (2, 3, 4):
             return call("ipow", args[0], str(int(by.value.real)))
+        if op == "power" and kind in "iu":
+            return self._integer_power(node.dtype, *args)
         if op in build.COMPARISONS and {arg.dtype.kind for arg in node.args} == {"i", "u"}:
             signed = args[kind == "u"]  # C++ would take it as unsigned.
             below = op == "not_equal" or op.startswith("less" if kind == "i" else "greater")
@@ -241,6 +245,14 @@ class Tasklet(PythonPrinter):
         exact = node.dtype == build.FLOAT and found[0] != "0" or op in build.COMPARISONS
         exact |= found[0] == _SIGNS.get(op) and node.dtype.itemsize >= 4
         return code if exact else call(type_name(node.dtype), code)
+
+    def _integer_power(self, dtype: np.dtype[Any], first: str, second: str) -> str:
+        """By squaring. DaCe's `ipow` multiplies once for each unit of an exponent of 32 bits."""
+        power, base, rest = map(self.names.new, ("power", "base", "exponent"))
+        self.steps += [f"{power} = {type_name(dtype)}(1)", f"{base} = {first}", f"{rest} = {second}"]
+        body = [f"{power} *= {base} if {rest} & 1 else 1", f"{base} *= {base}", f"{rest} >>= 1"]
+        self.steps += [f"while {rest} > 0:", *indented(body)]
+        return power
 
     def _operand(self, code: str, uses: int) -> str:
         if uses < 2 or re.fullmatch(r"[\w.]+(\([\w.]+\))?", code):

@@ -34,6 +34,8 @@ _TUNED = '''\
 def tuned():
     """The graph to compile. DaCe's own passes are left out, since they can reorder writes."""
     sdfg = program.to_sdfg(simplify=False)'''
+_SINGLE = """
+    sdfg.append_global_code("#include <math.h>")  # Or else exp and the like widen float32."""
 _PERSISTENT = """
     for array in sdfg.arrays.values():
         if array.transient and type(array) is dace.data.Array:
@@ -93,7 +95,8 @@ class DaceFile(PortPrinter):
         device = f"dace.DeviceType.{'GPU' if gpu else 'CPU'}"
         libraries = f"\n    auto_optimize.set_fast_implementations(sdfg, {device})" * self.has_library
         self.support["program"] = self.printer.text()
-        self.support["tuned"] = f"{_TUNED}{libraries}{_PERSISTENT * arrays}\n    return sdfg"
+        single = any(one.dtype == "float32" and one.op not in (*build.OPERATORS, "astype") for one in walk.find(function.body, n.Map))
+        self.support["tuned"] = f"{_TUNED}{_SINGLE * single}{libraries}{_PERSISTENT * arrays}\n    return sdfg"
         self.support[LOADER] = _LOADING.format(loader=LOADER, streams=_STREAMS * gpu)
 
     def preamble(self) -> list[str]:
