@@ -21,8 +21,8 @@ from npbench.derive.printers.dace.expressions import is_plain
 from npbench.derive.printers.dace.nodes import (
     ONE,
     Declare,
-    Mapped,
     Point,
+    Scope,
     each_block,
     element,
     jumps_out,
@@ -36,7 +36,7 @@ from npbench.derive.printers.dace.webs import Groups
 _WORTH_THREADS = 100_000  # elements to fill or to copy
 
 
-def merged(function: n.Function) -> n.Function:
+def merged(function: n.Function, symbols: Symbols) -> n.Function:
     """With one variable for the two sides of `a = b`, unless one is assigned while the other is still needed."""
     assignments = _assignments(function.body)
     outside = {one.value.name for one in assignments if isinstance(one.value, n.Var)}
@@ -47,8 +47,9 @@ def merged(function: n.Function) -> n.Function:
         for one in assignments
         for other in (liveness.after(one) | outside) - {one.target.name, getattr(one.value, "name", "")}
     }
+    whole = used(_whole_stores(function))  # These must keep their own shapes.
     for one in assignments:
-        if isinstance(one.value, n.Var):
+        if isinstance(one.value, n.Var) and not (one.value.name in whole and None in map(symbols.size, _lengths(one))):
             pair = [groups.find(one.target.name), groups.find(one.value.name)]
             if not any({groups.find(a), groups.find(b)} == set(pair) for a, b in apart):
                 groups.join(*sorted(pair, key=lambda name: (name not in outside, name in function.temporaries)))
@@ -60,6 +61,10 @@ def _assignments(block: n.Block) -> list[n.Assign]:
     return [one for one in walk.find(block, n.Assign) if one.target.ndim]
 
 
+def _whole_stores(function: n.Function) -> list[n.Store]:
+    return [one for one in walk.find(function.body, n.Store) if one.target.ndim]
+
+
 def _lengths(assignment: n.Assign) -> tuple[n.Expr, ...]:
     return assignment.lengths if isinstance(assignment, Point) else assignment.value.lengths  # type: ignore[attr-defined,no-any-return]
 
@@ -69,17 +74,17 @@ class Buffers:
 
     def __init__(self, function: n.Function, symbols: Symbols, estimate: Callable[[Size], int]) -> None:
         self.symbols, self.variables, self.estimate = symbols, symbols.variables, estimate
-        self.function = function = self._with_references(merged(function))
+        self.function = function = self._with_references(merged(function, symbols))
         self.bounds = Bounds(function, symbols)
         self.sites: dict[str, list[n.Assign]] = defaultdict(list)
         for one in _assignments(function.body):
             if one.target.name not in self.references:
                 self.sites[one.target.name].append(one)
-        whole = [one for one in walk.find(function.body, n.Store) if isinstance(one.target, n.Var)]
+        whole = _whole_stores(function)
         self.whole = {var.name: one for one in whole for var in walk.find(one, n.Var)}
         for one in _assignments(tuple(one for one in function.body if isinstance(one, n.Assign))):
             for size in filter(None, map(symbols.size, _lengths(one))):
-                symbols.require(Condition(size))
+                symbols.require(Condition(size), "no length is negative")
         self.mentions = _mentions((function.body, function.results))
         self.capacities: dict[str, tuple[n.Expr, ...]] = {}
         self.function = dataclasses.replace(function, body=self._block(function.body, outermost=True))
@@ -170,9 +175,10 @@ class Buffers:
         counters = {one: self.variables.var("length") for one in varying}
         self.capacities[first.target.name] = capacity = tuple(counters.get(one, one) for one in _lengths(first))
         comment = n.Comment("# A map of one iteration makes symbols of the lengths.")
-        body = (comment, Declare(first.target, capacity), *self._filling(first, False), *self._block(rest))
-        ranges = tuple((one, build.python("add", one, ONE)) for one in varying)
-        return Mapped(tuple(counters.values()), ranges, body, "Sequential", place=first.place)
+        body: n.Block = (comment, Declare(first.target, capacity), *self._filling(first, False), *self._block(rest))
+        for length, counter in counters.items():
+            body = (Scope(counter, length, build.python("add", length, ONE), ONE, body, place=first.place),)
+        return body[0]
 
     def _filling(self, one: n.Assign, outermost: bool) -> list[n.Stmt]:
         array, lengths, source = one.target, _lengths(one), one.value

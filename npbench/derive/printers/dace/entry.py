@@ -43,7 +43,7 @@ def text(program: n.Program, arguments: Mapping[str, Any], gpu: bool = False) ->
 
 def _printed(program: n.Program, arguments: Mapping[str, Any], gpu: bool) -> str:
     function = walk.rewrite(program.entry, _checked)
-    variables = Variables([*used(function), *program.constants])
+    variables = Variables([*used(function), *program.constants], function.temporaries)
     lengths = [n.Dim(one.name, axis, type=ZERO.type) for one in function.results for axis in range(one.ndim)]  # type: ignore[attr-defined]
     function = dataclasses.replace(function, results=(*function.results, *lengths))
     function = webs.split(whole_arrays.as_stores(function, variables, gpu), variables)
@@ -52,7 +52,8 @@ def _printed(program: n.Program, arguments: Mapping[str, Any], gpu: bool) -> str
     buffers = Buffers(function, symbols, lambda size: _in_example(size, program, arguments))
     function, made, results = _with_outputs(buffers, len(program.entry.results))
     function = schedule.in_chunks(function, variables, 1024 if gpu else 64)
-    body = schedule.Gpu(function, symbols).block(function.body) if gpu else schedule.on_cpu(function.body)
+    body = schedule.Gpu(function, symbols).block(function.body) if gpu else function.body
+    body = schedule.with_maps(body, threads=not gpu)
 
     constants = {var: None for var in walk.find(body, n.Var) if var.name in program.constants}
     params = [one for one in (*function.params, *constants, *made) if one.name not in symbols.definitions]
@@ -72,6 +73,8 @@ def _checked(node: Any) -> n.Expr | None:
         for expr in walk.find(walk.own_parts(node), n.Expr):
             if expr.dtype.char in "egG":
                 raise node.place.refusal(f"DaCe has no arithmetic on {expr.dtype}; use float32 or float64")
+    if isinstance(node, n.Map) and node.op == "power" and getattr(node.args[1], "value", 0) == 2 and node.dtype.kind != "f":
+        return n.Map("square", node.args[:1], node.dtypes[:1], type=node.type)
     if isinstance(node, n.Map) and node.op == "astype":
         value = node.args[0]
         if isinstance(value, n.Const) and not value.name and node.dtype.kind in "fc" and value.dtype.kind != "c":

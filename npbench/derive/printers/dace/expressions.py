@@ -13,7 +13,7 @@ import numpy as np
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.printers.dace.symbols import POLYNOMIAL
-from npbench.derive.printers.python import ATOM, NOT, Code, PythonPrinter, call, indented, infix, within
+from npbench.derive.printers.python import ATOM, NOT, UNARY, Code, PythonPrinter, call, indented, infix, within
 
 _WIDE = (build.BOOL, build.INT, build.FLOAT, build.COMPLEX)
 _ANYWHERE = "sqrt exp log log10 sin cos tan sinh cosh tanh".split()
@@ -100,12 +100,11 @@ def is_polynomial(expr: n.Expr, symbols: set[str]) -> bool:
 
 
 def is_plain(expr: n.Expr) -> bool:
-    # Of complex constants, DaCe gets only the likes of `2j` into C++.
-    numbers = (complex(one.value) for one in walk.find(expr, n.Const) if one.dtype.kind == "c")
-    return all(re.fullmatch(r"[\d.]+j", str(one)) for one in numbers) and all(map(_is_plain, walk.find(expr, n.Map)))
+    finite = all(np.isfinite(one.value) for one in walk.find(expr, n.Const) if one.dtype.kind == "c")
+    return finite and all(map(has_plain_form, walk.find(expr, n.Map)))
 
 
-def _is_plain(node: n.Map) -> bool:
+def has_plain_form(node: n.Map) -> bool:
     kind, last = node.args[0].dtype.kind, node.args[-1]
     if node.op in ("left_shift", "right_shift"):
         return isinstance(last, n.Const) and 0 <= last.value < 8 * node.dtype.itemsize
@@ -114,6 +113,11 @@ def _is_plain(node: n.Map) -> bool:
     if node.op in ("maximum", "minimum") and kind == "f":
         return any(isinstance(arg, n.Const) and not np.isnan(arg.value) for arg in node.args)
     return kind in _PLAIN.get(node.op, "") and len({arg.dtype for arg in node.args}) == 1
+
+
+def _is_one_literal(number: n.Const) -> bool:
+    """Of complex constants, DaCe gets only the likes of `2j` into C++."""
+    return number.dtype.kind != "c" or not str(complex(number.value)).startswith(("(", "-"))
 
 
 class PlainPrinter(PythonPrinter):
@@ -133,7 +137,7 @@ class PlainPrinter(PythonPrinter):
 
     def is_data(self, expr: n.Expr) -> bool:
         if isinstance(expr, n.Const):
-            return expr.dtype not in _WIDE
+            return expr.dtype not in _WIDE or not _is_one_literal(expr)
         return not self.is_symbolic(expr)
 
     def data(self, expr: n.Expr) -> str:
@@ -144,6 +148,12 @@ class PlainPrinter(PythonPrinter):
         return node.name or self.number(float(str(value)) if value.dtype == np.float32 else value.item())
 
     def print_Const(self, node: n.Const) -> str:
+        if not _is_one_literal(node):
+            real, imag = complex(node.value).real, complex(node.value).imag
+            part = call(self.dtype(node.dtype), self.number(complex(0, abs(imag))))
+            if real == 0 and imag < 0:
+                return Code.at(UNARY, f"-{part}")
+            return infix("-" if imag < 0 else "+", self.number(real), part)
         if node.dtype not in _WIDE:
             return call(self.dtype(node.dtype), self.literal(node))
         return self.literal(node)
@@ -163,7 +173,7 @@ class PlainPrinter(PythonPrinter):
         if op in ("min", "max", "minimum", "maximum"):
             # In C++ the second operand wins if they are not ordered, so it is the one that may be NaN.
             args = args[::-1] if kind == "f" and (len(op) == 3 or isinstance(args[1], n.Const)) else args
-            short = [isinstance(arg, n.Const) and abs(arg.value) < 1e9 and arg.value % 1 == 0 for arg in args]
+            short = [self.is_symbolic(arg) or (isinstance(arg, n.Const) and abs(arg.value) < 1e9 and arg.value % 1 == 0) for arg in args]
             texts = [self(arg) if bare and not all(short) else self.data(arg) for arg, bare in zip(args, short, strict=True)]
             return call(op[:3], *texts)
         texts = [*map(self, args)]

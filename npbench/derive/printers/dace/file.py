@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Condition
+from npbench.derive.core.sizes import Atom, Size, Symbol
 from npbench.derive.printers.dace.nodes import Declare, renamed, used
 from npbench.derive.printers.dace.statements import FAILURE, ProgramPrinter
-from npbench.derive.printers.port_file import IMPORTS, PortPrinter
+from npbench.derive.printers.port_file import ASSUME, IMPORTS, PortPrinter
 from npbench.derive.printers.python import call, indented
 
 #: The function that gives the build, set up for the symbols' values. Nothing else that a call runs uses DaCe.
@@ -99,6 +100,13 @@ class DaceFile(PortPrinter):
         self.support["tuned"] = f"{_TUNED}{_SINGLE * single}{libraries}{_PERSISTENT * arrays}\n    return sdfg"
         self.support[LOADER] = _LOADING.format(loader=LOADER, streams=_STREAMS * gpu)
 
+    def description(self) -> str:
+        reasons = ", and ".join(dict.fromkeys(self.launch.conditions.values()))
+        return super().description() + f" It raises a ValueError unless {reasons}." * bool(reasons)
+
+    def ending(self) -> list[str]:
+        return [ASSUME] * bool(self.launch.conditions and not self.assumptions())
+
     def preamble(self) -> list[str]:
         names = [self.launch.names[name] for name in self.symbols]
         symbols = [f'{name} = dace.symbol("{name}", dace.int64)' for name in names]
@@ -141,24 +149,21 @@ class DaceFile(PortPrinter):
         body: list[n.Stmt] = [
             n.Assign(build.integer(name), value) for name, value in launch.symbols.items() if name in needed - own
         ]
-        for condition, reason in launch.conditions.items():
-            test = build.python("not_equal" if condition.is_equality else "less", *_sides(condition))
-            body.append(n.If(test, (n.Raise("ValueError", f"this port assumes that {reason}"),)))
-        body += [n.Assign(var, n.Allocate(shape, None, type=var.type)) for var, shape in launch.made.items()]
+        arrays = tuple(n.Assign(var, n.Allocate(shape, None, type=var.type)) for var, shape in launch.made.items())
         self.current = dataclasses.replace(function, body=(), results=())
         lines = self.block(renamed(tuple(body), names))
+        for reason in dict.fromkeys(launch.conditions.values()):
+            spelt: dict[Atom, Size] = {Symbol(old): Size.of(Symbol(new)) for old, new in names.items()}
+            tests = (str(Condition(one.size.substitute(spelt), one.is_equality)) for one, why in launch.conditions.items() if why == reason)
+            lines.append(call("_assume", " and ".join(tests), repr(reason)))
+        lines += self.block(renamed(arrays, names))
         errors = self.printer.errors
         lines += [f"{FAILURE} = np.zeros(1, np.int64)"] * bool(errors)
-        sizes = {launch.names[name]: names.get(name, name) for name in self.symbols}
+        values = {launch.names[name]: names.get(name, name) for name in self.symbols}
         args = [names.get(param.name, param.name) for param in self.params] + [FAILURE] * bool(errors)
-        lines.append(call(call(LOADER, **sizes), *args))
+        lines.append(call(call(LOADER, **values), *args))
         for number, error in enumerate(errors, 1):
             lines += [f"if {FAILURE}[0] == {number}:", *indented(self.print_Raise(error))]
         if launch.results:
             lines.append(f"return {', '.join(map(self, renamed(tuple(launch.results), names)))}")
         return [f"def {function.name}({self.parameters(function)}):", *indented(lines)]
-
-
-def _sides(condition: Condition) -> tuple[n.Expr, n.Expr]:
-    offset = int(condition.size.offset)
-    return build.from_size(condition.size - offset), build.const(-offset)

@@ -1,7 +1,8 @@
 """The statements that DaCe's passes add to the program, and what the passes share."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -30,6 +31,11 @@ class Mapped(n.Stmt):
 
 
 @dataclass(frozen=True)
+class Scope(n.For):
+    """A loop of one iteration. As a map, it makes a symbol of a number, and arrays can be declared with that length."""
+
+
+@dataclass(frozen=True)
 class Declare(n.Stmt):
     """A variable's memory: an array of these lengths, or a number."""
 
@@ -47,9 +53,9 @@ class Point(n.Assign):
 class Variables(walk.Names):
     """Hands out new variables, and remembers the name that each should be printed with if that can be."""
 
-    def __init__(self, taken: Sequence[str]) -> None:
+    def __init__(self, taken: Iterable[str], temporaries: Iterable[str]) -> None:
         super().__init__(taken)
-        self.wishes: dict[str, str] = {}
+        self.wishes = {name: re.sub(r"_\d+$", "", name) for name in temporaries}
 
     def wish(self, name: str) -> str:
         return self.wishes.get(name, name)

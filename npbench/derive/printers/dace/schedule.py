@@ -15,6 +15,7 @@ from npbench.derive.printers.dace.nodes import (
     Declare,
     Mapped,
     Point,
+    Scope,
     Variables,
     each_block,
     element,
@@ -64,13 +65,14 @@ def _ints(op: str, *args: n.Expr) -> n.Expr:
     return build.python(op, *(build.retyped(build.cast(arg, build.INT, arg.type.weak), weak=True) for arg in args))
 
 
-def on_cpu(block: n.Block) -> n.Block:
-    return tuple(
-        Mapped((one.var,), ((one.start, one.stop),), one.body, "CPU_Multicore", place=one.place)
-        if isinstance(one, Independent) and one.threads
-        else each_block(one, on_cpu)
-        for one in block
-    )
+def with_maps(block: n.Block, threads: bool) -> n.Block:
+    def rule(loop: Any) -> Mapped | None:
+        if not (isinstance(loop, Scope) or (threads and isinstance(loop, Independent) and loop.threads)):
+            return None
+        schedule = "Sequential" if isinstance(loop, Scope) else "CPU_Multicore"
+        return Mapped((loop.var,), ((loop.start, loop.stop),), loop.body, schedule, place=loop.place)
+
+    return walk.rewrite(block, rule)
 
 
 class Gpu:
@@ -155,4 +157,4 @@ class Gpu:
 
 def _is_for_host(statement: n.Stmt) -> bool:
     whole = isinstance(statement, n.Store) and statement.target.ndim > 0
-    return whole or isinstance(statement, n.Raise | n.Check | Point | Mapped)
+    return whole or isinstance(statement, n.Raise | n.Check | Point | Scope)

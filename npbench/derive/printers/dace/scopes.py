@@ -105,7 +105,8 @@ def names(body: n.Block, arguments: list[str], symbols: list[str], variables: Va
     for name in dict.fromkeys([*arguments, *symbols, *in_maps]):
         wish = _spelt(variables.wish(name), name in arguments or name in symbols)
         unsafe = _UNSAFE | taken | set(_SYMPY.split() * (name in indices))
-        options = (f"{wish}{number}" for number in itertools.chain(["_" * (wish in unsafe)], itertools.count(2)))
+        firsts = [wish + "_" * (wish in unsafe), *"ijkmpq" * (name in counters and len(wish) == 1 and name in variables.wishes)]
+        options = itertools.chain(firsts, (f"{wish}{number}" for number in itertools.count(2)))
         chosen[name] = next(
             option for option in options if option not in unsafe and all(can_share(name, one) for one in holders[option])
         )

@@ -9,8 +9,10 @@ from typing import Any
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
-from npbench.derive.printers.dace.expressions import is_plain, is_polynomial
+from npbench.derive.core.sizes import Size, Symbol
+from npbench.derive.printers.dace.expressions import has_plain_form, is_plain, is_polynomial
 from npbench.derive.printers.dace.nodes import ONE, ZERO, Mapped, Variables, each_block
+from npbench.derive.printers.dace.symbols import formula
 
 _EXACT = (build.BOOL, build.INT, build.FLOAT)
 
@@ -70,6 +72,7 @@ class Steps:
         return each_block(one, self.block)
 
     def _assignment(self, one: Any, target: n.Expr, value: n.Expr, before: list[n.Stmt]) -> n.Stmt:
+        value = self._respelt(value, before)
         if isinstance(value, n.Choose):
             yes, no = (dataclasses.replace(one, value=side) for side in (value.yes, value.no))
             return self._statement(n.If(value.test, (yes,) * (value.yes != target), (no,) * (value.no != target)), before)
@@ -82,13 +85,27 @@ class Steps:
 
     def _value(self, expr: n.Expr, before: list[n.Stmt]) -> n.Expr:
         """Without `Choose`, and with plain indices."""
-        if isinstance(expr, n.Choose):
+        if isinstance(expr := self._respelt(expr, before), n.Choose):
             return self._held(expr, before, "choice")
         if isinstance(expr, n.Index):
             indices = [self._value(item.index, before) for item in expr.items]  # type: ignore[union-attr]
             items = (n.At(one if is_plain(one) else self._held(one, before, "at")) for one in indices)
             return dataclasses.replace(expr, items=tuple(items))
         return walk.map_parts(expr, lambda part: self._value(part, before))
+
+    def _respelt(self, expr: n.Expr, before: list[n.Stmt]) -> n.Expr:
+        """Two common cases in fewer lines: a maximum that passes NaN on, and an index that may count from the end."""
+        match expr:
+            case n.Map("maximum" | "minimum" as op, args) if expr.dtype.kind == "f" and not has_plain_form(expr):
+                a, b = (arg if isinstance(arg, n.Var | n.Const | n.Index) else self._held(arg, before) for arg in args)
+                beyond = build.ufunc("greater" if op == "maximum" else "less", b, a)
+                return n.Choose(build.ufunc("bitwise_or", beyond, build.ufunc("not_equal", b, b)), b, a, type=expr.type)
+            case n.Choose(n.Map("less", (n.Var() as index, n.Const(0))) as test, yes, no) if no == index:
+                leaves = {one: Size.of(Symbol(one.name)) for one in walk.find(yes, n.Var)}
+                if (size := formula(yes, leaves.get)) is not None and index in leaves:  # type: ignore[arg-type]
+                    shift = build.python("multiply", build.from_size(size - leaves[index]), build.cast(test, build.INT))
+                    return build.ufunc("add", index, shift)
+        return expr
 
     def _is_direct(self, expr: n.Expr) -> bool:
         return all(is_polynomial(item.index, self.symbolic) for item in getattr(expr, "items", ()))

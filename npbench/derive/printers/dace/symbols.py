@@ -73,8 +73,8 @@ class Symbols:
                     return []
             is_sum = isinstance(node, n.Map) and node.op in (*POLYNOMIAL, "astype")
             if isinstance(node, n.Expr) and not is_sum and not isinstance(node, n.Const):
-                if (size := self.size(node)) is not None and not _may_fail(size, node):
-                    return build.cast(self.expression(size), node.dtype, node.type.weak)
+                if (size := self.size(node)) is not None:
+                    return build.cast(build.retyped(self.expression(size), weak=node.type.weak), node.dtype, node.type.weak)
             return walk.map_parts(node, visit)
 
         return tidy.prune(walk.map_parts(function, visit), in_sizes=False)
@@ -104,7 +104,7 @@ class Symbols:
             if isinstance(atom, Extent):
                 wish = length_name(atom.name, atom.axis, len(self.shapes[atom.name]))
             name = self._names[size] = self.variables.var(self._wishes.get(size, wish)).name
-            self.values[name], self.definitions[name] = size, build.from_size(size)
+            self.values[name], self.definitions[name] = size, walk.rewrite(build.from_size(size), _total)
         return self._names[size]
 
     def _leaf(self, expr: n.Expr) -> Size | None:
@@ -136,12 +136,9 @@ class Symbols:
             self.values, count, others = dict(given), len(varying), {}
             for one in (one for one in assignments if one.target.name not in varying):
                 name, size = one.target.name, self.size(one.value)
-                if id(one) in certain and counts[name] == 1:
-                    arguments = walk.reads(one.value) <= numbers | self.values.keys()
-                    if size is None and arguments:
+                if size is None and id(one) in certain and counts[name] == 1:
+                    if walk.reads(one.value) <= numbers | self.values.keys():
                         others[name], size = self._in_python(one.value), Size.of(Symbol(name))
-                elif size is not None and _may_fail(size, one.value):
-                    size = None
                 if size is None or self.values.setdefault(name, size) != size:
                     varying.add(name)
             if count == len(varying):
@@ -154,11 +151,11 @@ class Symbols:
         return walk.substitute(expr, {name: build.from_size(self.values[name]) for name in known})
 
 
-def _may_fail(size: Size, expr: n.Expr) -> bool:
-    """Whether it divides by what may be zero, so that it must not be computed ahead of its statement."""
-    divisions = (one for one in walk.find(expr, n.Map) if one.op in ("floor_divide", "remainder"))
-    by_variable = any(not (isinstance(one.args[1], n.Const) and one.args[1].value) for one in divisions)
-    return by_variable and any(isinstance(atom, Apply) for atom in size.atoms())
+def _total(node: Any) -> n.Expr | None:
+    """A symbol is computed ahead of its statement, which may never run, so a division by zero must not raise."""
+    if isinstance(node, n.Map) and node.op in ("floor_divide", "remainder") and not isinstance(node.args[1], n.Const):
+        return n.Choose(node.args[1], node, build.const(0), type=node.type)
+    return None
 
 
 def with_length_variables(function: n.Function, variables: Variables) -> n.Function:

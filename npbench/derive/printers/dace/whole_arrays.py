@@ -8,7 +8,7 @@ import numpy as np
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
-from npbench.derive.printers.dace.nodes import ZERO, Variables, element, sweep, used
+from npbench.derive.printers.dace.nodes import ZERO, Variables, element, sweep
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,7 +44,7 @@ def as_stores(function: n.Function, variables: Variables, gpu: bool) -> n.Functi
         if gpu and isinstance(node.value, n.Sort):
             raise node.place.refusal("DaCe cannot sort on a GPU")
         target = node.target
-        result = variables.var(target.name, like=target) if target.name in used(node.value) else target
+        result = variables.var(target.name, like=target)
         statements = _solving(result, node.value, variables, gpu) or _storing(result, node.value)
         if isinstance(sort := node.value, n.Sort):
             count = variables.var("count", np.dtype(np.uint64))  # An int64 would become a symbol.
@@ -52,7 +52,7 @@ def as_stores(function: n.Function, variables: Variables, gpu: bool) -> n.Functi
                 n.Assign(count, build.cast(_lengths(result)[0], count.dtype)),
                 n.Store(result, Sorted(sort.array, count, sort.indices, type=sort.type)),
             ]
-        statements += [n.Assign(target, result)] * (result != target)
+        statements.append(n.Assign(target, result))
         return [dataclasses.replace(one, place=node.place) for one in statements]
 
     return walk.rewrite(function, rule)
