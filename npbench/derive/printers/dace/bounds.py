@@ -103,7 +103,10 @@ class Bounds:
         elif (divisor := atom.right.constant or 0) > 0:
             if atom.op == "remainder":
                 return {Size.of(divisor - 1) if sign > 0 else ZERO}
-            return {(size * sign // divisor) * sign for size in self._upper(atom.left * sign, open_)}
+            found = self._upper(atom.left * sign, open_)
+            if any(map(self._moving, found)):  # So that a length which is halved again and again has a bound.
+                return {ZERO, *found}
+            return {(size * sign // divisor) * sign for size in found}
         raise _Unbounded
 
     def _counted(self, name: str, sign: int, open_: frozenset[str]) -> set[Size] | None:

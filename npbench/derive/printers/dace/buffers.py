@@ -232,6 +232,6 @@ def _check_copies(function: n.Function, copies: set[str]) -> None:
         others = sharing.aliases([name], store) - {name, passed_as(name)}
         if copies & {name, *others} and others & (liveness.after(store) | arguments):
             raise store.place.refusal(
-                f"`{name}` is changed in place while another name may stand for the same array, and one of them is "
-                f"given a new array in a loop or of another shape, which DaCe cannot follow; copy it first"
+                "this changes an array that may have a second name, and one of the names gets a new array in a loop "
+                "or one of another shape, which DaCe cannot follow; copy the array first"
             )

@@ -52,7 +52,7 @@ def _printed(program: n.Program, arguments: Mapping[str, Any], gpu: bool) -> str
     buffers = Buffers(function, symbols, lambda size: _in_example(size, program, arguments))
     function, made, results = _with_outputs(buffers, len(program.entry.results))
     function = schedule.in_chunks(function, variables, 1024 if gpu else 64)
-    body = schedule.Gpu(function, symbols).block(function.body) if gpu else function.body
+    body = schedule.Gpu(function, symbols, buffers.estimate).block(function.body) if gpu else function.body
     body = schedule.with_maps(body, threads=not gpu)
 
     constants = {var: None for var in walk.find(body, n.Var) if var.name in program.constants}

@@ -2,12 +2,14 @@
 
 import dataclasses
 import itertools
+from collections.abc import Callable
 from typing import Any
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sharing import Liveness
 from npbench.derive.core.sizes import ZERO as NOTHING
+from npbench.derive.core.sizes import Size, product
 from npbench.derive.lowerings.loops.nodes import Independent
 from npbench.derive.printers.dace.nodes import (
     ONE,
@@ -25,6 +27,7 @@ from npbench.derive.printers.dace.nodes import (
 )
 from npbench.derive.printers.dace.symbols import Symbols
 
+_MOST_PRIVATE = 2**28  # elements, for all threads together
 _IDENTITIES = {"add": 0, "multiply": 1, "bitwise_xor": 0, "logical_xor": 0}
 
 
@@ -78,8 +81,8 @@ def with_maps(block: n.Block, threads: bool) -> n.Block:
 class Gpu:
     """Arrays are on the device, and numbers on the host, which runs the loops around the kernels."""
 
-    def __init__(self, function: n.Function, symbols: Symbols) -> None:
-        self.symbols, self.variables = symbols, symbols.variables
+    def __init__(self, function: n.Function, symbols: Symbols, estimate: Callable[[Size], int]) -> None:
+        self.symbols, self.variables, self.estimate = symbols, symbols.variables, estimate
         self.liveness = Liveness(function, in_sizes=False)
 
     def block(self, block: n.Block) -> n.Block:
@@ -104,12 +107,10 @@ class Gpu:
         """A nest of independent loops as one map; nothing if it cannot be."""
         loops: list[Independent] = []
         body: n.Block = (statement,)
-        comments: list[n.Stmt] = []
         while len(loops) < 3:
             match [one for one in body if not isinstance(one, n.Comment)]:
                 case [Independent(reductions=()) as loop] if not used((loop.start, loop.stop)) & walk.assigned(statement):
-                    comments += [one for one in body if isinstance(one, n.Comment)]
-                    loops, body = [*loops, loop], loop.body
+                    loops, body = [*loops, loop], (*(one for one in body if one is not loop), *loop.body)
                 case _:
                     break
         if not loops or any(map(_is_for_host, walk.find(body, n.Stmt))):
@@ -117,7 +118,8 @@ class Gpu:
         # A thread cannot allocate, so each gets a part of one array.
         private = {one.target.name: one for one in walk.find(body, Declare)}
         counts = [self.symbols.size(_ints("max", _ints("subtract", one.stop, one.start), ZERO)) for one in loops]
-        if private and None in counts:
+        sizes = [[*counts, *map(self.symbols.size, one.lengths)] for one in private.values()]
+        if any(None in shape or self.estimate(product(shape)) > _MOST_PRIVATE for shape in sizes):  # type: ignore[arg-type]
             return []
         own = tuple(n.At(_ints("subtract", loop.var, loop.start)) for loop in loops)
 
@@ -130,7 +132,7 @@ class Gpu:
         ranges = tuple((loop.start, loop.stop) for loop in loops)
         return [
             *(Declare(one.target, lengths + one.lengths) for one in private.values()),
-            Mapped(tuple(loop.var for loop in loops), ranges, (*comments, *walk.rewrite(body, rule)), "GPU_Device"),
+            Mapped(tuple(loop.var for loop in loops), ranges, walk.rewrite(body, rule), "GPU_Device"),
         ]
 
     def _on_one_thread(self, run: n.Block) -> list[n.Stmt]:

@@ -88,14 +88,15 @@ def names(body: n.Block, arguments: list[str], symbols: list[str], variables: Va
     """The name to print for each variable. Counters of separate loops may share one, and so may separate maps' own."""
     counters = {var.name for one in walk.find(body, n.For | Mapped) for var in walk.targets(one)}  # type: ignore[arg-type,var-annotated]
     in_maps, in_loops = _homes(body, Mapped)[1], _homes(body, n.For | Mapped)[1]  # type: ignore[arg-type]
-    # DaCe gives all counters of one name the width of the first.
-    wide = {one.var.name for one in walk.find(body, n.For) if used(one.start) - counters - set(symbols)}
+    # DaCe gives all counters of one name the width of the first, and passes the host's to kernels.
+    kinds = {one.var.name: "wide" if used(one.start) - counters - set(symbols) else "" for one in walk.find(body, n.For)}
+    kinds |= {var.name: one.schedule * ("GPU" in one.schedule) for one in walk.find(body, Mapped) for var in one.targets}
     indices = used([*walk.find(body, n.At), *((one.start, one.stop) for one in walk.find(body, n.For))])
     indices |= used([one.ranges for one in walk.find(body, Mapped)]) | counters | set(symbols)
     references = {one.target.name for one in walk.find(body, Point)}
 
     def can_share(a: str, b: str) -> bool:
-        if {a, b} & {*arguments, *symbols, *references} or (a in counters, a in wide) != (b in counters, b in wide):
+        if {a, b} & {*arguments, *symbols, *references} or kinds.get(a) != kinds.get(b):
             return False
         paths = in_loops if a in counters else in_maps
         return any(x != y for x, y in zip(paths[a], paths[b], strict=False))

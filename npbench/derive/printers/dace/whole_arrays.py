@@ -72,23 +72,32 @@ def _storing(result: n.Var, value: n.Expr) -> list[n.Stmt]:
     return [_allocation(result, lengths), n.Store(result, value)]
 
 
+def _solution(a: n.Var, b: n.Var) -> n.Expr:
+    return n.Library("linalg.solve", (("a", a), ("b", b)), 2, type=b.type)
+
+
 def _solving(result: n.Var, value: n.Expr, variables: Variables, gpu: bool) -> list[n.Stmt]:
-    if not (isinstance(value, n.Library) and value.name == "linalg.solve"):
+    if not (isinstance(value, n.Library) and value.name in ("linalg.solve", *["linalg.inv"] * gpu)):
         return []
-    a, b = (dict(value.arguments)[name] for name in "ab")
-    if gpu:  # DaCe tells cuSOLVER that there are as many right-hand sides as rows.
-        inverse = variables.var("inverse", like=a)
-        inverting = n.Library("linalg.inv", (("a", a),), 1, type=a.type)
-        return _storing(inverse, inverting) + _storing(result, n.Matmul(inverse, b, type=result.type))
+    a, b = map(dict(value.arguments).get, "ab")
+    if gpu:  # DaCe's `inv` does not build there, and it tells cuSOLVER that there are as many right-hand sides as rows.
+        identity, inverse = variables.var("identity", like=a), variables.var("inverse", like=a) if b else result
+
+        def diagonal(at: Sequence[n.Expr]) -> n.Stmt:
+            return n.Store(element(identity, *at), build.cast(build.python("equal", *at), a.dtype))
+
+        making = [_allocation(identity, _lengths(a)), sweep(variables, _lengths(a), diagonal)]
+        then = _storing(result, n.Matmul(inverse, b, type=result.type)) if b else []
+        return making + _storing(inverse, _solution(a, identity)) + then
     if b.ndim == 2:
-        return _storing(result, n.Library(value.name, (("a", a), ("b", b)), 2, type=b.type))
+        return _storing(result, _solution(a, b))
     # DaCe solves only for a matrix of right-hand sides, with two columns at least.
     sides, solutions = (variables.var(name, like=a) for name in ("sides", "solutions"))
     shape = [*_lengths(b), build.const(2)]
     return [
         _allocation(sides, shape),
         sweep(variables, shape, lambda at: n.Store(element(sides, *at), element(b, at[0]))),
-        *_storing(solutions, n.Library(value.name, (("a", a), ("b", sides)), 2, type=a.type)),
+        *_storing(solutions, _solution(a, sides)),
         _allocation(result, shape[:1]),
         sweep(variables, shape[:1], lambda at: n.Store(element(result, *at), element(solutions, *at, ZERO))),
     ]
