@@ -1,9 +1,11 @@
 """Building, caching and calling DaCe programs."""
 
+import copy
 import dataclasses
 import json
 import os
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -103,6 +105,19 @@ def test_without_a_blas_products_still_work_and_the_warning_has_the_fix(foreign)
     assert "libopenblas-dev liblapacke-dev" in settings["warning"]
 
 
+def test_a_derived_port_that_finds_its_build_runs_without_dace(monkeypatch):
+    bench = built_in("gemm")
+    data = bench.get_data("tiny")
+    create().derive(bench, "auto_opt", data)
+    framework = create()
+    framework.prepare()
+    monkeypatch.setitem(sys.modules, "dace", None)
+    ours, theirs = (copy.deepcopy({name: data[name] for name in bench.info["input_args"]}) for _ in range(2))
+    framework.derive(bench, "auto_opt", data)(**ours)
+    bench.reference()(**theirs)
+    np.testing.assert_allclose(ours["C"], theirs["C"])
+
+
 def test_a_missing_compiler_is_unavailable(monkeypatch):
     monkeypatch.setenv("CXX", "no-such-compiler")
     with pytest.raises(Unavailable, match="no-such-compiler is not on PATH"):
@@ -126,7 +141,8 @@ def test_code_for_the_gpu_compiles(monkeypatch):
     framework, bench = create("dace_gpu"), built_in("trisolv")
     framework.tools = Toolchain.find(compute_capability="90")
     folders = []
-    monkeypatch.setattr(framework, "_open", lambda folder, *_: folders.append(folder))  # That needs a device.
+    monkeypatch.setitem(sys.modules, "cupy", np)  # Neither is needed before a call.
+    monkeypatch.setattr(framework, "_describe", lambda folder, _: folders.append(folder))
     framework.derive(bench, "auto_opt", bench.get_data("tiny"))
     assert folders[0].is_relative_to(cache.root()) and (folders[0] / LIBRARY).is_file()
     assert "__global__" in next(folders[0].glob("*.cu")).read_text()

@@ -132,7 +132,9 @@ class DaceFramework(Framework):
             bench.function(path)
             key += (self.tools.builder.sources(),)
         if tuned_files.is_tuned(text):
-            scope = tuned_files.without_dace(path) if variant.origin == "derived" else vars(bench.module(path))
+            scope = (
+                tuned_files.without_dace(path) if variant.origin == "derived" else vars(bench.module(path))
+            )
             folder = self.built(key, lambda: bench.function(path, TUNED)(), TUNED, flags := scope["FLAGS"])
             self._describe(folder, flags)
             # The same library as the file would build, without the time that DaCe's wrapper adds to each call.

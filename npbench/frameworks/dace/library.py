@@ -144,7 +144,9 @@ class Compiled:
             self.results[name] = (shape, dtype, strides, parameter.shape == ["1"])
             return
         if name not in values:
-            self.inputs.append((slot, name, tuple(_evaluate(size, self.known) for size in parameter.shape), dtype))
+            self.inputs.append(
+                (slot, name, tuple(_evaluate(size, self.known) for size in parameter.shape), dtype)
+            )
             return
         given = values[name]
         shape = given.shape  # Any will do, if the code never sees a symbol of the declared one.

@@ -42,7 +42,9 @@ class Bounds:
             found = set().union(*(self._upper(self._size(value), frozenset()) for value in values))
         except _Unbounded:
             return None
-        return functools.reduce(functools.partial(self.symbols.facts.apply, "max"), sorted(found, key=str), ZERO)
+        return functools.reduce(
+            functools.partial(self.symbols.facts.apply, "max"), sorted(found, key=str), ZERO
+        )
 
     def _size(self, expr: n.Expr) -> Size:
         """The names of the program's variables start with a dot, to tell them from the arguments'."""
@@ -85,7 +87,9 @@ class Bounds:
             raise _Unbounded
         own, inner = Size.of(atom) * sign, open_ | {name}
         if (counted := self._counted(name, sign, inner)) is None:
-            counted = set().union(*(self._upper(self._size(v) * sign, inner) for v, _ in self.assignments[name]))
+            counted = set().union(
+                *(self._upper(self._size(v) * sign, inner) for v, _ in self.assignments[name])
+            )
         found = {size for size in counted if not ((size - own).is_constant and (size - own).offset <= 0)}
         if any(name in self._moving(size) for size in found):
             raise _Unbounded
@@ -113,7 +117,9 @@ class Bounds:
         """For a variable that starts from a value, and then goes up by one now and then."""
         (start, outer), *steps = self.assignments[name]
         counts = [n.Var(name, type=start.type)]
-        if not steps or not all(_adds_one(value, *counts) and path[: len(outer)] == outer for value, path in steps):
+        if not steps or not all(
+            _adds_one(value, *counts) and path[: len(outer)] == outer for value, path in steps
+        ):
             return None
         totals = self._upper(self._size(start) * sign, open_)
         for _, path in steps * (sign > 0):

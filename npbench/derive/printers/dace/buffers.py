@@ -49,12 +49,18 @@ def merged(function: n.Function, symbols: Symbols) -> n.Function:
     }
     whole = used(_whole_stores(function))  # These must keep their own shapes.
     for one in assignments:
-        if isinstance(one.value, n.Var) and not (one.value.name in whole and None in map(symbols.size, _lengths(one))):
+        if isinstance(one.value, n.Var) and not (
+            one.value.name in whole and None in map(symbols.size, _lengths(one))
+        ):
             pair = [groups.find(one.target.name), groups.find(one.value.name)]
             if not any({groups.find(a), groups.find(b)} == set(pair) for a, b in apart):
-                groups.join(*sorted(pair, key=lambda name: (name not in outside, name in function.temporaries)))
+                groups.join(
+                    *sorted(pair, key=lambda name: (name not in outside, name in function.temporaries))
+                )
     function = renamed(function, {name: groups.find(name) for name in groups.parent})
-    return walk.rewrite(function, lambda one: [] if isinstance(one, Point) and one.target == one.value else None)
+    return walk.rewrite(
+        function, lambda one: [] if isinstance(one, Point) and one.target == one.value else None
+    )
 
 
 def _assignments(block: n.Block) -> list[n.Assign]:
@@ -108,7 +114,9 @@ class Buffers:
         _check_copies(function, {one.target.name for one in points} - self.references)
 
         def rule(node: Any) -> list[n.Stmt] | None:
-            if not (isinstance(node, n.Assign) and node.target.name in self.references) or isinstance(node, Point):
+            if not (isinstance(node, n.Assign) and node.target.name in self.references) or isinstance(
+                node, Point
+            ):
                 return None
             memory = self.variables.var(f"{self.variables.wish(node.target.name)}_memory", like=node.target)
             return [dataclasses.replace(node, target=memory), Point(node.target, memory, _lengths(node))]
@@ -118,7 +126,9 @@ class Buffers:
             result = self.variables.var("result", like=array)
             lengths = next(one.lengths for one in points if one.target == array)
             body, results = (*function.body, Point(result, array, lengths)), function.results
-            function = dataclasses.replace(function, body=body, results=renamed(results, {array.name: result.name}))
+            function = dataclasses.replace(
+                function, body=body, results=renamed(results, {array.name: result.name})
+            )
         return function
 
     def _block(self, block: n.Block, outermost: bool = False) -> n.Block:
@@ -131,7 +141,11 @@ class Buffers:
                 new += [Declare(one.target, capacity, place=one.place), *self._filling(one, outermost)]
             else:
                 end = position + self._reach(block[position:])
-                return (*new, self._scope(one, block[position + 1 : end]), *self._block(block[end:], outermost))
+                return (
+                    *new,
+                    self._scope(one, block[position + 1 : end]),
+                    *self._block(block[end:], outermost),
+                )
         return tuple(new)
 
     def _capacity(self, first: n.Assign, rest: n.Block) -> tuple[n.Expr, ...] | None:
@@ -173,9 +187,16 @@ class Buffers:
     def _scope(self, first: n.Assign, rest: n.Block) -> n.Stmt:
         varying = dict.fromkeys(one for one in _lengths(first) if self.symbols.size(one) is None)
         counters = {one: self.variables.var("length") for one in varying}
-        self.capacities[first.target.name] = capacity = tuple(counters.get(one, one) for one in _lengths(first))
+        self.capacities[first.target.name] = capacity = tuple(
+            counters.get(one, one) for one in _lengths(first)
+        )
         comment = n.Comment("# A map of one iteration makes symbols of the lengths.")
-        body: n.Block = (comment, Declare(first.target, capacity), *self._filling(first, False), *self._block(rest))
+        body: n.Block = (
+            comment,
+            Declare(first.target, capacity),
+            *self._filling(first, False),
+            *self._block(rest),
+        )
         for length, counter in counters.items():
             body = (Scope(counter, length, build.python("add", length, ONE), ONE, body, place=first.place),)
         return body[0]
@@ -185,7 +206,12 @@ class Buffers:
         fill = source.fill if isinstance(source, n.Allocate) else source
         if fill is None:
             return []
-        if outermost and isinstance(fill, n.Const) and is_plain(fill) and lengths == self.capacities[array.name]:
+        if (
+            outermost
+            and isinstance(fill, n.Const)
+            and is_plain(fill)
+            and lengths == self.capacities[array.name]
+        ):
             return [n.Store(array, fill, place=one.place)]
 
         def store(at: Sequence[n.Expr]) -> n.Stmt:
@@ -212,7 +238,11 @@ class Buffers:
             left, right = shapes
             fits = left[-1] == right[0] and self.shape(store.target) == left[:-1] + right[1:]  # type: ignore[arg-type]
             # The BLAS leaves its result unset if there is nothing to add up.
-            if not fits or (inner := self.symbols.size(left[-1])) is None or (len(left + right) < 4 and ONE in left + right):
+            if (
+                not fits
+                or (inner := self.symbols.size(left[-1])) is None
+                or (len(left + right) < 4 and ONE in left + right)
+            ):
                 raise store.place.refusal("DaCe cannot tell that the shapes in this product fit")
             self.symbols.require(Condition(inner - 1), "no product of matrices is an empty sum")
 

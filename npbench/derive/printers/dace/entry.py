@@ -14,7 +14,7 @@ from npbench.derive.lowerings.loops.nodes import Options
 from npbench.derive.printers.dace import schedule, scopes, webs, whole_arrays
 from npbench.derive.printers.dace.buffers import Buffers
 from npbench.derive.printers.dace.file import RESERVED, DaceFile, Launch
-from npbench.derive.printers.dace.nodes import ONE, ZERO, Variables, element, renamed, used
+from npbench.derive.printers.dace.nodes import ONE, ZERO, Variables, element, used
 from npbench.derive.printers.dace.steps import Steps
 from npbench.derive.printers.dace.symbols import Symbols, with_length_variables
 from npbench.derive.reader.entry import read_benchmark
@@ -73,17 +73,29 @@ def _checked(node: Any) -> n.Expr | None:
         for expr in walk.find(walk.own_parts(node), n.Expr):
             if expr.dtype.char in "egG":
                 raise node.place.refusal(f"DaCe has no arithmetic on {expr.dtype}; use float32 or float64")
-    if isinstance(node, n.Map) and node.op == "power" and getattr(node.args[1], "value", 0) == 2 and node.dtype.kind != "f":
+    if (
+        isinstance(node, n.Map)
+        and node.op == "power"
+        and getattr(node.args[1], "value", 0) == 2
+        and node.dtype.kind != "f"
+    ):
         return n.Map("square", node.args[:1], node.dtypes[:1], type=node.type)
     if isinstance(node, n.Map) and node.op == "astype":
         value = node.args[0]
-        if isinstance(value, n.Const) and not value.name and node.dtype.kind in "fc" and value.dtype.kind != "c":
+        if (
+            isinstance(value, n.Const)
+            and not value.name
+            and node.dtype.kind in "fc"
+            and value.dtype.kind != "c"
+        ):
             return build.retyped(build.const(node.dtype.type(value.value)), weak=node.type.weak)
         return build.retyped(value, weak=node.type.weak) if value.dtype == node.dtype else None
     return None
 
 
-def _with_outputs(buffers: Buffers, count: int) -> tuple[n.Function, dict[n.Var, tuple[n.Expr, ...]], list[n.Expr]]:
+def _with_outputs(
+    buffers: Buffers, count: int
+) -> tuple[n.Function, dict[n.Var, tuple[n.Expr, ...]], list[n.Expr]]:
     """The program writes its results to arrays that Python makes. Also gives those, and the results in terms of them."""
     function, made, stores = buffers.function, {}, []
     lengths = iter(function.results[count:])
@@ -100,7 +112,10 @@ def _with_outputs(buffers: Buffers, count: int) -> tuple[n.Function, dict[n.Var,
             made[value] = room
         if own == room or value not in made:
             return value
-        stops = (None if a == b else number(build.retyped(a, weak=True), "length") for a, b in zip(own, room, strict=True))
+        stops = (
+            None if a == b else number(build.retyped(a, weak=True), "length")
+            for a, b in zip(own, room, strict=True)
+        )
         return n.Index(value, tuple(n.Span(stop=stop) for stop in stops), type=value.type)
 
     results = [array(one) if one.ndim else number(one, "result") for one in function.results[:count]]  # type: ignore[arg-type]

@@ -13,7 +13,17 @@ import numpy as np
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.printers.dace.symbols import POLYNOMIAL
-from npbench.derive.printers.python import ATOM, NOT, UNARY, Code, PythonPrinter, call, indented, infix, within
+from npbench.derive.printers.python import (
+    ATOM,
+    NOT,
+    UNARY,
+    Code,
+    PythonPrinter,
+    call,
+    indented,
+    infix,
+    within,
+)
 
 _WIDE = (build.BOOL, build.INT, build.FLOAT, build.COMPLEX)
 _ANYWHERE = "sqrt exp log log10 sin cos tan sinh cosh tanh".split()
@@ -36,9 +46,15 @@ _SIGNS = {op: f"{{0}} {build.OPERATORS[op][0]} {{1}}" for op in build.OPERATORS}
 # For each operation, its code in a tasklet, by the kinds of operand that it serves.
 _FORMULAS: dict[str, dict[str, str]] = {
     **{op: {"biufc": _SIGNS[op]} for op in ("add", "subtract", "multiply", "divide", "equal", "not_equal")},
-    **{op: {"biuf": _SIGNS[op]} for op in (*build.COMPARISONS[:4], "bitwise_and", "bitwise_or", "bitwise_xor")},
+    **{
+        op: {"biuf": _SIGNS[op]}
+        for op in (*build.COMPARISONS[:4], "bitwise_and", "bitwise_or", "bitwise_xor")
+    },
     **{op: {"fc": f"math.{op}({{0}})"} for op in _ANYWHERE},
-    **{op: {"f": f"{op.replace('arc', 'a')}({{all}})"} for op in (*_REAL, *_INVERSES, "erf", "erfc", "lgamma")},
+    **{
+        op: {"f": f"{op.replace('arc', 'a')}({{all}})"}
+        for op in (*_REAL, *_INVERSES, "erf", "erfc", "lgamma")
+    },
     **{op: {"f": f"{op}({{0}})", "biu": "{0}"} for op in ("floor", "ceil", "trunc", "rint")},
     **dict.fromkeys(("deg2rad", "radians"), {"f": f"{{0}} * {math.pi / 180}"}),
     **dict.fromkeys(("rad2deg", "degrees"), {"f": f"{{0}} * {180 / math.pi}"}),
@@ -96,7 +112,11 @@ def is_polynomial(expr: n.Expr, symbols: set[str]) -> bool:
         return False
     if isinstance(expr, n.Map):
         return expr.op in POLYNOMIAL and all(is_polynomial(arg, symbols) for arg in expr.args)
-    return abs(expr.value) < 2**30 if isinstance(expr, n.Const) else isinstance(expr, n.Var) and expr.name in symbols
+    return (
+        abs(expr.value) < 2**30
+        if isinstance(expr, n.Const)
+        else isinstance(expr, n.Var) and expr.name in symbols
+    )
 
 
 def is_plain(expr: n.Expr) -> bool:
@@ -173,14 +193,28 @@ class PlainPrinter(PythonPrinter):
         if op in ("min", "max", "minimum", "maximum"):
             # In C++ the second operand wins if they are not ordered, so it is the one that may be NaN.
             args = args[::-1] if kind == "f" and (len(op) == 3 or isinstance(args[1], n.Const)) else args
-            short = [self.is_symbolic(arg) or (isinstance(arg, n.Const) and abs(arg.value) < 1e9 and arg.value % 1 == 0) for arg in args]
-            texts = [self(arg) if bare and not all(short) else self.data(arg) for arg, bare in zip(args, short, strict=True)]
+            short = [
+                self.is_symbolic(arg)
+                or (isinstance(arg, n.Const) and abs(arg.value) < 1e9 and arg.value % 1 == 0)
+                for arg in args
+            ]
+            texts = [
+                self(arg) if bare and not all(short) else self.data(arg)
+                for arg, bare in zip(args, short, strict=True)
+            ]
             return call(op[:3], *texts)
         texts = [*map(self, args)]
         if not any(map(self.is_data, args)):
             texts[0] = self.data(args[0])
-        elif kind == "f" and op in ("add", "subtract", "multiply", "divide", "power") and not all(isinstance(arg, n.Const) for arg in args):
-            texts = [self.literal(arg) if isinstance(arg, n.Const) else text for arg, text in zip(args, texts, strict=True)]
+        elif (
+            kind == "f"
+            and op in ("add", "subtract", "multiply", "divide", "power")
+            and not all(isinstance(arg, n.Const) for arg in args)
+        ):
+            texts = [
+                self.literal(arg) if isinstance(arg, n.Const) else text
+                for arg, text in zip(args, texts, strict=True)
+            ]
         if kind == "b" and op in ("invert", "logical_not"):
             return Code.at(NOT, f"not {within(NOT, texts[0])}")
         if op in ("logical_and", "logical_or"):
@@ -241,14 +275,19 @@ class Tasklet(PythonPrinter):
         if op in build.COMPARISONS and {arg.dtype.kind for arg in node.args} == {"i", "u"}:
             signed = args[kind == "u"]  # C++ would take it as unsigned.
             below = op == "not_equal" or op.startswith("less" if kind == "i" else "greater")
-            return Code.at(0, f"{below} if {within(NOT, signed)} < 0 else {infix(build.OPERATORS[op][0], *args)}")
+            return Code.at(
+                0, f"{below} if {within(NOT, signed)} < 0 else {infix(build.OPERATORS[op][0], *args)}"
+            )
         found = [text for kinds, text in _FORMULAS.get(op, {}).items() if kind in kinds]
         if not found:
             raise self.place.refusal(f"DaCe has no np.{op} for {node.args[0].dtype}")
         if found[0] == _SIGNS.get(op):
             code: str = infix(build.OPERATORS[op][0], *args)
         else:
-            args = [self._operand(arg, found[0].count(f"{{{at}}}") + ("{all}" in found[0])) for at, arg in enumerate(args)]
+            args = [
+                self._operand(arg, found[0].count(f"{{{at}}}") + ("{all}" in found[0]))
+                for at, arg in enumerate(args)
+            ]
             text = found[0].format(*args, all=", ".join(args), bits=8 * node.dtype.itemsize)
             code = text if re.fullmatch(r"[\w.]+\(\{\w+\}\)", found[0]) else Code.at(0, text)
         # C++ widens small integers, and some of its functions return double.

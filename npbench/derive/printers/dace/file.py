@@ -87,8 +87,12 @@ class DaceFile(PortPrinter):
         super().__init__(program)
         self.launch, self.gpu, self.params = launch, gpu, function.params
         self.module = "cupy" if gpu else "np"
-        shapes = {launch.names[name]: renamed(tuple(shape), launch.names) for name, shape in launch.shapes.items()}
-        self.symbols = [name for name in launch.symbols if name in used((function.body, [*launch.shapes.values()]))]
+        shapes = {
+            launch.names[name]: renamed(tuple(shape), launch.names) for name, shape in launch.shapes.items()
+        }
+        self.symbols = [
+            name for name in launch.symbols if name in used((function.body, [*launch.shapes.values()]))
+        ]
         symbols = {launch.names[name] for name in self.symbols}
         self.printer = ProgramPrinter(program, renamed(function, launch.names), shapes, symbols, gpu)  # type: ignore[arg-type]
         self.has_library = any(walk.find(function.body, n.Matmul | n.Library))  # type: ignore[arg-type]
@@ -96,8 +100,13 @@ class DaceFile(PortPrinter):
         device = f"dace.DeviceType.{'GPU' if gpu else 'CPU'}"
         libraries = f"\n    auto_optimize.set_fast_implementations(sdfg, {device})" * self.has_library
         self.support["program"] = self.printer.text()
-        single = any(one.dtype == "float32" and one.op not in (*build.OPERATORS, "astype") for one in walk.find(function.body, n.Map))
-        self.support["tuned"] = f"{_TUNED}{_SINGLE * single}{libraries}{_PERSISTENT * arrays}\n    return sdfg"
+        single = any(
+            one.dtype == "float32" and one.op not in (*build.OPERATORS, "astype")
+            for one in walk.find(function.body, n.Map)
+        )
+        self.support["tuned"] = (
+            f"{_TUNED}{_SINGLE * single}{libraries}{_PERSISTENT * arrays}\n    return sdfg"
+        )
         self.support[LOADER] = _LOADING.format(loader=LOADER, streams=_STREAMS * gpu)
 
     def description(self) -> str:
@@ -111,7 +120,9 @@ class DaceFile(PortPrinter):
         names = [self.launch.names[name] for name in self.symbols]
         symbols = [f'{name} = dace.symbol("{name}", dace.int64)' for name in names]
         if len(names) > 2:
-            symbols = [f"{', '.join(names)} = (dace.symbol(name, dace.int64) for name in {' '.join(names)!r}.split())"]
+            symbols = [
+                f"{', '.join(names)} = (dace.symbol(name, dace.int64) for name in {' '.join(names)!r}.split())"
+            ]
         tasklets = "dace.tasklet" in self.support["program"]
         spinning = self.has_library and not self.gpu
         parts = [_TASKLETS * tasklets, _FLAGS, _SPINNING * spinning, _GPU * self.gpu, "\n".join(symbols)]
@@ -121,11 +132,21 @@ class DaceFile(PortPrinter):
         return super().dtype(dtype).replace("cupy", "np")  # type: ignore[arg-type]
 
     def constant(self, value: object, text: str) -> str:
-        return self._moved(text) if getattr(value, "ndim", 0) and not text.endswith(".copy()") or (self.gpu and getattr(value, "ndim", 0)) else text
+        return (
+            self._moved(text)
+            if getattr(value, "ndim", 0)
+            and not text.endswith(".copy()")
+            or (self.gpu and getattr(value, "ndim", 0))
+            else text
+        )
 
     def _moved(self, text: str) -> str:
         """DaCe takes only arrays in C order that own their memory."""
-        return call("cupy.asarray", text, order='"C"') if self.gpu else call("np.require", text, requirements='"CO"')
+        return (
+            call("cupy.asarray", text, order='"C"')
+            if self.gpu
+            else call("np.require", text, requirements='"CO"')
+        )
 
     def to_framework(self, text: str, param: n.Var) -> str:
         return self._moved(text)
@@ -142,19 +163,31 @@ class DaceFile(PortPrinter):
         """The entry, as a function that makes the results' arrays and calls the build."""
         launch, own = self.launch, {param.name for param in function.params}
         taken = walk.Names(own | self.program.constants.keys())
-        names = {name: taken.new(launch.names[name]) for name in (*launch.symbols, *(var.name for var in launch.made)) if name not in own}
+        names = {
+            name: taken.new(launch.names[name])
+            for name in (*launch.symbols, *(var.name for var in launch.made))
+            if name not in own
+        }
         needed = set(self.symbols).union(*(condition.size.names for condition in launch.conditions))
         for name in reversed(launch.symbols):
             needed |= used(launch.symbols[name]) if name in needed else set()
         body: list[n.Stmt] = [
-            n.Assign(build.integer(name), value) for name, value in launch.symbols.items() if name in needed - own
+            n.Assign(build.integer(name), value)
+            for name, value in launch.symbols.items()
+            if name in needed - own
         ]
-        arrays = tuple(n.Assign(var, n.Allocate(shape, None, type=var.type)) for var, shape in launch.made.items())
+        arrays = tuple(
+            n.Assign(var, n.Allocate(shape, None, type=var.type)) for var, shape in launch.made.items()
+        )
         self.current = dataclasses.replace(function, body=(), results=())
         lines = self.block(renamed(tuple(body), names))
         for reason in dict.fromkeys(launch.conditions.values()):
             spelt: dict[Atom, Size] = {Symbol(old): Size.of(Symbol(new)) for old, new in names.items()}
-            tests = (str(Condition(one.size.substitute(spelt), one.is_equality)) for one, why in launch.conditions.items() if why == reason)
+            tests = (
+                str(Condition(one.size.substitute(spelt), one.is_equality))
+                for one, why in launch.conditions.items()
+                if why == reason
+            )
             lines.append(call("_assume", " and ".join(tests), repr(reason)))
         lines += self.block(renamed(arrays, names))
         errors = self.printer.errors

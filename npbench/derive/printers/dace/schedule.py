@@ -28,6 +28,7 @@ from npbench.derive.printers.dace.nodes import (
 from npbench.derive.printers.dace.symbols import Symbols
 
 _MOST_PRIVATE = 2**28  # elements, for all threads together
+_MOST_BLOCKS = 65_535  # CUDA's limit on all but the last axis of a map
 _IDENTITIES = {"add": 0, "multiply": 1, "bitwise_xor": 0, "logical_xor": 0}
 
 
@@ -49,7 +50,9 @@ def in_chunks(function: n.Function, variables: Variables, count: int) -> n.Funct
             parts = n.Var(variables.var("parts").name, type=n.Type(total.dtype, (NOTHING,)))
             names[name] = part.name
             before.append(Declare(parts, (chunks,)))
-            starts.append(n.Assign(part, build.const(total.dtype.type(_IDENTITIES[op])) if op in _IDENTITIES else total))
+            starts.append(
+                n.Assign(part, build.const(total.dtype.type(_IDENTITIES[op])) if op in _IDENTITIES else total)
+            )
             ends.append(n.Store(element(parts, chunk), part))
             combined = n.Map(op, (total, element(parts, other)), (total.dtype,) * 2, type=part.type)
             gathering.append(n.Assign(total, combined))
@@ -65,7 +68,9 @@ def in_chunks(function: n.Function, variables: Variables, count: int) -> n.Funct
 
 
 def _ints(op: str, *args: n.Expr) -> n.Expr:
-    return build.python(op, *(build.retyped(build.cast(arg, build.INT, arg.type.weak), weak=True) for arg in args))
+    return build.python(
+        op, *(build.retyped(build.cast(arg, build.INT, arg.type.weak), weak=True) for arg in args)
+    )
 
 
 def with_maps(block: n.Block, threads: bool) -> n.Block:
@@ -99,7 +104,9 @@ class Gpu:
 
     def _needs_host(self, statement: n.Stmt) -> bool:
         return jumps_out(statement) or any(
-            _is_for_host(one) or isinstance(one, Declare) or (isinstance(one, Independent) and not one.reductions)
+            _is_for_host(one)
+            or isinstance(one, Declare)
+            or (isinstance(one, Independent) and not one.reductions)
             for one in walk.find(statement, n.Stmt)
         )
 
@@ -107,9 +114,13 @@ class Gpu:
         """A nest of independent loops as one map; nothing if it cannot be."""
         loops: list[Independent] = []
         body: n.Block = (statement,)
-        while len(loops) < 3:
+        while len(loops) < 3 and not (
+            loops and self.estimate(self._count(loops[-1]) or NOTHING) > _MOST_BLOCKS
+        ):
             match [one for one in body if not isinstance(one, n.Comment)]:
-                case [Independent(reductions=()) as loop] if not used((loop.start, loop.stop)) & walk.assigned(statement):
+                case [Independent(reductions=()) as loop] if not used(
+                    (loop.start, loop.stop)
+                ) & walk.assigned(statement):
                     loops, body = [*loops, loop], (*(one for one in body if one is not loop), *loop.body)
                 case _:
                     break
@@ -117,7 +128,7 @@ class Gpu:
             return []
         # A thread cannot allocate, so each gets a part of one array.
         private = {one.target.name: one for one in walk.find(body, Declare)}
-        counts = [self.symbols.size(_ints("max", _ints("subtract", one.stop, one.start), ZERO)) for one in loops]
+        counts = [*map(self._count, loops)]
         sizes = [[*counts, *map(self.symbols.size, one.lengths)] for one in private.values()]
         if any(None in shape or self.estimate(product(shape)) > _MOST_PRIVATE for shape in sizes):  # type: ignore[arg-type]
             return []
@@ -135,13 +146,21 @@ class Gpu:
             Mapped(tuple(loop.var for loop in loops), ranges, walk.rewrite(body, rule), "GPU_Device"),
         ]
 
+    def _count(self, loop: n.For) -> Size | None:
+        return self.symbols.size(_ints("max", _ints("subtract", loop.stop, loop.start), ZERO))
+
     def _on_one_thread(self, run: n.Block) -> list[n.Stmt]:
         """The numbers that it changes are copied in, and come back through an array of one element."""
         before, after = self.liveness.before(run[0]), self.liveness.after(run[-1])
-        changed = dict.fromkeys(one.target for one in walk.find(run, n.Assign) if one.target.name in before | after)
+        changed = dict.fromkeys(
+            one.target for one in walk.find(run, n.Assign) if one.target.name in before | after
+        )
         own = {var: self.variables.var(var.name, var.dtype) for var in changed}
         cells = {
-            var: n.Var(self.variables.var(f"{self.variables.wish(var.name)}_cell").name, type=n.Type(var.dtype, (NOTHING,)))
+            var: n.Var(
+                self.variables.var(f"{self.variables.wish(var.name)}_cell").name,
+                type=n.Type(var.dtype, (NOTHING,)),
+            )
             for var in changed
             if var.name in after
         }

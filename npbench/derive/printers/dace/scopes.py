@@ -34,7 +34,9 @@ _SYMPY = """
 _UNSAFE = {*_CPP.split(), *FUNCTIONS, *keyword.kwlist, "math", "np", "numpy"}
 # DaCe names what it computes in passing, as in `a_times_b`, `sqrt_x` or `total_0`, and takes a variable of that name for it.
 _OPERATIONS = "index|slice|plus|minus|times|div|floordiv|mod|pow|[lr]shift|bit(?:or|xor|and)"
-_CALLS = "|".join([*FUNCTIONS, r"neg|pos|not|inv|arc\w+|square|conjugate|is\w+|PyMod|bool|(?:u?int|float|complex)\d+"])
+_CALLS = "|".join(
+    [*FUNCTIONS, r"neg|pos|not|inv|arc\w+|square|conjugate|is\w+|PyMod|bool|(?:u?int|float|complex)\d+"]
+)
 _GENERATED = re.compile(rf"_(?=\d+$|(?:{_OPERATIONS})(?:_|$))")
 _OF_CALL = re.compile(rf"(?:{_CALLS})_")
 
@@ -84,13 +86,22 @@ def declared(body: n.Block, outside: set[str]) -> n.Block:
     return tuple(block(body))
 
 
-def names(body: n.Block, arguments: list[str], symbols: list[str], variables: Variables, taken: set[str]) -> dict[str, str]:
+def names(
+    body: n.Block, arguments: list[str], symbols: list[str], variables: Variables, taken: set[str]
+) -> dict[str, str]:
     """The name to print for each variable. Counters of separate loops may share one, and so may separate maps' own."""
     counters = {var.name for one in walk.find(body, n.For | Mapped) for var in walk.targets(one)}  # type: ignore[arg-type,var-annotated]
     in_maps, in_loops = _homes(body, Mapped)[1], _homes(body, n.For | Mapped)[1]  # type: ignore[arg-type]
     # DaCe gives all counters of one name the width of the first, and passes the host's to kernels.
-    kinds = {one.var.name: "wide" if used(one.start) - counters - set(symbols) else "" for one in walk.find(body, n.For)}
-    kinds |= {var.name: one.schedule * ("GPU" in one.schedule) for one in walk.find(body, Mapped) for var in one.targets}
+    kinds = {
+        one.var.name: "wide" if used(one.start) - counters - set(symbols) else ""
+        for one in walk.find(body, n.For)
+    }
+    kinds |= {
+        var.name: one.schedule * ("GPU" in one.schedule)
+        for one in walk.find(body, Mapped)
+        for var in one.targets
+    }
     indices = used([*walk.find(body, n.At), *((one.start, one.stop) for one in walk.find(body, n.For))])
     indices |= used([one.ranges for one in walk.find(body, Mapped)]) | counters | set(symbols)
     references = {one.target.name for one in walk.find(body, Point)}
@@ -106,10 +117,15 @@ def names(body: n.Block, arguments: list[str], symbols: list[str], variables: Va
     for name in dict.fromkeys([*arguments, *symbols, *in_maps]):
         wish = _spelt(variables.wish(name), name in arguments or name in symbols)
         unsafe = _UNSAFE | taken | set(_SYMPY.split() * (name in indices))
-        firsts = [wish + "_" * (wish in unsafe), *"ijkmpq" * (name in counters and len(wish) == 1 and name in variables.wishes)]
+        firsts = [
+            wish + "_" * (wish in unsafe),
+            *"ijkmpq" * (name in counters and len(wish) == 1 and name in variables.wishes),
+        ]
         options = itertools.chain(firsts, (f"{wish}{number}" for number in itertools.count(2)))
         chosen[name] = next(
-            option for option in options if option not in unsafe and all(can_share(name, one) for one in holders[option])
+            option
+            for option in options
+            if option not in unsafe and all(can_share(name, one) for one in holders[option])
         )
         holders[chosen[name]].append(name)
     return chosen

@@ -19,7 +19,12 @@ class ProgramPrinter(PlainPrinter):
     """`function` has been through all passes. `shapes` has the lengths of its parameters that are arrays."""
 
     def __init__(
-        self, program: n.Program, function: n.Function, shapes: dict[str, Sequence[n.Expr]], symbols: set[str], gpu: bool
+        self,
+        program: n.Program,
+        function: n.Function,
+        shapes: dict[str, Sequence[n.Expr]],
+        symbols: set[str],
+        gpu: bool,
     ) -> None:
         super().__init__(program)
         self.current, self.shapes, self.symbols, self.gpu = function, shapes, symbols, gpu
@@ -51,7 +56,9 @@ class ProgramPrinter(PlainPrinter):
         if not lengths:
             return [f"{name} = dace.define_local_scalar({type_name(dtype)})"]
         if self.gpu:
-            return [f"{name} = dace.define_local({tuple_of(lengths)}, {type_name(dtype)}, storage=GPU_MEMORY)"]
+            return [
+                f"{name} = dace.define_local({tuple_of(lengths)}, {type_name(dtype)}, storage=GPU_MEMORY)"
+            ]
         return [f"{name} = np.empty({tuple_of(lengths) if lengths[1:] else lengths[0]}, {self.dtype(dtype)})"]
 
     def print_Point(self, node: Point) -> list[str]:
@@ -97,7 +104,9 @@ class ProgramPrinter(PlainPrinter):
                 return [call("dace.libraries.blas.gemm", *names, target, alpha=1, beta=0)]
             case n.Matmul(left):
                 names = names if left.ndim == 2 else names[::-1]
-                return [call("dace.libraries.blas.gemv", *names, target, alpha=1, beta=0, trans=left.ndim == 1)]
+                return [
+                    call("dace.libraries.blas.gemv", *names, target, alpha=1, beta=0, trans=left.ndim == 1)
+                ]
             case n.Library(name):
                 return [f"{target}[:] = {call(f'np.{name}', *names)}"]
             case whole_arrays.Sorted():
@@ -112,7 +121,11 @@ class ProgramPrinter(PlainPrinter):
             filling = f"std::iota({out}, {out} + {count}, 0);"
             less = f"[=](auto i, auto j) {{ return less({keys}[i], {keys}[j]); }}"
         code = [f"auto less = {_LESS};", filling, f"std::stable_sort({out}, {out} + {count}, {less});"]
-        memlets = [f"{keys} << {self(node.array)}[:]", f"{count} << {self(node.length)}", f"{out} >> {target}[:]"]
+        memlets = [
+            f"{keys} << {self(node.array)}[:]",
+            f"{count} << {self(node.length)}",
+            f"{out} >> {target}[:]",
+        ]
         return [*memlets, '"""', *code, '"""']
 
     def print_For(self, node: n.For) -> list[str]:
@@ -130,7 +143,9 @@ class ProgramPrinter(PlainPrinter):
 
     def print_Mapped(self, node: Mapped) -> list[str]:
         ranges = ", ".join(f"{self.bound(start)}:{self.bound(stop)}" for start, stop in node.ranges)
-        schedule = {"GPU_Device": " @ GPU_THREADS", "CPU_Multicore": None if self.in_map else ""}.get(node.schedule)
+        schedule = {"GPU_Device": " @ GPU_THREADS", "CPU_Multicore": None if self.in_map else ""}.get(
+            node.schedule
+        )
         schedule = f" @ dace.ScheduleType.{node.schedule}" if schedule is None else schedule
         names = [counter.name for counter in node.targets]
         self.counters.update(names)

@@ -21,7 +21,9 @@ def is_simple(test: n.Expr) -> bool:
     """Whether DaCe copies a condition into C++ as it stands."""
     match test:
         case n.Map(op, args) if op in build.COMPARISONS:
-            return all(_is_name_or_number(arg) for arg in args) and any(isinstance(arg, n.Var) for arg in args)
+            return all(_is_name_or_number(arg) for arg in args) and any(
+                isinstance(arg, n.Var) for arg in args
+            )
         case n.Choose(first, second, n.Const(False)) | n.Choose(first, n.Const(True), second):
             return is_simple(first) and is_simple(second)
     return isinstance(test, n.Var)
@@ -43,7 +45,9 @@ class Steps:
         for statement in block:
             steps: list[n.Stmt] = []
             steps.append(self._statement(statement, steps))
-            new += [one if one.place.line else dataclasses.replace(one, place=statement.place) for one in steps]
+            new += [
+                one if one.place.line else dataclasses.replace(one, place=statement.place) for one in steps
+            ]
         return tuple(new)
 
     def _statement(self, one: n.Stmt, before: list[n.Stmt]) -> n.Stmt:
@@ -75,7 +79,9 @@ class Steps:
         value = self._respelt(value, before)
         if isinstance(value, n.Choose):
             yes, no = (dataclasses.replace(one, value=side) for side in (value.yes, value.no))
-            return self._statement(n.If(value.test, (yes,) * (value.yes != target), (no,) * (value.no != target)), before)
+            return self._statement(
+                n.If(value.test, (yes,) * (value.yes != target), (no,) * (value.no != target)), before
+            )
         value, target = self._value(value, before), self._value(target, before)
         if not is_plain(value):
             value = self._direct(value, before)
@@ -96,14 +102,23 @@ class Steps:
     def _respelt(self, expr: n.Expr, before: list[n.Stmt]) -> n.Expr:
         """Two common cases in fewer lines: a maximum that passes NaN on, and an index that may count from the end."""
         match expr:
-            case n.Map("maximum" | "minimum" as op, args) if expr.dtype.kind == "f" and not has_plain_form(expr):
-                a, b = (arg if isinstance(arg, n.Var | n.Const | n.Index) else self._held(arg, before) for arg in args)
+            case n.Map("maximum" | "minimum" as op, args) if expr.dtype.kind == "f" and not has_plain_form(
+                expr
+            ):
+                a, b = (
+                    arg if isinstance(arg, n.Var | n.Const | n.Index) else self._held(arg, before)
+                    for arg in args
+                )
                 beyond = build.ufunc("greater" if op == "maximum" else "less", b, a)
-                return n.Choose(build.ufunc("bitwise_or", beyond, build.ufunc("not_equal", b, b)), b, a, type=expr.type)
+                return n.Choose(
+                    build.ufunc("bitwise_or", beyond, build.ufunc("not_equal", b, b)), b, a, type=expr.type
+                )
             case n.Choose(n.Map("less", (n.Var() as index, n.Const(0))) as test, yes, no) if no == index:
                 leaves = {one: Size.of(Symbol(one.name)) for one in walk.find(yes, n.Var)}
                 if (size := formula(yes, leaves.get)) is not None and index in leaves:  # type: ignore[arg-type]
-                    shift = build.python("multiply", build.from_size(size - leaves[index]), build.cast(test, build.INT))
+                    shift = build.python(
+                        "multiply", build.from_size(size - leaves[index]), build.cast(test, build.INT)
+                    )
                     return build.ufunc("add", index, shift)
         return expr
 
@@ -135,11 +150,16 @@ class Steps:
 
     def _loop(self, loop: n.For, before: list[n.Stmt]) -> n.For:
         start, stop = self._bound(loop.start, loop, before), self._bound(loop.stop, loop, before)
-        large = any(not is_polynomial(one, self.symbolic) and isinstance(one, n.Const) for one in (loop.start, loop.step))
+        large = any(
+            not is_polynomial(one, self.symbolic) and isinstance(one, n.Const)
+            for one in (loop.start, loop.step)
+        )
         if isinstance(loop.step, n.Const) and not large:
             self.symbolic.add(loop.var.name)
             return dataclasses.replace(loop, start=start, stop=stop, step=build.const(int(loop.step.value)))
         step, counter = self._bound(loop.step, loop, before), self.variables.var("turn")
         back = build.python("floor_divide", build.python("subtract", start, stop), step)
         value = n.Assign(loop.var, build.python("add", start, build.python("multiply", counter, step)))
-        return self._loop(n.For(counter, ZERO, build.python("negative", back), ONE, (value, *loop.body)), before)
+        return self._loop(
+            n.For(counter, ZERO, build.python("negative", back), ONE, (value, *loop.body)), before
+        )

@@ -44,7 +44,9 @@ class Symbols:
     def __init__(self, function: n.Function, constants: dict[str, Any], variables: Variables) -> None:
         self.facts, self.variables = Facts(*function.requires), variables
         self.shapes = {param.name: param.shape for param in function.params}
-        self.shapes |= {name: tuple(map(Size.of, getattr(one, "shape", ()))) for name, one in constants.items()}
+        self.shapes |= {
+            name: tuple(map(Size.of, getattr(one, "shape", ()))) for name, one in constants.items()
+        }
         integers = [param for param in function.params if param.dtype.kind == "i" and not param.ndim]
         own = {param.name: param.type.value or Size.of(Symbol(param.name)) for param in integers}
         #: What each integer variable holds, if that is always the same.
@@ -74,7 +76,9 @@ class Symbols:
             is_sum = isinstance(node, n.Map) and node.op in (*POLYNOMIAL, "astype")
             if isinstance(node, n.Expr) and not is_sum and not isinstance(node, n.Const):
                 if (size := self.size(node)) is not None:
-                    return build.cast(build.retyped(self.expression(size), weak=node.type.weak), node.dtype, node.type.weak)
+                    return build.cast(
+                        build.retyped(self.expression(size), weak=node.type.weak), node.dtype, node.type.weak
+                    )
             return walk.map_parts(node, visit)
 
         return tidy.prune(walk.map_parts(function, visit), in_sizes=False)
@@ -153,7 +157,11 @@ class Symbols:
 
 def _total(node: Any) -> n.Expr | None:
     """A symbol is computed ahead of its statement, which may never run, so a division by zero must not raise."""
-    if isinstance(node, n.Map) and node.op in ("floor_divide", "remainder") and not isinstance(node.args[1], n.Const):
+    if (
+        isinstance(node, n.Map)
+        and node.op in ("floor_divide", "remainder")
+        and not isinstance(node.args[1], n.Const)
+    ):
         return n.Choose(node.args[1], node, build.const(0), type=node.type)
     return None
 

@@ -47,7 +47,9 @@ def split(function: n.Function, variables: Variables) -> n.Function:
         return names[web]
 
     def read(node: Any, reaching: _Reaching) -> Any:
-        return renamed(node, {name: name_of(name, min(reaching[name])) for name in used(node) & reaching.keys()})
+        return renamed(
+            node, {name: name_of(name, min(reaching[name])) for name in used(node) & reaching.keys()}
+        )
 
     def visit(old: n.Stmt) -> n.Stmt:
         own = {var.name: name_of(var.name, webs.numbers[id(old)]) for var in walk.targets(old)}
@@ -58,7 +60,9 @@ def split(function: n.Function, variables: Variables) -> n.Function:
             if own and hasattr(old, field)
         }
         changes |= {
-            field: tuple(map(visit, getattr(old, field))) for field in ("body", "orelse") if hasattr(old, field)
+            field: tuple(map(visit, getattr(old, field)))
+            for field in ("body", "orelse")
+            if hasattr(old, field)
         }
         return dataclasses.replace(new, **changes)
 
@@ -76,7 +80,9 @@ class _Webs(Groups):
         super().__init__()
         statements = list(walk.find(function.body, n.Stmt))
         self.numbers = {id(one): number for number, one in enumerate(statements, 1)}
-        self.assignments = [(var.name, self.numbers[id(one)]) for one in statements for var in walk.targets(one)]
+        self.assignments = [
+            (var.name, self.numbers[id(one)]) for one in statements for var in walk.targets(one)
+        ]
         self.reaching: dict[int, _Reaching] = {}
         self._exits: list[list[_Reaching]] = []
         self.at_end = self._block(function.body, {param.name: frozenset({0}) for param in function.params})
@@ -98,7 +104,10 @@ class _Webs(Groups):
                     before = None
                     while state != before:
                         self._exits.append([])
-                        before, state = state, _merged(state, self._block(body, state | own), *self._exits.pop())
+                        before, state = (
+                            state,
+                            _merged(state, self._block(body, state | own), *self._exits.pop()),
+                        )
                     if isinstance(statement, n.While):
                         self.reaching[key] = state
                 case n.Break() | n.Continue():

@@ -81,7 +81,10 @@ def _solving(result: n.Var, value: n.Expr, variables: Variables, gpu: bool) -> l
         return []
     a, b = map(dict(value.arguments).get, "ab")
     if gpu:  # DaCe's `inv` does not build there, and it tells cuSOLVER that there are as many right-hand sides as rows.
-        identity, inverse = variables.var("identity", like=a), variables.var("inverse", like=a) if b else result
+        identity, inverse = (
+            variables.var("identity", like=a),
+            variables.var("inverse", like=a) if b else result,
+        )
 
         def diagonal(at: Sequence[n.Expr]) -> n.Stmt:
             return n.Store(element(identity, *at), build.cast(build.python("equal", *at), a.dtype))
