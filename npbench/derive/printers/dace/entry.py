@@ -96,7 +96,7 @@ def _checked(node: Any) -> n.Expr | None:
 def _with_outputs(
     buffers: Buffers, count: int
 ) -> tuple[n.Function, dict[n.Var, tuple[n.Expr, ...]], list[n.Expr]]:
-    """The program writes its results to arrays that Python makes. Also gives those, and the results in terms of them."""
+    """The program writes its results to arrays that Python makes. Also gives those, and the results from them."""
     function, made, stores = buffers.function, {}, []
     lengths = iter(function.results[count:])
 

@@ -16,7 +16,11 @@ from npbench.derive.printers.python import call, indented
 #: The function that gives the build, set up for the symbols' values. Nothing else that a call runs uses DaCe.
 LOADER = "_compiled_for"
 RESERVED = frozenset(
-    f"dace cupy functools os warnings auto_optimize program tuned FLAGS GPU_MEMORY GPU_THREADS {FAILURE} {LOADER}".split()
+    [
+        FAILURE,
+        LOADER,
+        *"dace cupy functools os warnings auto_optimize program tuned FLAGS GPU_MEMORY GPU_THREADS".split(),
+    ]
 )
 
 _FLAGS = """\

@@ -24,15 +24,16 @@ _CPP = """
 """
 # DaCe has SymPy read the text of shapes and indices, where these would be SymPy's own objects.
 _SYMPY = """
-    all andre any apart bell bin binomial capture cancel catalan chr collect comp compose content cot deg degree denom det
-    diag diff dir div divisors erf euler evaluate expand eye factor factorial ff fft fibonacci field flatten format frac
-    fraction group harmonic hash hex id im input intervals iter jn lcm len lex li limit ln lucas maximum minimum next
-    numer oct ones oo open ord ordered partition per pi plot poly pow prem prime prod product quo rad re reduced rem
-    reshape residue rf ring roots round sec sequence series shape sieve sift sign solve sorted subsets sum symbols take
-    tensor test trace transpose use vars yn zeros zoo CC E1 EX FF FU GF Id LC LM LT Li QQ RR Si ZZ Ci Ei Range Set Sum
+    all andre any apart bell bin binomial capture cancel catalan chr collect comp compose content cot deg degree denom
+    det diag diff dir div divisors erf euler evaluate expand eye factor factorial ff fft fibonacci field flatten format
+    frac fraction group harmonic hash hex id im input intervals iter jn lcm len lex li limit ln lucas maximum minimum
+    next numer oct ones oo open ord ordered partition per pi plot poly pow prem prime prod product quo rad re reduced
+    rem reshape residue rf ring roots round sec sequence series shape sieve sift sign solve sorted subsets sum symbols
+    take tensor test trace transpose use vars yn zeros zoo CC E1 EX FF FU GF Id LC LM LT Li QQ RR Si ZZ Ci Ei
+    Range Set Sum
 """
 _UNSAFE = {*_CPP.split(), *FUNCTIONS, *keyword.kwlist, "math", "np", "numpy"}
-# DaCe names what it computes in passing, as in `a_times_b`, `sqrt_x` or `total_0`, and takes a variable of that name for it.
+# DaCe names what it computes in passing, as in `a_times_b` or `total_0`, and takes a variable of that name for it.
 _OPERATIONS = "index|slice|plus|minus|times|div|floordiv|mod|pow|[lr]shift|bit(?:or|xor|and)"
 _CALLS = "|".join(
     [*FUNCTIONS, r"neg|pos|not|inv|arc\w+|square|conjugate|is\w+|PyMod|bool|(?:u?int|float|complex)\d+"]
