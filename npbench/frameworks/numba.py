@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 
 from npbench.derive import source
-from npbench.errors import Unavailable, UsageError
+from npbench.derive.program import locate
+from npbench.errors import Unavailable, Unsupported, UsageError
 from npbench.frameworks import build_cache
 from npbench.frameworks.base import Framework
 from npbench.frameworks.build_keys import Builder
@@ -96,27 +97,22 @@ class NumbaFramework(Framework):
             raise UsageError(f"{Path(variant.path).name} compiles nothing with Numba; add @numba.njit")
         return kernel
 
-    def derive(self, bench: Benchmark, name: str, data: dict[str, Any]) -> Kernel:
-        from npbench.derive.numba.derive import derive
+    def port_text(self, bench: Benchmark, name: str, data: dict[str, Any]) -> str:
+        from npbench.derive.printers.numba import port  # Late: a trial only loads the file.
 
-        arguments = _arguments(bench, data)
-        port = derive(bench.reference(), arguments, parallel=name == "parallel")
-        with port.explaining():
-            texts = [Path(module.__file__).read_bytes() for module in self._sources(port.module)]
-            self._compile(port.kernel, port.module, arguments, texts)
-        return port.kernel
+        return port(bench, data, parallel=name == "parallel")
 
     def decorate(self, bench: Benchmark, data: dict[str, Any]) -> Kernel:
-        from npbench.derive.numba.derive import Port
-
         program = source.read(bench.reference())
         for function in program.functions.values():  # Compiled code can call no other.
             function.decorator_list = [ast.Name("njit", ast.Load())]
         module = program.materialise("from numba import njit")
-        port = Port(module, getattr(module, program.entry))
-        with port.explaining():
-            self._compile(port.kernel, module, _arguments(bench, data), program.digest())
-        return port.kernel
+        kernel = getattr(module, program.entry)
+        try:
+            self._compile(kernel, module, _arguments(bench, data), program.digest())
+        except self._numba.core.errors.NumbaError as error:
+            raise _refusal(error, str(module.__file__)) from error
+        return kernel
 
     def _compile(self, kernel: Any, module: Any, arguments: dict[str, Any], sources: object) -> Path:
         """Compile `kernel` for copies of `arguments`, or load it from the cache, in the folder that is returned.
@@ -180,6 +176,15 @@ class NumbaFramework(Framework):
                 if getattr(value, "__file__", None) and value not in found:
                     found.append(value)
         return found
+
+
+def _refusal(error: Exception, path: str) -> Unsupported:
+    """Numba's page of errors as one line about the user's source."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    lines = [line.strip(" >") for line in text.splitlines() if not line.startswith("Failed in")]
+    cause = "Numba cannot compile this: " + " ".join(" ".join(filter(None, lines[:4])).split())[:200]
+    places = re.findall(re.escape(path.rpartition("/")[2]) + r'(?:", line | \()(\d+)', text)
+    return Unsupported(places and locate(path, int(places[0]), cause) or cause)
 
 
 def _uses_numba(module: Any) -> bool:

@@ -32,6 +32,7 @@ def benchmark(tmp_path, **files):
     for name, text in files.items():
         (folder / f"{name}.py").write_text("import numba\nimport numpy as np\n" + textwrap.dedent(text))
     info = {"relative_path": folder.name, "module_name": "k", "func_name": "kernel", "input_args": ["x"]}
+    info["output_args"] = []
     return Benchmark.from_spec(BenchmarkSpec("k", "test", str(folder.parent), info))
 
 

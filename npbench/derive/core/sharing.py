@@ -130,6 +130,7 @@ class Liveness:
         self._in_sizes = in_sizes
         self._after: dict[int, set[str]] = {}
         self._before: dict[int, set[str]] = {}
+        self._heads: dict[int, set[str]] = {}
         self._uses: dict[int, set[str]] = {}
         self._loops: list[tuple[set[str], set[str]]] = []  # what is live after a break, and after a continue
         self.at_entry = self._block(function.body, walk.mentions(function.results, in_sizes))
@@ -159,11 +160,14 @@ class Liveness:
                 return self._block(body, live) | self._block(orelse, live) | uses
             case n.For(body=body) | n.While(body=body):
                 head = live | uses if isinstance(statement, n.While) else live
+                # To start afresh in each round of the loops around it would take time exponential in their depth.
+                head = head | self._heads.get(id(statement), set())
                 while True:
                     self._loops.append((live, head))
                     more = head | (self._block(body, head) - own)
                     self._loops.pop()
                     if more == head:
+                        self._heads[id(statement)] = head
                         return head | uses
                     head = more
             case n.Break() | n.Continue():

@@ -15,7 +15,7 @@ from npbench.derive.lowerings.loops.nodes import Accumulate, Independent, Option
 from npbench.derive.lowerings.loops.reductions import neutral
 from npbench.derive.printers.port_file import IMPORTS
 from npbench.derive.printers.python import call
-from npbench.derive.printers.scalar import ScalarPrinter, refuse_odd_dtypes
+from npbench.derive.printers.scalar import ScalarPrinter, inlined_temporaries, refuse_odd_dtypes, widened
 from npbench.derive.reader.entry import read_benchmark
 from npbench.derive.reader.target import Target
 from npbench.suites.benchmark import Benchmark
@@ -52,7 +52,7 @@ def port(bench: Benchmark, data: dict[str, Any], parallel: bool) -> str:
 def text_of(program: n.Program, arguments: Mapping[str, Any], parallel: bool) -> str:
     refuse_odd_dtypes(program, "Numba")
     options = Options(views=True, negative_indices=True, copies=True, threads=parallel)
-    return NumbaPrinter(lower(program, arguments, options)).text()
+    return NumbaPrinter(inlined_temporaries(lower(program, arguments, options))).text()
 
 
 class NumbaPrinter(ScalarPrinter):
@@ -66,7 +66,7 @@ class NumbaPrinter(ScalarPrinter):
         super().__init__(program)
         #: The loop that is being printed, if it has no other inside it.
         self.innermost: n.For | None = None
-        self.names = walk.Names()
+        self.names, self.part = walk.Names(), ""
 
     def text(self) -> str:
         used = ["njit"]
@@ -82,6 +82,7 @@ class NumbaPrinter(ScalarPrinter):
 
     def function(self, function: n.Function) -> list[str]:
         self.names = walk.Names.within(function, self.program)
+        self.part = self.names.new("part", "share")
         return super().function(function)
 
     def is_exact(self, node: n.Map) -> bool:
@@ -123,7 +124,14 @@ class NumbaPrinter(ScalarPrinter):
         )
 
     def print_Reshape(self, node: n.Reshape) -> str:
-        return call(f"{self.atom(node.array)}.reshape", *map(self, node.lengths))
+        """Numba reshapes only what is contiguous, and another call's argument may not be."""
+        root, text = walk.root(node), self.atom(node.array)
+        values = [one.value for one in walk.find(self.current, n.Assign) if one.target == root]
+        if root in self.current.params or any(
+            isinstance(value, (n.Var, n.Invoke, *n.VIEWS)) for value in values
+        ):
+            text = call("np.ascontiguousarray", text)
+        return call(f"{text}.reshape", *map(self, node.lengths))
 
     def print_Sort(self, node: n.Sort) -> str:
         return (
@@ -162,7 +170,7 @@ class NumbaPrinter(ScalarPrinter):
             return self.print_For(node)
         if node.reductions:
             return self.block(self._in_parts(node))
-        if _only_indexes(node):
+        if _may_be_unsigned(node):
             header, *body = self.print_For(node)
             return [header.replace(" in range(", " in prange(", 1), *body]
         # The counter of a `prange` is unsigned, and would spoil arithmetic with signed numbers.
@@ -175,7 +183,7 @@ class NumbaPrinter(ScalarPrinter):
 
     def _in_parts(self, loop: Independent) -> n.Block:
         """Numba's own reductions know nothing of NaN, and do not vectorise."""
-        part = build.integer(self.names.new("part"), ZERO)
+        part = build.integer(self.part, ZERO)
         assert part.type.value is not None
         trips = build.python("subtract", loop.stop, loop.start)
         start, stop = [
@@ -207,17 +215,11 @@ class NumbaPrinter(ScalarPrinter):
         )
 
 
-def _only_indexes(loop: n.For) -> bool:
-    """Whether its counter serves only as an index, by itself or with a constant added."""
-
-    def is_plain(index: n.Expr) -> bool:
-        if (
-            isinstance(index, n.Map)
-            and index.op in ("add", "subtract")
-            and isinstance(index.args[1], n.Const)
-        ):
-            return index.args[0] == loop.var
-        return index == loop.var
-
-    plain = sum(is_plain(item.index) for item in walk.find(loop.body, n.At))
-    return plain == sum(var == loop.var for var in walk.find(loop.body, n.Var))
+def _may_be_unsigned(loop: n.For) -> bool:
+    """Whether its counter is only ever an index, or meets a signed integer, which makes the result signed."""
+    harmless = sum(item.index == loop.var for item in walk.find(loop.body, n.At))
+    for node in walk.find(loop.body, n.Map):
+        mixes = node.op in ("add", "subtract", "multiply") and node.dtype == build.INT
+        signed = all(widened(arg) is None for arg in node.args)
+        harmless += node.args.count(loop.var) == 1 and (node.op == "astype" or (mixes and signed))
+    return harmless == sum(var == loop.var for var in walk.find(loop.body, n.Var))

@@ -5,7 +5,7 @@ Pythran's own command could compile neither `drop_in` nor the file's choice of f
 
 import dataclasses
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,9 @@ from npbench.derive.lowerings.loops.entry import lower
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent, Options
 from npbench.derive.printers import constants, port_file, pythran_support
 from npbench.derive.printers.python import call, infix
-from npbench.derive.printers.scalar import ScalarPrinter, refuse_odd_dtypes, widened
-from npbench.derive.reader.entry import read_benchmark
+from npbench.derive.printers.scalar import ScalarPrinter, inlined_temporaries, refuse_odd_dtypes, widened
 from npbench.derive.reader.target import Target
 from npbench.errors import Unsupported
-from npbench.suites.benchmark import Benchmark
 
 #: The line that ends what Pythran compiles, and the function that has it compiled.
 END = "# Pythran compiles what is above this line."
@@ -39,7 +37,7 @@ FLAGS = [
     "-D__FAST_MATH__",  # Only makes glibc offer its vectorised exp, sin and so on.
 ]
 # Pythran's other passes move and drop statements without seeing every write through a second name.
-PASSES = ["pythran.transformations.FalsePolymorphism"]
+PASSES = ["pythran.optimizations.Square"]
 
 
 def {BUILDER}():
@@ -66,22 +64,19 @@ _WIDEST = {"i": build.INT, "u": build.INT, "f": build.FLOAT}
 _CHOICES = ("maximum", "minimum", "max", "min", "fmax", "fmin")
 
 
-def port(bench: Benchmark, data: dict[str, Any]) -> str:
+def port(read: Callable[[Target], n.Program], arguments: Mapping[str, Any]) -> str:
+    """`read` reads the reference, and `arguments` are the example."""
     try:
-        return text_of(read_benchmark(bench, data, target()), data)
+        return _text(read(Target(reserved=_RESERVED)), arguments)
     except Unsupported:  # A helper may return a view, which needs none once the helper is written out.
-        return text_of(read_benchmark(bench, data, target(keeps_helpers=False)), data)
+        return _text(read(Target(reserved=_RESERVED, keeps_helpers=False)), arguments)
 
 
-def target(keeps_helpers: bool = True) -> Target:
-    return Target(reserved=_RESERVED, keeps_helpers=keeps_helpers)
-
-
-def text_of(program: n.Program, arguments: Mapping[str, Any]) -> str:
+def _text(program: n.Program, arguments: Mapping[str, Any]) -> str:
     refuse_odd_dtypes(program, "Pythran")
-    return PythranPrinter(
-        _passing_constants(lower(program, arguments, Options(negative_indices=True)))
-    ).text()
+    # Pythran renames a variable that is used again for another value, but not in an OpenMP directive.
+    lowered = lower(program, arguments, Options(negative_indices=True, own_sums=True))
+    return PythranPrinter(_passing_constants(inlined_temporaries(lowered))).text()
 
 
 def export_type(dtype: np.dtype[Any], ndim: int, weak: bool) -> str:
@@ -223,8 +218,6 @@ class PythranPrinter(ScalarPrinter):
         return self.supporting("matmul", self(node.left), self(node.right))
 
     def print_Sort(self, node: n.Sort) -> str:
-        if node.array.dtype.kind == "c":
-            raise self.place.refusal("Pythran cannot sort complex numbers; sort by their parts or sizes")
         if node.indices or node.dtype.kind == "f":
             return self.supporting("argsort" if node.indices else "sort", self(node.array))
         return call("np.sort", self(node.array))

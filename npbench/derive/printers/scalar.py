@@ -3,20 +3,23 @@
 The text of an expression has exactly its dtype. Only what `loosely` gives may be a wider integer.
 """
 
+import dataclasses
 from typing import Any
 
 import numpy as np
 
-from npbench.derive.core import build, walk
+from npbench.derive.core import build, tidy, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.lowerings.loops.dependence import elements
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent
 from npbench.derive.printers.port_file import PortPrinter
-from npbench.derive.printers.python import ATOM, NOT, UNARY, Code, call, infix, within
+from npbench.derive.printers.python import ATOM, NOT, OR, UNARY, Code, call, infix, within
 
 WIDE = (build.BOOL, build.INT, build.FLOAT, build.COMPLEX)
 # The low bits of their result depend on the low bits of their operands alone.
 _MODULAR = ("add", "subtract", "multiply", "negative", "invert", "bitwise_and", "bitwise_or", "bitwise_xor")
 _PROMOTING = ("add", "subtract", "multiply", "divide", *build.COMPARISONS)
+_ORDERING = ("less", "less_equal", "greater", "greater_equal", "minimum", "maximum", "fmin", "fmax")
 _LOGICAL = {"logical_and": "&", "logical_or": "|", "logical_xor": "^"}
 _SUPPORT = {
     "left_shift": '''\
@@ -32,12 +35,29 @@ def _right_shift(value, count):
 
 def refuse_odd_dtypes(program: n.Program, title: str) -> None:
     for function in program.functions:
-        parts: list[tuple[n.Place, Any]] = [(function.place, (function.params, function.results))]
+        parts: list[tuple[n.Place, Any]] = [(function.place, function.params)]
         parts += [(one.place, walk.own_parts(one)) for one in walk.find(function.body, n.Stmt)]
+        parts += [(function.end, function.results)]
         for place, part in parts:
             for expr in walk.find(part, n.Expr):
+                if isinstance(expr, n.Map) and expr.dtypes[0].kind == "c" and expr.op in _ORDERING:
+                    raise place.refusal(f"{title} cannot order complex numbers; compare their parts or sizes")
                 if expr.dtype.char in "egG":
                     raise place.refusal(f"{title} has no {expr.dtype}; use float32 or float64")
+
+
+def inlined_temporaries(program: n.Program) -> n.Program:
+    """With calls, products and views written where they are used, if that is once."""
+
+    def inlined(function: n.Function) -> n.Function:
+        values = {one.target.name: one.value for one in walk.find(function.body, n.Assign)}
+        indexed = {one.array.name for one in elements(function.body) if isinstance(one.array, n.Var)}
+        names = {
+            name for name in function.temporaries - indexed if not isinstance(values.get(name), n.Allocate)
+        }
+        return tidy.forward(dataclasses.replace(function, temporaries=frozenset(names)), in_sizes=False)
+
+    return tidy.each_function(program, inlined)
 
 
 def widened(expr: n.Expr) -> n.Expr | None:
@@ -53,6 +73,13 @@ class ScalarPrinter(PortPrinter):
     #: The text of a function `_name` for each ufunc that the framework gets wrong.
     replacements = _SUPPORT
 
+    def print_Choose(self, node: n.Choose) -> str:
+        if (node.yes, node.no) == (build.const(True), build.const(False)):
+            return self(node.test)
+        if node.yes == build.const(True):
+            return Code.at(OR, f"{within(NOT, self(node.test))} or {within(NOT, self(node.no))}")
+        return super().print_Choose(node)
+
     def supporting(self, name: str, *args: str) -> str:
         """A call of one of `replacements`, which is added to the file."""
         self.support[name] = self.replacements[name]
@@ -64,7 +91,8 @@ class ScalarPrinter(PortPrinter):
     def print_Const(self, node: n.Const) -> str:
         if node.name:
             return node.name
-        text = self.number(np.asarray(node.value).item())
+        shortest = float(str(node.value)) if node.dtype == np.float32 else np.asarray(node.value).item()
+        text = self.number(shortest)
         return text if node.dtype in WIDE else call(self.dtype(node.dtype), text)
 
     def cast(self, value: n.Expr, to: n.Type) -> str:
@@ -110,6 +138,13 @@ class ScalarPrinter(PortPrinter):
     def operation(self, node: n.Map, args: list[str]) -> str:
         op, last = node.op, node.args[-1]
         known: Any = last.value if isinstance(last, n.Const) else None
+        if (
+            op in _LOGICAL or op.startswith("bitwise") or op.endswith("shift")
+        ):  # Few know how tightly these bind.
+            args = [
+                text if isinstance(arg, n.Map) and arg.op == op else within(UNARY, text)
+                for arg, text in zip(node.args, args, strict=True)
+            ]
         if op in _LOGICAL:
             return infix(_LOGICAL[op], *args)
         if op == "logical_not":
@@ -131,16 +166,26 @@ class ScalarPrinter(PortPrinter):
 
     def print_Store(self, node: n.Store) -> list[str]:
         """To store a number converts it."""
-        value, target = node.value, self(node.target)
-        text = self.loosely(value)
-        if (inner := widened(value)) is not None:
-            text = self(inner)
-        if update := build.update_of(node.target, value):
-            assert isinstance(value, n.Map)
+        inner = widened(node.value)
+        return self.assignment(
+            node.target, node.value, self.loosely(node.value) if inner is None else self(inner)
+        )
+
+    def print_Assign(self, node: n.Assign) -> list[str]:
+        return self.assignment(node.target, node.value, self(node.value))
+
+    def assignment(self, target: n.Expr, value: n.Expr, text: str) -> list[str]:
+        left = self(target)
+        if isinstance(value, n.Map) and (update := build.update_of(target, value)):
             symbol, other = build.OPERATORS[update[0]][0], self.operands(value)[1]
-            if text == infix(symbol, target, other):
-                return [f"{target} {symbol}= {other}"]
-        return [f"{target} = {text}"]
+            if text == infix(symbol, left, other):
+                return [f"{left} {symbol}= {other}"]
+        return [f"{left} = {text}"]
+
+    def print_Check(self, node: n.Check) -> list[str]:
+        message = f"this port assumes that the lengths of the arrays in line {node.place.line} of the original agree"
+        test = build.python("not_equal", node.left, node.right)
+        return self.block((n.If(test, (n.Raise("ValueError", message),)),))
 
     def print_Independent(self, node: Independent) -> list[str]:
         return self.print_For(node)

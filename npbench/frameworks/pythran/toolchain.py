@@ -30,18 +30,22 @@ INSTALL = "pip install '.[pythran]' in the clone"
 _INSTALL_BLAS = "on Debian: apt install libopenblas-dev"
 
 _OPTIMISATION = ("-O2", "-ftree-vectorize", "-march=native", "-fno-math-errno", "-DUSE_XSIMD", "-DNDEBUG")
+_OURS = (*_OPTIMISATION, "-fwrapv")  # NumPy's integers wrap around.
+# What Pythran and Python's build tools pass for any module.
 _FLAGS = (
-    *_OPTIMISATION,
-    *("-std=c++17", "-fPIC", "-fvisibility=hidden", "-w", "-DENABLE_PYTHON_MODULE"),
-    "-fwrapv",  # NumPy's integers wrap around.
+    "-std=c++17",
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-w",
+    "-fno-math-errno",
+    "-DNDEBUG",
+    "-DENABLE_PYTHON_MODULE",
 )
-# The others move, merge or drop statements, and do not see every write through a second name.
-_DERIVED_PASSES = ["pythran.transformations.FalsePolymorphism", f"{__package__}.passes.NoOverlap"]
 # What nearly every derived port includes.
 _COMMON_HEADERS = (
-    "builtins/getattr builtins/range builtins/tuple numpy/array numpy/asarray numpy/empty numpy/float64 "
-    "numpy/sum numpy/zeros operator_/add operator_/div operator_/mul operator_/sub types/float64 "
-    "types/ndarray types/slice"
+    "builtins/getattr builtins/range builtins/tuple numpy/empty numpy/float64 numpy/int64 numpy/square "
+    "numpy/zeros operator_/add operator_/div operator_/iadd operator_/mul operator_/sub types/float64 "
+    "types/ndarray"
 ).split()
 
 
@@ -81,8 +85,7 @@ class Toolchain:
 
     @functools.cached_property
     def key(self) -> object:
-        own = [Path(__file__).with_name(name).read_bytes() for name in ("toolchain.py", "passes.py")]
-        return self.builder.key, self.identity, self.blas, own
+        return self.builder.key, self.identity, self.blas, Path(__file__).read_bytes()
 
     def settings(self) -> dict[str, Any]:
         settings = {"compiler": self.identity, "flags": " ".join(_OPTIMISATION), "blas": self.blas or "none"}
@@ -93,14 +96,17 @@ class Toolchain:
     def build_written(self, text: str, path: Path, openmp: bool) -> ModuleType:
         """Compile a file as Pythran's own command would, which looks for every import from the file's folder."""
         sources = source_texts.texts([path], path.parent, anchor=path)
-        return self._build(text, sources, lambda: ["-fopenmp"] * openmp, module_dir=str(path.parent))
+        return self._build(
+            text, sources, lambda: [*_OURS, *["-fopenmp"] * openmp], module_dir=str(path.parent)
+        )
 
     def build_unedited(self, text: str) -> ModuleType:
         """With Pythran's own optimisations."""
-        return self._build(text, "unedited", self._precompiled)
+        return self._build(text, "unedited", lambda: self._precompiled(_OURS))
 
-    def build_derived(self, text: str) -> ModuleType:
-        return self._build(text, "derived", self._precompiled, optimizations=_DERIVED_PASSES)
+    def build_tuned(self, text: str, flags: Sequence[str], passes: list[str]) -> ModuleType:
+        """With the flags and passes that a file asks for."""
+        return self._build(text, (flags, passes), lambda: self._precompiled(flags), optimizations=passes)
 
     def _build(self, text: str, key: object, flags: Callable[[], list[str]], **options: Any) -> ModuleType:
         name = f"npbench_pythran_{cache.digest(self.key, text, key)}"
@@ -126,9 +132,9 @@ class Toolchain:
             link += ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-s"]
             self._compile(code, *flags(), "-shared", str(source), "-o", str(draft), *link)
 
-    def _precompiled(self) -> list[str]:
-        """Flags that spare each build the parsing of Pythran's core headers."""
-        with build_cache.folder("pythran", self.key, compiled=False) as folder:
+    def _precompiled(self, flags: Sequence[str]) -> list[str]:
+        """`flags`, and those that spare each build the parsing of Pythran's core headers."""
+        with build_cache.folder("pythran", self.key, flags, compiled=False) as folder:
             header = folder / "common.hpp"
             compiled = header.with_suffix(".hpp.pch" if "clang" in self.identity else ".hpp.gch")
             if not compiled.is_file():
@@ -137,10 +143,10 @@ class Toolchain:
                 header.write_text("".join(f"#include <pythonic/{name}.hpp>\n" for name in names))
                 try:
                     with files.replacing(compiled) as draft:
-                        self._compile("", "-x", "c++-header", str(header), "-o", str(draft))
+                        self._compile("", *flags, "-x", "c++-header", str(header), "-o", str(draft))
                 except BuildError as error:
                     raise Unavailable(f"{self.identity} cannot build Pythran's headers: {error}") from error
-        return ["-include", str(header)]
+        return [*flags, "-include", str(header)]
 
     @functools.cached_property
     def _includes(self) -> list[str]:
@@ -180,7 +186,6 @@ def _generate(name: str, text: str, options: dict[str, Any]) -> str:
     """The C++ for a module, with marks that lead from its statements back to the lines of `text`."""
     logging.getLogger("pythran").setLevel(logging.ERROR)
     pythran = require("pythran", INSTALL)
-    importlib.import_module(f"{__package__}.passes")  # Pythran looks passes up as attributes.
     pythran.config.cfg["backend"].update(annotate="true", annotation_kind="lineno")
     try:
         module, _ = pythran.generate_cxx(name, text, pythran.spec.spec_parser(text), **options)

@@ -1,5 +1,6 @@
 """Whether two iterations of a loop, or two statements, may touch the same memory."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ from npbench.derive.core import walk
 from npbench.derive.core.facts import Facts
 from npbench.derive.core.sharing import Lookup, Sharing, written
 from npbench.derive.core.sizes import Size, Symbol
-from npbench.derive.lowerings.loops.drafts import Replacement
+from npbench.derive.lowerings.loops.drafts import Formula, Replacement, uses
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,16 @@ def elements(node: Any) -> list[n.Index]:
 
 def positions(element: n.Index) -> tuple[Size | None, ...]:
     return tuple(item.position for item in element.items if isinstance(item, n.At))
+
+
+def only_indexed(body: n.Block) -> dict[str, int]:
+    """The arrays that are mentioned once but for their elements, and how often those are."""
+    mentions = Counter[str]()
+    for node in walk.everything(body):
+        if isinstance(node, n.Var | n.Dim | Formula):
+            mentions.update(uses(node))
+    indexed = Counter(one.array.name for one in elements(body) if isinstance(one.array, n.Var))
+    return {name: count for name, count in indexed.items() if mentions[name] == count + 1}
 
 
 def shared_memory(function: n.Function, lookup: Lookup) -> dict[str, set[str]]:

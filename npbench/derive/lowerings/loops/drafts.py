@@ -166,3 +166,14 @@ class Replacement:
         if (kind := self.type(node.type)) is not node.type:
             changes["type"] = kind
         return dataclasses.replace(node, **changes) if changes else None
+
+
+def divides(size: Size) -> bool:
+    """Whether it divides by what may be zero."""
+    return any(
+        (atom.op in ("floor_divide", "remainder") and not atom.right.is_constant)
+        or divides(atom.left)
+        or divides(atom.right)
+        for atom in size.atoms()
+        if isinstance(atom, Apply)
+    )

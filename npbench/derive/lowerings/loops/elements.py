@@ -13,7 +13,7 @@ from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Facts
 from npbench.derive.core.sizes import ONE, ZERO, Size, Symbol
 from npbench.derive.lowerings.loops import dependence, layout
-from npbench.derive.lowerings.loops.drafts import Axis, Drafts, Replacement, at, formula, stem
+from npbench.derive.lowerings.loops.drafts import HINTED, Axis, Drafts, Replacement, at, formula, stem
 from npbench.derive.lowerings.loops.example import Example
 from npbench.derive.lowerings.loops.nodes import Options
 
@@ -31,14 +31,16 @@ def convert(value: n.Expr, dtype: np.dtype[Any]) -> n.Expr:
     """A scalar in this dtype, as `astype` would give it."""
     if value.dtype == dtype:
         return value
-    if dtype == build.BOOL:
+    if dtype == build.BOOL and not isinstance(value, n.Const):
         return operation("not_equal", value, number(0, value.dtype))
+    if dtype == build.BOOL and isinstance(value, n.Const):
+        return build.const(bool(value.value))
     if value.dtype.kind == "c" and dtype.kind != "c":
         return convert(build.ufunc("real", value), dtype)
     if isinstance(value, n.Const) and not value.name and np.isfinite(value.value):
         with np.errstate(all="ignore"):
             return number(np.asarray(value.value).astype(dtype), dtype)
-    return build.cast(value, dtype, weak=dtype in _PYTHONS)
+    return build.cast(value, dtype, weak=dtype in _PYTHONS and value.dtype != np.uint64)
 
 
 def number(value: Any, dtype: np.dtype[Any]) -> n.Expr:
@@ -212,17 +214,18 @@ class Writer:
         return found
 
     def _regrouped(self, index: Sequence[n.At], before: Sequence[Size], after: Sequence[Size]) -> list[n.At]:
-        groups = layout.regrouping(before, after, self.facts)
         found = [at(ZERO)] * len(before)
-        for old, new in groups.pairs:
-            found[old] = index[new]
-        flat, stride = ZERO, ONE
-        for axis in groups.new:
-            flat = flat * after[axis] + self.position(index[axis], after[axis])
-        for axis in reversed(groups.old):
-            part = flat if stride == 1 else flat // stride
-            found[axis] = at(part if axis == groups.old[0] else sizes.apply("remainder", part, before[axis]))
-            stride *= before[axis]
+        for old, new in layout.regrouping(before, after, self.facts):
+            if len(old) == len(new) == 1:
+                found[old[0]] = index[new[0]]
+                continue
+            flat, stride = ZERO, ONE
+            for axis in new:
+                flat = flat * after[axis] + self.position(index[axis], after[axis])
+            for axis in reversed(old):
+                part = flat if stride == 1 else flat // stride
+                found[axis] = at(part if axis == old[0] else sizes.apply("remainder", part, before[axis]))
+                stride *= before[axis]
         return found
 
 
@@ -245,4 +248,4 @@ def assignment(target: n.Expr, value: n.Expr) -> n.Stmt:
 def hint_for(expr: n.Expr, otherwise: str) -> str:
     """A name for a variable that holds a piece of an array."""
     root = walk.root(expr)
-    return otherwise if root is None else f"{stem(root.name)}_{otherwise}"
+    return otherwise if root is None or HINTED in root.name else f"{stem(root.name)}_{otherwise}"

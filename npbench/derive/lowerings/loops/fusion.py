@@ -1,18 +1,17 @@
 """Merging the loop that fills an array with the loop that reads it, and shrinking the array to what is then needed."""
 
 import dataclasses
-from collections import Counter
 from typing import Any
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
-from npbench.derive.lowerings.loops.dependence import Dependence, elements, positions
+from npbench.derive.lowerings.loops.dependence import Dependence, elements, only_indexed, positions
 from npbench.derive.lowerings.loops.drafts import (
     HINTED,
     Axis,
     Buffer,
-    Formula,
     Replacement,
+    jumps,
     uses,
     with_blocks,
 )
@@ -21,38 +20,32 @@ from npbench.derive.lowerings.loops.drafts import (
 _REACH = 12
 
 
-def fused(block: n.Block, dependence: Dependence) -> n.Block:
-    statements = list(block)
-    position = len(statements) - 1
-    while position > 0:
-        if not (isinstance(statements[position], Axis) and _merge_into(statements, position, dependence)):
-            position -= 1
+def fused(block: n.Block, dependence: Dependence, buffers: set[str]) -> n.Block:
+    """`buffers` has the arrays that may shrink if all their loops become one."""
+    statements: list[n.Stmt] = []
+    for statement in block:
+        statements.append(statement)
+        while _merge_into_last(statements, dependence, buffers):
+            pass
+    return tuple(with_blocks(one, lambda inner: fused(inner, dependence, buffers)) for one in statements)
+
+
+def _merge_into_last(statements: list[n.Stmt], dependence: Dependence, buffers: set[str]) -> bool:
+    """Move an earlier loop down into the last one, if there is one that can be."""
+    if not isinstance(later := statements[-1], Axis):
+        return False
+    wanted = {one.name for one in dependence.accesses([later])}
+    for start in reversed(range(len(statements) - 1)[-_REACH:]):
+        earlier, between = statements[start], statements[start + 1 : -1]
+        shared = (one for one in dependence.accesses([earlier]) if one.name in wanted)
+        if not isinstance(earlier, Axis) or not any(one.writes or one.name in buffers for one in shared):
             continue
-        position = next(k for k, one in enumerate(statements) if isinstance(one, _Merged))
-        statements[position] = statements[position].loop  # type: ignore[attr-defined]
-    return tuple(with_blocks(one, lambda inner: fused(inner, dependence)) for one in statements)
-
-
-@dataclasses.dataclass(frozen=True)
-class _Merged(n.Stmt):
-    loop: Axis
-
-
-def _merge_into(statements: list[n.Stmt], position: int, dependence: Dependence) -> bool:
-    """Move an earlier loop down into the one at `position`, if there is one that can be."""
-    later = statements[position]
-    assert isinstance(later, Axis)
-    for start in reversed(range(max(position - _REACH, 0), position)):
-        earlier, between = statements[start], statements[start + 1 : position]
-        if not isinstance(earlier, Axis) or not _may_pass(earlier, between, dependence):
-            continue
-        if (body := _aligned(earlier, later, dependence)) is not None:
+        if _may_pass(earlier, between, dependence) and (body := _aligned(earlier, later, dependence)):
             # The comments on the later statement stay with it.
             own = max((k + 1 for k, one in enumerate(between) if not _is_preparation(one)), default=0)
             comments = [one for one in between[own:] if isinstance(one, n.Comment)]
             rest = between[:own] + [one for one in between[own:] if not isinstance(one, n.Comment)]
-            merged = dataclasses.replace(later, body=(*body, *comments, *later.body))
-            statements[start : position + 1] = [*rest, _Merged(merged)]
+            statements[start:] = [*rest, dataclasses.replace(later, body=(*body, *comments, *later.body))]
             return True
     return False
 
@@ -71,7 +64,7 @@ def _share_variables(first: Any, second: Any) -> bool:
 
 
 def _may_pass(loop: Axis, between: list[n.Stmt], dependence: Dependence) -> bool:
-    if any(isinstance(one, n.Break | n.Continue) for one in walk.find(between, n.Stmt)):
+    if jumps(tuple(between)):
         return False
     touching = dependence.pairs(dependence.accesses([loop]), dependence.accesses(between))
     return not touching and not (between and _share_variables(loop, between))
@@ -85,12 +78,11 @@ def _aligned(earlier: Axis, later: Axis, dependence: Dependence) -> n.Block | No
     canonical = dependence.facts.canonical
     if earlier.ordered or later.ordered or canonical(earlier.length) != canonical(later.length):
         return None
-    filled = {one.name for one in dependence.accesses(earlier.body) if one.writes}
-    second = dependence.accesses(later.body)
-    if filled.isdisjoint(one.name for one in second) or _share_variables(earlier, later):
+    if _share_variables(earlier, later):
         return None
     body = Replacement({earlier.var.name: later.symbol})(earlier.body)
-    first, varying = dependence.accesses(body), walk.assigned((body, later.body))
+    first, second = dependence.accesses(body), dependence.accesses(later.body)
+    varying = walk.assigned((body, later.body))
     if dependence.carried(first, second, later.var, varying) or dependence.carried(
         second, first, later.var, varying
     ):
@@ -100,12 +92,7 @@ def _aligned(earlier: Axis, later: Axis, dependence: Dependence) -> n.Block | No
 
 def contracted(body: n.Block) -> n.Block:
     """An array that one loop alone uses, a part in each iteration, becomes that part: a row, or just a number."""
-    mentions, indexed = Counter[str](), Counter(_name(one) for one in elements(body))
-    for node in walk.everything(body):
-        if isinstance(node, n.Var | n.Dim | Formula):
-            mentions.update(uses(node))
-    # Its one assignment is the only mention but for its elements.
-    return _contracted(body, {name: count for name, count in indexed.items() if mentions[name] == count + 1})
+    return _contracted(body, only_indexed(body))
 
 
 def _contracted(block: n.Block, counts: dict[str, int]) -> n.Block:

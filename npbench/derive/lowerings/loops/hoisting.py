@@ -4,13 +4,13 @@ import dataclasses
 import functools
 from collections import Counter
 
-from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.core import walk
 from npbench.derive.core.facts import Facts
 from npbench.derive.core.sharing import Lookup, sources
-from npbench.derive.core.sizes import ZERO, Apply, Size
-from npbench.derive.lowerings.loops.dependence import elements
-from npbench.derive.lowerings.loops.drafts import Buffer, with_blocks
+from npbench.derive.core.sizes import ZERO
+from npbench.derive.lowerings.loops.dependence import only_indexed
+from npbench.derive.lowerings.loops.drafts import Buffer, divides, formula, with_blocks
 from npbench.derive.lowerings.loops.nodes import Independent
 
 
@@ -27,12 +27,8 @@ class Hoisting:
         renamed = set[str]().union(*(sources(value, lookup) for value in values))
         #: The arrays that no other variable can name, so that nothing sees them being used again.
         self.single = {name for name, count in counts.items() if count == 1} - renamed
-        mentions = Counter(
-            one.name for one in walk.everything(function.body) if isinstance(one, n.Var | n.Dim)
-        )
-        mentions.subtract(var.name for one in elements(function.body) for var in walk.find(one.array, n.Var))
         #: Those that are only ever indexed, and so may be larger than they need be.
-        self.indexed = {name for name in self.single if mentions[name] == 1}
+        self.indexed = only_indexed(function.body)
 
     def block(self, block: n.Block, in_loop: bool = False) -> n.Block:
         new: list[n.Stmt] = []
@@ -69,20 +65,9 @@ class Hoisting:
         shape = []
         for length in statement.value.shape:
             bound = self.facts.extreme(length, lambda leaf: leaf.name in varying, greatest=True)
-            if bound is None or (bound != length and target.name not in self.indexed) or _divides(bound):
+            if bound is None or (bound != length and target.name not in self.indexed) or divides(bound):
                 return None
             shape.append(self.facts.apply("max", bound, ZERO))
         kind = n.Type(target.dtype, tuple(shape))
-        buffer = Buffer(tuple(map(build.from_size, shape)), None, type=kind)
+        buffer = Buffer(tuple(map(formula, shape)), None, type=kind)
         return dataclasses.replace(statement, target=n.Var(target.name, type=kind), value=buffer)
-
-
-def _divides(size: Size) -> bool:
-    """Whether it divides by what may be zero."""
-    return any(
-        (atom.op in ("floor_divide", "remainder") and not atom.right.is_constant)
-        or _divides(atom.left)
-        or _divides(atom.right)
-        for atom in size.atoms()
-        if isinstance(atom, Apply)
-    )

@@ -1,36 +1,42 @@
 """How arrays lie in memory: which views are contiguous, and what a reshape does to the axes."""
 
+import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
 from npbench.derive.core.facts import Facts
 from npbench.derive.core.sharing import Lookup, sources
-from npbench.derive.core.sizes import Size
+from npbench.derive.core.sizes import Size, product
 
 
-@dataclass(frozen=True)
-class Regrouping:
-    """A reshape keeps the axes in `pairs`, and makes the `new` axes out of the `old`. Lengths of 1 are left out."""
-
-    pairs: tuple[tuple[int, int], ...]
-    old: tuple[int, ...]
-    new: tuple[int, ...]
-
-
-def regrouping(before: Sequence[Size], after: Sequence[Size], facts: Facts) -> Regrouping:
+def regrouping(
+    before: Sequence[Size], after: Sequence[Size], facts: Facts
+) -> list[tuple[list[int], list[int]]]:
+    """The runs of old axes that a reshape makes into runs of new ones. Lengths of 1 are left out."""
     old, new = ([axis for axis, length in enumerate(shape) if length != 1] for shape in (before, after))
-    pairs = []
-    for end in (0, -1):
-        while old and new and facts.canonical(before[old[end]]) == facts.canonical(after[new[end]]):
-            pairs.append((old.pop(end), new.pop(end)))
-    return Regrouping(tuple(pairs), tuple(old), tuple(new))
+
+    def count(shape: Sequence[Size], axes: list[int]) -> Size:
+        return facts.canonical(product(shape[axis] for axis in axes))
+
+    groups = []
+    for _end in range(2):
+        while True:
+            cuts = itertools.product(range(1, len(old) + 1), range(1, len(new) + 1))
+            cut = next(((i, j) for i, j in cuts if count(before, old[:i]) == count(after, new[:j])), None)
+            if cut is None:
+                break
+            groups.append((sorted(old[: cut[0]]), sorted(new[: cut[1]])))
+            old, new = old[cut[0] :], new[cut[1] :]
+        old, new = old[::-1], new[::-1]
+    return [*groups, (old, new)]
 
 
 def merges(expr: n.Expr, facts: Facts) -> bool:
     """Whether it is a reshape that joins axes. Only such a one may copy, or needs a division to find an element."""
-    return isinstance(expr, n.Reshape) and len(regrouping(expr.array.shape, expr.shape, facts).old) > 1
+    if not isinstance(expr, n.Reshape):
+        return False
+    return any(len(old) > 1 for old, _ in regrouping(expr.array.shape, expr.shape, facts))
 
 
 def chain(expr: n.Expr) -> list[n.Expr]:
@@ -42,22 +48,18 @@ def chain(expr: n.Expr) -> list[n.Expr]:
 
 
 class Layout:
-    """Which variables of a function may lie otherwise than densely in C order."""
+    """Which variables of a function may lie otherwise than densely in C order, once all new arrays do."""
 
     def __init__(self, function: n.Function, loose_params: set[str], lookup: Lookup) -> None:
         self.lookup = lookup
-        #: In the lowered program, where every new array is in C order.
         self.loose = set(loose_params)
-        #: In NumPy, where a result takes on the order of its operands.
-        self.permuted = set(loose_params)
         for call in walk.find(function.body, n.Call):
             if isinstance(call.call, n.Invoke) and any(lookup(call.call.name).returns):
                 self.loose |= {target.name for target in call.targets}
         assignments = [one for one in walk.find(function.body, n.Assign) if one.target.ndim]
         known = -1
-        while known < (known := len(self.loose) + len(self.permuted)):
+        while known < (known := len(self.loose)):
             self.loose |= {one.target.name for one in assignments if not self.dense(one.value)}
-            self.permuted |= {one.target.name for one in assignments if self.may_be_permuted(one.value)}
 
     def dense(self, expr: n.Expr) -> bool:
         if not sources(expr, self.lookup):
@@ -74,18 +76,3 @@ class Layout:
                 whole = all(item == n.Span() for item in spans[1:])
                 return whole and isinstance(spans[0], n.Span) and spans[0].step is None
         return False
-
-    def may_be_permuted(self, expr: n.Expr) -> bool:
-        if expr.ndim < 2 or isinstance(expr, n.Allocate | n.Copy):
-            return False
-        if isinstance(expr, n.Var):
-            return expr.name in self.permuted
-        if isinstance(expr, n.Matmul) and expr.ndim == 2:
-            return False
-        if isinstance(expr, n.Invoke) and any(walk.find(self.lookup(expr.name), n.Transpose)):
-            return True
-        if isinstance(expr, n.Transpose) or (isinstance(expr, n.Gather | n.Compress) and expr.axis):
-            return True
-        parts: list[n.Expr] = []
-        walk.map_parts(expr, lambda part: parts.append(part) or part)  # type: ignore[func-returns-value]
-        return any(map(self.may_be_permuted, parts))

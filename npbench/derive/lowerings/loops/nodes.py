@@ -18,6 +18,8 @@ class Options:
     copies: bool = False
     #: Whether to choose loops for threads.
     threads: bool = False
+    #: Whether each `Accumulate` needs a variable that holds nothing else anywhere in its function.
+    own_sums: bool = False
 
 
 @dataclass(frozen=True)

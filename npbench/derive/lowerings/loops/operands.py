@@ -124,12 +124,12 @@ class Operands(abc.ABC):
             )
         return value
 
-    def variable(self, expr: n.Expr) -> n.Var:
+    def variable(self, expr: n.Expr, hint: str = "") -> n.Var:
         """A variable with the value, to be read by the current statement alone."""
         if isinstance(expr, n.Var):
             return expr
         if (key := (expr, expr.dtype)) not in self.writer.held:
-            target = self.writer.temporary(_hint(expr), expr.dtype, expr.shape)
+            target = self.writer.temporary(hint or _hint(expr), expr.dtype, expr.shape)
             self.bind(target, expr)
             self.writer.held[key] = target
         return self.writer.held[key]

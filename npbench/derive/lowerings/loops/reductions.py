@@ -88,7 +88,7 @@ def _total(
     is_sum = op == "sum" and result.dtype.kind in "fc"
     # NumPy adds pairwise. One running float32 total would be far less accurate than that.
     dtype = np.promote_types(result.dtype, build.FLOAT) if is_sum else result.dtype
-    direct = isinstance(result, n.Var) and result.dtype == dtype
+    direct = isinstance(result, n.Var) and result.dtype == dtype and not (is_sum and writer.options.own_sums)
     total = result if isinstance(result, n.Var) and direct else writer.temporary(HINTS[op], dtype)
     ufunc = on_dtype(_UFUNCS[op], dtype)
     step = (Accumulate if is_sum else n.Assign)(total, operation(ufunc, total, convert(term, dtype)))

@@ -11,6 +11,7 @@ from npbench.derive.lowerings.loops import layout, products, reductions
 from npbench.derive.lowerings.loops.drafts import (
     HINTED,
     Return,
+    formula,
     stem,
     with_blocks,
 )
@@ -49,6 +50,11 @@ class Statements(Stores):
                 self.writer.statements.append(
                     n.For(var, start, stop, step, self.block(body), place=statement.place)
                 )
+            case n.Check(left, right):
+                known = (
+                    side if side.type.value is None else formula(side.type.value) for side in (left, right)
+                )
+                self.emit(n.Check(*map(self.scalar, known)))
             case n.While(test, body):
                 with self.writer.block() as before:
                     test = self.scalar(test)
@@ -105,7 +111,11 @@ class Statements(Stores):
             self._allow_copy(value)
         elif not self.is_entry and not self.layout.dense(value) and not self._is_callers(value):
             value = n.Copy(value, type=value.type)  # Callers take what is new to be dense.
-        return self.variable(value) if value.ndim else build.retyped(self.scalar(value), weak=value.type.weak)
+        return (
+            self.variable(value, "result")
+            if value.ndim
+            else build.retyped(self.scalar(value), weak=value.type.weak)
+        )
 
     # Views
 
@@ -134,6 +144,13 @@ class Statements(Stores):
     # Assignments
 
     def assign(self, target: n.Var, value: n.Expr) -> None:
+        if (
+            isinstance(value, n.Map)
+            and value.op == "astype"
+            and not value.ndim
+            and value.args[0].dtype == value.dtype
+        ):
+            value = value.args[0]
         if self._is_copied(value):
             self._allow_copy(value)
             if changes_while_named(target.name, self.function, self.sharing, self.liveness):

@@ -7,7 +7,7 @@ from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
 from npbench.derive.core.sharing import Liveness
 from npbench.derive.lowerings.loops.dependence import Dependence
-from npbench.derive.lowerings.loops.drafts import jumps, with_blocks
+from npbench.derive.lowerings.loops.drafts import Formula, jumps, uses, with_blocks
 from npbench.derive.lowerings.loops.example import Example, cost
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent
 
@@ -27,7 +27,7 @@ def reaches(node: object, kinds: tuple[type, ...], program: n.Program) -> bool:
 
 
 def marked(function: n.Function, program: n.Program, dependence: Dependence) -> n.Function:
-    liveness = Liveness(function, in_sizes=False)
+    liveness = Liveness(function)
 
     def visit(statement: n.Stmt) -> n.Stmt:
         new = with_blocks(statement, lambda block: tuple(map(visit, block)))
@@ -53,6 +53,8 @@ def _reductions(loop: n.For, liveness: Liveness) -> tuple[tuple[str, str], ...] 
     """None if any other variable takes a value from one iteration to the next, or out of the loop."""
     carried = walk.assigned(loop.body) & (liveness.before(loop.body[0]) | liveness.after(loop))
     mentions = Counter(var.name for var in walk.find(loop.body, n.Var)) if carried else Counter()
+    if any(not carried.isdisjoint(uses(one)) for one in walk.find(loop.body if carried else (), Formula)):
+        return None
     found = {}
     for name in sorted(carried):
         steps = [one for one in walk.find(loop.body, n.Assign) if one.target.name == name]
@@ -117,7 +119,7 @@ class Choice:
         for node in walk.everything(walk.own_parts(statement)):
             if isinstance(node, n.Invoke):
                 total += sum(self._work(one, node.name) for one in self.program.function(node.name).body)
-            elif isinstance(node, n.Map) and node.type.value is None:
+            elif isinstance(node, n.Map):
                 total += cost(node)
             elif isinstance(node, n.Index | n.Sort):
                 total += 1 if isinstance(node, n.Index) else 30 * example.count(node.shape)

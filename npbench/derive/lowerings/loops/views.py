@@ -10,7 +10,7 @@ from npbench.derive.core.facts import Facts
 from npbench.derive.core.sharing import Liveness, Lookup, Sharing, written
 from npbench.derive.core.sizes import Extent, Size
 from npbench.derive.lowerings.loops import layout
-from npbench.derive.lowerings.loops.drafts import Drafts, Formula, Replacement, jumps, with_blocks
+from npbench.derive.lowerings.loops.drafts import HINTED, Drafts, Formula, Replacement, jumps, with_blocks
 
 
 def changes_while_named(name: str, function: n.Function, sharing: Sharing, liveness: Liveness) -> bool:
@@ -38,12 +38,14 @@ class Separation:
         self.liveness, self.sharing = Liveness(function), Sharing(function, lookup)
         statements = walk.find(function.body, n.Stmt)
         variables = (*function.params, *(var for one in statements for var in walk.targets(one)))
+        self.params = {param.name for param in function.params}
         self.assignments = Counter(var.name for var in variables)
-        #: The reshapes that were written out because they are written to. Each has to be a view in NumPy.
-        self.reshapes: list[tuple[n.Reshape, n.Place]] = []
+        #: The user's names for arrays that the reader has named otherwise.
+        self.titles: dict[str, str] = {}
 
     def result(self) -> n.Function:
-        return dataclasses.replace(self.function, body=self._block(self.function.body, {}))
+        body = self._block(self.function.body, {})
+        return dataclasses.replace(self.function, body=Replacement(self.titles)(body))
 
     def _block(self, block: n.Block, outer: dict[str, Any]) -> n.Block:
         values, ends = dict(outer), dict[str, int]()
@@ -58,6 +60,8 @@ class Separation:
                 ends[name] = end
                 if (view := self._view(statement, block[position + 1 : end + 1], new)) is not None:
                     values[name] = view
+                    if isinstance(view, n.Var) and self._is_unnamed(view.name) and not self._is_unnamed(name):
+                        self.titles[view.name] = self.drafts.version(name)
                     continue
                 if self.assignments[name] > 1:
                     values[name] = self.drafts.version(name)
@@ -65,6 +69,9 @@ class Separation:
                     statement = dataclasses.replace(statement, target=target)
             new.append(statement)
         return tuple(new)
+
+    def _is_unnamed(self, name: str) -> bool:
+        return HINTED in name or (name in self.function.temporaries and name not in self.params)
 
     def _statement(self, statement: n.Stmt, values: dict[str, Any]) -> n.Stmt:
         replace = Replacement(values)
@@ -99,12 +106,9 @@ class Separation:
         view, place = assignment.value, assignment.place
         if not walk.is_view(view):
             return None
-        joins = [one for one in layout.chain(view) if layout.merges(one, self.facts)]
-        if joins:
-            if not changes_while_named(assignment.target.name, self.function, self.sharing, self.liveness):
-                return None
-            self.reshapes += [(one, place) for one in joins if isinstance(one, n.Reshape)]
-            if self.keeps:
+        if any(layout.merges(one, self.facts) for one in layout.chain(view)):
+            name = assignment.target.name  # A real view or a copy spares a division for each element.
+            if self.keeps or not changes_while_named(name, self.function, self.sharing, self.liveness):
                 return None
         changing = walk.assigned((scope[:-1], walk.blocks(scope[-1])))
         if isinstance(view, n.Var) and not changing.isdisjoint(walk.mentions(view)):

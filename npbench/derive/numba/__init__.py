@@ -1,1 +1,0 @@
-"""Deriving Numba ports by turning the reference into loops."""

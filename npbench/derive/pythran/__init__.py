@@ -1,1 +1,0 @@
-"""Rewriting a reference into the NumPy that Pythran compiles."""
