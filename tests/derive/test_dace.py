@@ -121,6 +121,15 @@ def test_one_build_takes_new_sizes_strided_arrays_and_raises_the_references_erro
         drop_in(large + 200, 2)
 
 
+def test_an_array_whose_size_has_no_bound_outgrows_the_first_guess(load):
+    def kernel(k):
+        return np.bincount(k), np.repeat(k, k)
+
+    drop_in = load(text_of(case_of(kernel)))["drop_in"]
+    for k in ([2, 0, 2], [5000, 3, 256], [1]):
+        corpus.assert_same(drop_in(np.array(k)), kernel(np.array(k)))
+
+
 OPERANDS = {
     "b": ([0, 1, 0, 1], [0, 0, 1, 1]),
     "i": ([0, 1, -7, 7, 100, -100, 127, -128, 5], [0, 3, 2, -2, 7, -3, 127, 70, 0]),

@@ -2,7 +2,7 @@
 
 In DaCe an array is a place of a fixed size, where in NumPy it is a name. So names that stand for the same array are
 merged, or else become references or copies. An array whose lengths vary gets the largest that they can be, or else a
-scope of its own, in which they are symbols.
+scope of its own, in which they are symbols, or else a guess.
 """
 
 import dataclasses
@@ -21,7 +21,9 @@ from npbench.derive.printers.dace.expressions import is_plain
 from npbench.derive.printers.dace.nodes import (
     ONE,
     Declare,
+    Outgrown,
     Point,
+    Room,
     Scope,
     each_block,
     element,
@@ -138,6 +140,7 @@ class Buffers:
                 new.append(each_block(one, self._block))
             elif (capacity := self._capacity(one, block[position:])) is not None:
                 self.capacities[one.target.name] = capacity
+                new += self._guards(one, capacity)
                 new += [Declare(one.target, capacity, place=one.place), *self._filling(one, outermost)]
             else:
                 end = position + self._reach(block[position:])
@@ -163,12 +166,21 @@ class Buffers:
                 return None
         if exact:
             raise first.place.refusal("DaCe's LAPACK calls need matrices whose shapes do not change")
-        if None in sizes:
+        if None in sizes and self.function.writes:  # It could not be run again with a larger guess.
             raise first.place.refusal(
-                "this array outlives the step that makes it, and DaCe needs a limit on its size that follows "
-                "from the arguments' shapes and integers; allocate the largest array first, and use a slice of it"
+                "in a function that changes its arguments, DaCe needs a limit on this array's size that follows "
+                "from their shapes and integers; allocate the largest array first, and use a slice of it"
             )
-        return tuple(self.symbols.expression(size or ZERO) for size in sizes)
+        return tuple(
+            self.symbols.expression(self.symbols.room(name) if one is None else one) for one in sizes
+        )
+
+    def _guards(self, one: n.Assign, capacity: tuple[n.Expr, ...]) -> list[n.Stmt]:
+        return [
+            n.If(build.ufunc("greater", length, room), (Outgrown("MemoryError", room.name),), place=one.place)
+            for length, room in zip(_lengths(one), capacity, strict=True)
+            if isinstance(room, n.Var) and isinstance(self.symbols.definitions.get(room.name), Room)
+        ]
 
     def _stays_in(self, name: str, block: n.Block) -> bool:
         return len(self.sites[name]) == 1 and _mentions(block)[name] == self.mentions[name]

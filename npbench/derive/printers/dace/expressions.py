@@ -4,6 +4,7 @@ The front end does arithmetic on symbols and constants with SymPy, so every othe
 is *data*: a variable, an element or a call. A tasklet's code means what it does in C++.
 """
 
+import dataclasses
 import math
 import re
 from typing import Any
@@ -148,7 +149,14 @@ class PlainPrinter(PythonPrinter):
     counters: set[str]
 
     def polynomial(self, expr: n.Expr) -> str:
-        return PythonPrinter(self.program)(expr)
+        """As bare Python, which is also the form of a simple test."""
+
+        def bare(node: Any) -> n.Expr | None:
+            if isinstance(node, n.Const):
+                return dataclasses.replace(build.const(np.asarray(node.value).item()), name=node.name)
+            return build.retyped(node, weak=True) if isinstance(node, n.Var | n.Map) else None
+
+        return PythonPrinter(self.program)(walk.rewrite(expr, bare))
 
     def is_symbolic(self, expr: n.Expr) -> bool:
         products = (one for one in walk.find(expr, n.Map) if one.op == "multiply")

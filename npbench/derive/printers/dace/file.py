@@ -8,7 +8,7 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Condition
 from npbench.derive.core.sizes import Atom, Size, Symbol
-from npbench.derive.printers.dace.nodes import Declare, renamed, used
+from npbench.derive.printers.dace.nodes import Declare, Outgrown, Room, renamed, used
 from npbench.derive.printers.dace.statements import FAILURE, ProgramPrinter
 from npbench.derive.printers.port_file import ASSUME, IMPORTS, PortPrinter
 from npbench.derive.printers.python import call, indented
@@ -19,7 +19,7 @@ RESERVED = frozenset(
     [
         FAILURE,
         LOADER,
-        *"dace cupy functools os warnings auto_optimize program tuned FLAGS GPU_MEMORY GPU_THREADS".split(),
+        *"dace cupy functools os warnings auto_optimize program tuned FLAGS ROOM GPU_MEMORY GPU_THREADS".split(),
     ]
 )
 
@@ -35,6 +35,9 @@ os.environ.setdefault("GOMP_SPINCOUNT", "2000")"""
 _GPU = """\
 GPU_MEMORY = dace.StorageType.GPU_Global
 GPU_THREADS = dace.ScheduleType.GPU_Device"""
+_ROOM = """\
+# Guesses at lengths that depend on the data. A call that outgrows one raises it and starts again.
+ROOM = {}"""
 _TUNED = '''\
 def tuned():
     """The graph to compile. DaCe's own passes are left out, since they can reorder writes."""
@@ -129,8 +132,17 @@ class DaceFile(PortPrinter):
             ]
         tasklets = "dace.tasklet" in self.support["program"]
         spinning = self.has_library and not self.gpu
-        parts = [_TASKLETS * tasklets, _FLAGS, _SPINNING * spinning, _GPU * self.gpu, "\n".join(symbols)]
+        rooms = {one.key: 256 for one in self.launch.symbols.values() if isinstance(one, Room)}
+        parts = [_TASKLETS * tasklets, _FLAGS, _SPINNING * spinning, _GPU * self.gpu]
+        parts += [_ROOM.format(rooms) * bool(rooms), "\n".join(symbols)]
         return [f"{part}\n" for part in parts if part]
+
+    def print_Room(self, node: Room) -> str:
+        return f'ROOM["{node.key}"]'
+
+    def print_Outgrown(self, node: Outgrown) -> list[str]:
+        again = call(self.current.name, *(param.name for param in self.current.params))
+        return [f'ROOM["{node.message}"] *= 4', f"return {again}"]
 
     def dtype(self, dtype: object) -> str:
         return super().dtype(dtype).replace("cupy", "np")  # type: ignore[arg-type]
@@ -200,7 +212,7 @@ class DaceFile(PortPrinter):
         args = [names.get(param.name, param.name) for param in self.params] + [FAILURE] * bool(errors)
         lines.append(call(call(LOADER, **values), *args))
         for number, error in enumerate(errors, 1):
-            lines += [f"if {FAILURE}[0] == {number}:", *indented(self.print_Raise(error))]
+            lines += [f"if {FAILURE}[0] == {number}:", *indented(self.block((error,)))]
         if launch.results:
             lines.append(f"return {', '.join(map(self, renamed(tuple(launch.results), names)))}")
         return [f"def {function.name}({self.parameters(function)}):", *indented(lines)]

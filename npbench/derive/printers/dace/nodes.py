@@ -50,6 +50,18 @@ class Point(n.Assign):
     lengths: tuple[n.Expr, ...] = ()
 
 
+@dataclass(frozen=True)
+class Room(n.Expr):
+    """A length that the file guesses. If it is too small, the file raises the guess and runs the program again."""
+
+    key: str
+
+
+@dataclass(frozen=True)
+class Outgrown(n.Raise):
+    """The `Room` whose key is the message is too small."""
+
+
 class Variables(walk.Names):
     """Hands out new variables, and remembers the name that each should be printed with if that can be."""
 

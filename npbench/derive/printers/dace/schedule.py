@@ -77,6 +77,8 @@ def with_maps(block: n.Block, threads: bool) -> n.Block:
     def rule(loop: Any) -> Mapped | None:
         if not (isinstance(loop, Scope) or (threads and isinstance(loop, Independent) and loop.threads)):
             return None
+        if not isinstance(loop, Scope) and any(walk.find(loop, n.Raise)):
+            return None
         schedule = "Sequential" if isinstance(loop, Scope) else "CPU_Multicore"
         return Mapped((loop.var,), ((loop.start, loop.stop),), loop.body, schedule, place=loop.place)
 

@@ -6,9 +6,9 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.printers.dace import whole_arrays
 from npbench.derive.printers.dace.expressions import PlainPrinter, Tasklet, is_plain, is_polynomial, type_name
-from npbench.derive.printers.dace.nodes import ZERO, Declare, Mapped, Point, used
+from npbench.derive.printers.dace.nodes import ZERO, Declare, Mapped, Outgrown, Point, used
 from npbench.derive.printers.dace.steps import is_simple
-from npbench.derive.printers.python import PythonPrinter, call, docstring, indented, infix, tuple_of
+from npbench.derive.printers.python import call, docstring, indented, infix, tuple_of
 
 #: The array of one integer through which the program says which of its errors it met, counting from 1.
 FAILURE = "failure"
@@ -156,7 +156,7 @@ class ProgramPrinter(PlainPrinter):
 
     def test(self, test: n.Expr) -> str:
         if is_simple(test) or isinstance(test, n.Const):
-            return PythonPrinter(self.program)(test)
+            return self.polynomial(test)
         if isinstance(test, n.Map) and test.op in build.COMPARISONS and all(map(self.is_symbolic, test.args)):
             if not used(test) & self.misjudged and test.op in build.COMPARISONS[:4]:
                 return infix(build.OPERATORS[test.op][0], *map(self.polynomial, test.args))
@@ -176,4 +176,7 @@ class ProgramPrinter(PlainPrinter):
         return lines + self.suite("else", node.orelse)
 
     def print_Raise(self, node: n.Raise) -> list[str]:
-        return [f"{FAILURE}[0] = {self.errors.index(node) + 1}  # {node.error}", "return"]
+        what = "out of room" if isinstance(node, Outgrown) else node.error
+        return [f"{FAILURE}[0] = {self.errors.index(node) + 1}  # {what}", "return"]
+
+    print_Outgrown = print_Raise

@@ -13,7 +13,7 @@ from npbench.derive.core import build, sizes, tidy, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Condition, Facts
 from npbench.derive.core.sizes import Apply, Atom, Extent, Size, Symbol
-from npbench.derive.printers.dace.nodes import Point, Variables, used
+from npbench.derive.printers.dace.nodes import Point, Room, Variables, used
 
 POLYNOMIAL = ("add", "subtract", "multiply", "negative")
 _AXES = {1: ("size",), 2: ("rows", "cols")}
@@ -81,7 +81,15 @@ class Symbols:
                     )
             return walk.map_parts(node, visit)
 
-        return tidy.prune(walk.map_parts(function, visit), in_sizes=False)
+        settled = dataclasses.replace(walk.map_parts(function, visit), params=function.params)
+        return tidy.prune(settled, in_sizes=False)
+
+    def room(self, array: str) -> Size:
+        """A symbol for a length that has no known bound."""
+        name = self.variables.var(f"{self.variables.wish(array).rstrip('_')}_room").name
+        self.values[name] = size = Size.of(Symbol(name))
+        self._names[size], self.definitions[name] = name, Room(name, type=n.Type(build.INT))
+        return size
 
     def size(self, expr: n.Expr) -> Size | None:
         found = formula(expr, self._leaf)
