@@ -1,17 +1,47 @@
 """ONNX Runtime's sessions, buffers and devices, and the operators that written ports use."""
 
+import inspect
+import json
 import os
 import textwrap
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from harness import npbench
-from onnx_checks import assert_like_numpy, compiled, create, prepared, run
+from derive import corpus
+from harness import ROOT, npbench
 
 from npbench.errors import Unavailable, Unsupported
+from npbench.frameworks import loader
 from npbench.frameworks.onnx.operators import op
+from npbench.records import FrameworkSpec
 
 X = np.linspace(1.0, 2.0, 12)
+
+
+def create(name="onnxruntime"):
+    info = json.loads((ROOT / "framework_info" / f"{name}.json").read_text(encoding="utf-8"))["framework"]
+    return loader.create(FrameworkSpec(name, "builtin", str(ROOT), info))
+
+
+def prepared(name="onnxruntime"):
+    if not (find_spec("onnx") and find_spec("onnxruntime")):  # Importing is for `prepare`, which sets it up.
+        pytest.skip("onnxruntime is not installed")
+    framework = create(name)
+    framework.prepare()
+    return framework
+
+
+def opened(function, *values, name="onnxruntime"):
+    """The module that a written port becomes."""
+    arguments = dict(zip(inspect.signature(function).parameters, values, strict=True))
+    return prepared(name).translate(function, arguments, [])
+
+
+def assert_like_numpy(function, array, *numbers, name="onnxruntime"):
+    ours, theirs = array.copy(), array.copy()
+    found = opened(function, array, *numbers, name=name).drop_in(ours, *numbers)
+    corpus.assert_same([found, ours], [function(theirs, *numbers), theirs])
 
 
 def smooth(x, steps, weight):
@@ -44,24 +74,18 @@ def test_users_function_is_measured_and_its_settings_are_recorded(tmp_path):
 def test_telemetry_is_off_and_the_thread_pool_is_sized(monkeypatch):
     monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "0")
     monkeypatch.setenv("NPBENCH_THREADS", "3")
-    kernel, _ = compiled(smooth, X, 3, 0.2)
+    _, session, _ = opened(smooth, X, 3, 0.2).prepare(X, 3, 0.2)
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
-    assert kernel.session.get_session_options().intra_op_num_threads == 3
+    assert session.get_session_options().intra_op_num_threads == 3
 
 
 def test_each_call_computes_from_its_own_inputs_into_its_own_buffers():
-    kernel, (x, *scalars) = compiled(smooth, X, 3, 0.2)
-    first = kernel(x, *scalars)
-    second = kernel(prepared().copy_func()(2 * X), *scalars)
-    assert first[0].to_host() == pytest.approx(smooth(X.copy(), 3, 0.2))
-    assert second[0].to_host() == pytest.approx(smooth(2 * X, 3, 0.2))
-    np.testing.assert_array_equal(x.to_host(), X)
-
-
-def test_graph_is_not_run_with_other_scalars_than_its_own():
-    kernel, (x, _, weight) = compiled(smooth, X, 3, 0.2)
-    with pytest.raises(ValueError, match="made for steps=3"):
-        kernel(x, 4, weight)
+    kernel, copy = opened(smooth, X, 3, 0.2).smooth, prepared().copy_func()
+    first, second, third = kernel(x := copy(X), 3, 0.2), kernel(copy(2 * X), 3, 0.5), kernel(x, 4, 0.2)
+    assert first.numpy() == pytest.approx(smooth(X.copy(), 3, 0.2))
+    assert second.numpy() == pytest.approx(smooth(2 * X, 3, 0.5))
+    assert third.numpy() == pytest.approx(smooth(X.copy(), 4, 0.2))
+    np.testing.assert_array_equal(x.numpy(), X)
 
 
 def test_float64_scales_are_not_rounded_to_float32():
@@ -75,38 +99,9 @@ def test_work_without_array_inputs_stays_in_the_graph():
     def table(n):
         return np.sin(np.arange(n, dtype=np.float32))
 
-    kernel, _ = compiled(table, 50)
-    parts = kernel.session.get_provider_graph_assignment_info()
+    _, session, _ = opened(table, 50).prepare(50)
+    parts = session.get_provider_graph_assignment_info()
     assert "Sin" in [node.op_type for part in parts for node in part.get_nodes()]
-
-
-def test_result_that_the_translator_would_compute_is_refused():
-    def fibonacci(n):
-        return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
-
-    with pytest.raises(Unsupported, match="would be a constant"):
-        run(fibonacci, 10)
-
-
-def test_arrays_inside_an_argument_are_not_made_constants():
-    def layers(weights):
-        return weights[0] @ weights[1]
-
-    with pytest.raises(Unsupported, match="weights holds a ndarray"):
-        run(layers, [X, X])
-
-
-def test_appended_rows_are_collected_by_the_loop():
-    def states(x, n):
-        rows = []
-        for _ in range(n):
-            x = np.tanh(x)
-            rows.append(x)
-        return np.stack(rows)
-
-    assert_like_numpy(states, X, 50)
-    (loop,) = (node for node in compiled(states, X, 50)[0].translation.nodes.values() if node.op == "Loop")
-    assert "Concat" not in [node.op for node in loop.bodies["body"].nodes]
 
 
 def test_written_port_mixes_operators_with_numpy():
@@ -114,15 +109,15 @@ def test_written_port_mixes_operators_with_numpy():
         return op.MaxPool(x.reshape(1, 1, 12), kernel_shape=[3], strides=[3])[0, 0, ::-1]
 
     x = X.astype(np.float32)
-    np.testing.assert_array_equal(run(pooled, x)[0], x[::-3], strict=True)
+    np.testing.assert_array_equal(opened(pooled, x).drop_in(x), x[::-3], strict=True)
 
 
 def test_operator_without_a_kernel_is_refused_with_its_line():
     def error_function(x):
         return op.Erf(x)
 
-    with pytest.raises(Unsupported, match=r"ONNX Runtime fails.*`return op.Erf\(x\)`"):
-        run(error_function, X)
+    with pytest.raises(Unsupported, match=r"no kernel.*`return op.Erf\(x\)`"):
+        opened(error_function, X)
 
 
 def test_a_device_may_leave_scalars_to_the_cpu_but_no_arrays():
@@ -134,9 +129,12 @@ def test_a_device_may_leave_scalars_to_the_cpu_but_no_arrays():
             weight += np.arange(k).sum()
         return weight
 
-    compiled(scalars, 0.2)[0].refuse_arrays_on_cpu()
-    with pytest.raises(Unsupported, match=r"on the CPU.*`weight \+= "):
-        compiled(arrays_in_a_loop, 0.2)[0].refuse_arrays_on_cpu()
+    allowed, refused = (opened(one, 0.2).prepare(0.2)[:2] for one in (scalars, arrays_in_a_loop))
+    from npbench.frameworks.onnx.runtime import refuse_arrays_on_cpu
+
+    refuse_arrays_on_cpu(*allowed)
+    with pytest.raises(Unsupported, match="on the CPU"):
+        refuse_arrays_on_cpu(*refused)
 
 
 def test_gpu_is_unavailable_without_the_cuda_provider(monkeypatch):
@@ -153,9 +151,10 @@ def test_gpu_keeps_its_buffers_on_the_device_and_tf32_off():
     except Unavailable as error:
         pytest.skip(str(error))
     assert_like_numpy(smooth, X, 3, 0.2, name="onnxruntime_gpu")
-    kernel, inputs = compiled(smooth, X, 3, 0.2, name="onnxruntime_gpu")
-    assert [array.value.device_name() for array in (inputs[0], *kernel(*inputs))] == ["cuda"] * 3
-    assert kernel.session.get_provider_options()["CUDAExecutionProvider"]["use_tf32"] == "0"
+    module, x = opened(smooth, X, 3, 0.2, name="onnxruntime_gpu"), create("onnxruntime_gpu").copy_func()(X)
+    assert [array.device_name() for array in (x, module.smooth(x, 3, 0.2))] == ["cuda"] * 2
+    _, session, _ = module.prepare(X, 3, 0.2)
+    assert session.get_provider_options()["CUDAExecutionProvider"]["use_tf32"] == "0"
 
 
 def test_an_optimised_graph_is_kept_and_rebuilt_when_cut_short(tmp_path, monkeypatch):

@@ -1,21 +1,28 @@
 """ONNX Runtime, on the CPU or on a CUDA device."""
 
+import functools
+import linecache
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
-from npbench.derive import source
 from npbench.errors import Unavailable, one_line
+from npbench.frameworks import derived_files
 from npbench.frameworks.base import Framework
 from npbench.frameworks.packages import require
 from npbench.records import Kernel, Variant
 from npbench.spans.recorder import Recorder
 from npbench.suites.benchmark import Benchmark
 
+if TYPE_CHECKING:
+    from npbench.frameworks.onnx.runtime import Sessions
+
 
 class OnnxRuntimeFramework(Framework):
-    """Translates a reference or a written port into one graph, and runs that on bound buffers."""
+    """Runs a file that builds one graph: a derived port, or the translation of a written one."""
 
     derived_variants = ("graph",)
 
@@ -23,7 +30,7 @@ class OnnxRuntimeFramework(Framework):
         super().__init__(fname)
         self.device = "cuda" if self.info["arch"] == "gpu" else "cpu"
         self.extra = "onnxruntime-gpu" if self.device == "cuda" else "onnxruntime"
-        self.optimised: bool | None = None
+        self.sessions: Sessions | None = None
         self.recorder = Recorder()
 
     def prepare(self) -> None:
@@ -59,36 +66,73 @@ class OnnxRuntimeFramework(Framework):
             "threads": self.threads,
             "x64": True,
             "tf32": False,
-            "graph_optimisation": self.optimised,
+            "graph_optimisation": self.sessions.optimised if self.sessions else None,
         }
 
     def attach_profiler(self, recorder: Recorder) -> None:
         self.recorder = recorder  # The profiler belongs to a session, which `load` makes.
 
     def copy_func(self) -> Callable[[Any], Any]:
-        from npbench.frameworks.onnx.runtime import DeviceArray
+        from npbench.frameworks.onnx.runtime import to_device
 
-        return lambda array: DeviceArray.from_host(array, self.device)
+        return functools.partial(to_device, device=self.device)
 
     def copy_back_func(self) -> Callable[[Any], Any]:
-        from npbench.frameworks.onnx.runtime import DeviceArray
+        from npbench.frameworks.onnx.runtime import to_host
 
-        return lambda array: array.to_host() if isinstance(array, DeviceArray) else array
+        return to_host
 
     def immutable(self) -> bool:
         return True
 
+    def port_text(self, bench: Benchmark, name: str, data: dict[str, Any]) -> str:
+        from npbench.derive.printers.onnx.port import port
+        from npbench.derive.reader.entry import read_benchmark
+
+        return port(functools.partial(read_benchmark, bench, data), self.device)
+
     def load(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
-        function = bench.reference() if variant.path is None else bench.function(Path(variant.path))
-        arguments = {name: data[name] for name in bench.info["input_args"]}
-        return self.compile(function, arguments, bench.info["output_args"])
+        if variant.path is None:
+            return self.derive(bench, variant.name, data)
+        path, arguments = Path(variant.path), {name: data[name] for name in bench.info["input_args"]}
+        module = bench.module(path)
+        if hasattr(module, "open_session"):  # It was derived, though it may have been edited since.
+            self.open(module, arguments)
+            return bench.function(path)
+        function = bench.function(path)
+        kernel: Kernel = getattr(
+            self.translate(function, arguments, bench.info["output_args"]), function.__name__
+        )
+        return kernel
 
-    def compile(self, function: Kernel, arguments: dict[str, Any], updated: list[str]) -> Kernel:
-        """The graph of `function` for these arguments, returning its results and then the `updated` arrays."""
-        from npbench.derive.onnx.translate import translate
-        from npbench.frameworks.onnx.runtime import GraphKernel
+    def translate(self, function: Kernel, arguments: dict[str, Any], updates: Sequence[str]) -> ModuleType:
+        """A written port is NumPy code, from which a graph is derived as it is from a reference."""
+        from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 
-        program = source.read(function)
-        translation = translate(program, arguments, updated)
-        self.optimised = translation.single_precision
-        return GraphKernel(program, translation, arguments, self.device, self.threads, self.recorder)
+        from npbench.derive.core.nodes import Place
+        from npbench.derive.printers.onnx.port import port
+        from npbench.derive.reader.entry import read
+
+        path = derived_files.place(port(functools.partial(read, function, arguments, updates), self.device))
+        module = ModuleType(path.stem)
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        try:
+            self.open(module, arguments)
+        except NoKernel as error:
+            file, calls = function.__code__.co_filename, re.findall(r"for (\w+\()", str(error))
+            for number, line in enumerate(linecache.getlines(file), 1):
+                if calls and f"op.{calls[0]}" in line:
+                    cause = "ONNX Runtime has no kernel for this operator and dtype; write it in NumPy"
+                    raise Place(file, number).refusal(cause) from error
+            raise
+        return module
+
+    def open(self, module: ModuleType, arguments: dict[str, Any]) -> None:
+        """Have a port build its graph and open its session, on this framework's device and threads."""
+        from npbench.frameworks.onnx.runtime import Sessions
+
+        self.sessions = Sessions(
+            getattr(module.open_session, "own", module.open_session), self.device, self.recorder
+        )
+        vars(module).update(DEVICE=self.device, THREADS=self.threads, open_session=self.sessions)
+        module.prepare(*arguments.values())

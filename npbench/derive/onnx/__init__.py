@@ -1,1 +1,0 @@
-"""Translating NumPy code into ONNX graphs."""
