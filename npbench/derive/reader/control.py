@@ -132,10 +132,14 @@ class _Loop:
         self.private = {
             (names, name) for name in definitions.stored(node) if name[0] != "<" and not outside[name]
         }
+        counters = definitions.stored(*(one.target for one in ast.walk(node) if isinstance(one, ast.For)))
+        #: An iteration may leave these as an earlier one set them, even if they have no value before the loop.
+        self.lasting = {(names, name) for name in rebound - counters if name[0] != "<"} - self.private
 
     def is_carried(self, slot: Slot) -> bool:
         content = self.entry.state[slot[0]][1]
-        return slot not in self.overwritten and (isinstance(content, list) or slot[1] in content)
+        has_value = isinstance(content, list) or slot[1] in content or slot in self.lasting
+        return has_value and slot not in self.overwritten
 
     def join(self, paths: Sequence[Path]) -> Join:
         stable = _stability(self.reader, self.existing, self.changed)

@@ -209,3 +209,16 @@ def swaps(w, y):
     for i in range(1, len(big)):
         big[i], other[i] = big[i - 1] / 2 + other[i], big[i]
     return big, other
+
+
+def first_assigned_in_some_iterations(w, d):
+    best = -np.inf
+    for j in range(w.size):
+        if w[j] > best:
+            best, where = w[j], j
+        for step in range(d[j] - 7):
+            inner = w[j] + step
+        if w[j] < 2 * w.mean() + 1:
+            continue
+        last = w[j] * 2
+    return where, inner, last
