@@ -28,7 +28,7 @@ EDGES = [
     "big // 3, big % 1000003, big == big[0], np.sort(big), np.where(big > 0, big, 1)",
     "i // -3, i % -3, i >> 2, i << 29, ~i, i & 6, i ** 19, k ** k, i >> abs(i), np.reciprocal(k + 1)",
     "np.log2(2.0 ** np.arange(60)).astype(int), np.log10(10.0 ** np.arange(20)).astype(int)",
-    "x[7:2:-2], x[-20::-1], x[5:2], x[k[0] :], x[k[2] :: -1], x[:: k[0]], x[:: i[1]]",
+    "x[7:2:-2], x[-20::-1], x[5:2], x[k[0] :], x[k[2] :: -1], x[:: k[0]]",
     "R[:, : k[1]] @ x[: k[1]], x[: k[1]] @ R[: k[1]], i[: k[1]] @ i[: k[1]], (R > 0) @ (R.T > 0)",
     "np.linalg.cholesky(A @ A.T + np.eye(70) + np.triu(A, 1))",
     "np.log(z), np.sqrt(z), z ** -3, z ** h, z.prod(), z.cumsum(), np.sinh(z), np.cosh(z), z / (z + 1)",

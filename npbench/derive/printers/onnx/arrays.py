@@ -128,6 +128,10 @@ class Arrays(Arithmetic):
         keep = 1 if node.keepdims else None
         if node.op in ("any", "all"):
             return call(f"{node.op}_of", self.typed(node.array, BOOL), listed(node.axes), keepdims=keep)
+        if node.op == "sum" and (node.array.dtype, node.dtype) == (BOOL, INT):
+            return call("count_true", self(node.array), listed(node.axes), keepdims=keep)
+        if chosen := _chosen(node):
+            return self(dataclasses.replace(node, array=chosen, axes=(0,)))
         dtype = node.array.dtype if node.op.startswith("arg") else node.dtype
         wide = with_kernels(dtype, ordered=False) if node.op in ("sum", "prod") else self.orderable(dtype)
         array = self.widened(node.array, dtype, wide)
@@ -187,6 +191,22 @@ class Arrays(Arithmetic):
                 "@", *(self.typed(one, wide if one.dtype.kind == "c" else real) for one in sides)
             )
         return self.converted(text, wide, node.dtype)
+
+
+def _chosen(node: n.Reduce) -> n.Compress | None:
+    """`x[mask]`, for the sum of `where(mask, x, 0)`. Where takes three passes, and Compress one."""
+    if node.op != "sum" or node.ndim or not isinstance(node.array, n.Map) or node.array.op != "where":
+        return None
+    mask, array, other = node.array.args
+    is_zero = isinstance(other, n.Const) and not other.name and other.value == 0
+    if not (
+        is_zero
+        and array.ndim
+        and mask.shape == array.shape
+        and (mask.dtype, array.dtype) == (BOOL, node.dtype)
+    ):
+        return None
+    return n.Compress(array, mask, 0, type=n.Type(array.dtype, array.shape[:1]))
 
 
 def _own_reduction(node: n.Reduce) -> str:

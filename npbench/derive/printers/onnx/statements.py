@@ -52,10 +52,9 @@ class Statements(Library):
         return super().print_Assign(node)
 
     def print_Check(self, node: n.Check) -> list[str]:
-        differ = build.python("not_equal", node.left, node.right)
-        if is_static(differ):
+        if is_static(node.left) and is_static(node.right):
             return super().print_Check(node)
-        return self.print_Fail(Fail(differ, "ValueError", "two lengths differ"))
+        return [call("check_lengths", self(node.left), self(node.right))]
 
     def print_Fail(self, node: Fail) -> list[str]:
         return [call("fail_if", self(node.test), node.error, repr(node.message))]

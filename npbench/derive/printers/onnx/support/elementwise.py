@@ -96,6 +96,8 @@ def left_shift(a, b):
 def right_shift(a, b):
     if a.dtype.kind == "u":
         return cast(_shift(a, b, "RIGHT"), a.dtype.type)
+    if not isinstance(b, Tensor) and 0 <= b < 31:
+        return op.Div(a & -(2 ** int(b)), 2 ** int(b))
     flip = -cast(a < 0, a.dtype.type)  # BitShift is for unsigned types, so a negative number is complemented.
     return cast(_shift(a ^ flip, b, "RIGHT"), a.dtype.type) ^ flip
 

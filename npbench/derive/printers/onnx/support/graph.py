@@ -215,3 +215,9 @@ def cast(x, dtype):
 def fail_if(test, error, message):
     """Stop the graph where `test` holds, by reading past the end of an array."""
     op.Gather([0], cast(test, np.int64), name=f"<{error.__name__}: {message}>", doc_string=message)
+
+
+def check_lengths(a, b):
+    """Two lengths that are computed alike are one tensor, and need no check."""
+    if a is not b:
+        fail_if(op.Not(op.Equal(a, b)), ValueError, "this port assumes that two lengths are equal")

@@ -23,6 +23,13 @@ def float_sum(x, axes, keepdims=0):
     return cast(op.ReduceSum(cast(x, wide.type), axes, keepdims=keepdims), x.dtype.type)
 
 
+def count_true(x, axes, keepdims=0):
+    """ReduceSum is slow in int64."""
+    lengths = [x.lengths[axis] for axis in axes]
+    dtype = np.int64 if None in lengths or math.prod(lengths) >= 2**31 else np.int32
+    return cast(op.ReduceSum(cast(x, dtype), axes, keepdims=keepdims), np.int64)
+
+
 def exact_sum(x, axes, keepdims=0):
     """ReduceSum rounds large integers and does not wrap round. A product with ones is exact."""
     rows = _as_rows(x, axes)
