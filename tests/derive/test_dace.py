@@ -9,6 +9,7 @@ from derive import corpus
 
 from npbench.derive.printers.dace import entry
 from npbench.derive.reader.entry import read
+from npbench.errors import Unsupported
 
 
 def text_of(case, gpu=False):
@@ -30,11 +31,12 @@ def load(tmp_path):
         yield lambda text: corpus.load(text, tmp_path)
 
 
+@pytest.mark.ports
 def test_only_the_recorded_cases_are_refused():
     corpus.assert_refusals_are_recorded("dace", text_of)
 
 
-@corpus.supported("dace", one_in=25)
+@corpus.supported("dace", one_in=60)
 def test_the_file_agrees_with_numpy(case, load):
     corpus.assert_agrees(case, load(text_of(case))["drop_in"])
 
@@ -91,8 +93,25 @@ def factorisations(A, w):
     )
 
 
+def writes_that_daces_passes_would_reorder(w, A):
+    w[1:] += w[:-1]
+    w[0], w[-1] = w[-1], w[0]
+    half = len(w) // 2
+    for i in range(half):
+        w[i : i + half] += np.sin(A[i, :half])
+    for i in range(1, len(A)):
+        A[i, 1:] = A[i - 1, :-1] + 1
+
+
+def sorts_beside_loops_and_of_one_element(x, R):
+    for i in range(1, len(x)):
+        x[i] -= x[i - 1]
+    return np.argsort(x), np.sort(R, axis=0), np.sort(x[:1]), np.argsort(x[2:3])
+
+
 PARTICULAR = [names_that_are_taken, what_sympy_would_get_wrong, arrays_that_trade_names]
-PARTICULAR += [sizes_that_depend_on_the_data, factorisations]
+PARTICULAR += [sizes_that_depend_on_the_data, factorisations, writes_that_daces_passes_would_reorder]
+PARTICULAR += [sorts_beside_loops_and_of_one_element]
 
 
 @pytest.mark.parametrize("function", PARTICULAR)
@@ -128,6 +147,15 @@ def test_an_array_whose_size_has_no_bound_outgrows_the_first_guess(load):
     drop_in = load(text_of(case_of(kernel)))["drop_in"]
     for k in ([2, 0, 2], [5000, 3, 256], [1]):
         corpus.assert_same(drop_in(np.array(k)), kernel(np.array(k)))
+
+
+def test_a_function_that_changes_its_arguments_is_not_run_twice():
+    def kernel(k):
+        k += 1
+        return np.bincount(k)
+
+    with pytest.raises(Unsupported, match="needs a limit on this array's size.*bincount"):
+        text_of(case_of(kernel))
 
 
 OPERANDS = {

@@ -256,7 +256,9 @@ class Buffers:
                 or (len(left + right) < 4 and ONE in left + right)
             ):
                 raise store.place.refusal("DaCe cannot tell that the shapes in this product fit")
-            self.symbols.require(Condition(inner - 1), "no product of matrices is an empty sum")
+            self.symbols.require(
+                Condition(inner - 1), "the inner length of each matrix product is at least 1"
+            )
 
 
 def _mentions(node: Any) -> Counter[str]:

@@ -10,17 +10,15 @@ from npbench.derive.core.facts import Condition
 from npbench.derive.core.sizes import Atom, Size, Symbol
 from npbench.derive.printers.dace.nodes import Declare, Outgrown, Room, renamed, used
 from npbench.derive.printers.dace.statements import FAILURE, ProgramPrinter
+from npbench.derive.printers.dace.whole_arrays import Sorted
 from npbench.derive.printers.port_file import ASSUME, IMPORTS, PortPrinter
 from npbench.derive.printers.python import call, indented
 
 #: The function that gives the build, set up for the symbols' values. Nothing else that a call runs uses DaCe.
 LOADER = "_compiled_for"
+_NAMES = "dace cupy functools os warnings auto_optimize program tuned sort_values sort_indices"
 RESERVED = frozenset(
-    [
-        FAILURE,
-        LOADER,
-        *"dace cupy functools os warnings auto_optimize program tuned FLAGS ROOM GPU_MEMORY GPU_THREADS".split(),
-    ]
+    [FAILURE, LOADER, "FLAGS", "ROOM", "SORTING", "GPU_MEMORY", "GPU_THREADS", *_NAMES.split()]
 )
 
 _FLAGS = """\
@@ -38,6 +36,21 @@ GPU_THREADS = dace.ScheduleType.GPU_Device"""
 _ROOM = """\
 # Guesses at lengths that depend on the data. A call that outgrows one raises it and starts again.
 ROOM = {}"""
+_SORTING = '''\
+# DaCe has no sort of its own. These are stable, and put NaN last.
+SORTING = """
+#include <algorithm>
+#include <numeric>
+static bool sorts_before(auto a, auto b) { return a < b || (a == a && b != b); }
+static void sort_values(const auto* keys, size_t count, auto* out) {
+    std::copy(keys, keys + count, out);
+    std::stable_sort(out, out + count, [](auto a, auto b) { return sorts_before(a, b); });
+}
+static void sort_indices(const auto* keys, size_t count, auto* out) {
+    std::iota(out, out + count, 0);
+    std::stable_sort(out, out + count, [=](auto i, auto j) { return sorts_before(keys[i], keys[j]); });
+}
+"""'''
 _TUNED = '''\
 def tuned():
     """The graph to compile. DaCe's own passes are left out, since they can reorder writes."""
@@ -111,8 +124,10 @@ class DaceFile(PortPrinter):
             one.dtype == "float32" and one.op not in (*build.OPERATORS, "astype")
             for one in walk.find(function.body, n.Map)
         )
+        self.sorts = any(walk.find(function.body, Sorted))
+        sorting = "\n    sdfg.append_global_code(SORTING)" * self.sorts
         self.support["tuned"] = (
-            f"{_TUNED}{_SINGLE * single}{libraries}{_PERSISTENT * arrays}\n    return sdfg"
+            f"{_TUNED}{_SINGLE * single}{sorting}{libraries}{_PERSISTENT * arrays}\n    return sdfg"
         )
         self.support[LOADER] = _LOADING.format(loader=LOADER, streams=_STREAMS * gpu)
 
@@ -134,7 +149,7 @@ class DaceFile(PortPrinter):
         spinning = self.has_library and not self.gpu
         rooms = {one.key: 256 for one in self.launch.symbols.values() if isinstance(one, Room)}
         parts = [_TASKLETS * tasklets, _FLAGS, _SPINNING * spinning, _GPU * self.gpu]
-        parts += [_ROOM.format(rooms) * bool(rooms), "\n".join(symbols)]
+        parts += [_SORTING * self.sorts, _ROOM.format(rooms) * bool(rooms), "\n".join(symbols)]
         return [f"{part}\n" for part in parts if part]
 
     def print_Room(self, node: Room) -> str:

@@ -12,7 +12,6 @@ from npbench.derive.printers.python import call, docstring, indented, infix, tup
 
 #: The array of one integer through which the program says which of its errors it met, counting from 1.
 FAILURE = "failure"
-_LESS = "[](auto a, auto b) { return a < b || (a == a && b != b); }"
 
 
 class ProgramPrinter(PlainPrinter):
@@ -114,19 +113,13 @@ class ProgramPrinter(PlainPrinter):
         return [f"{target}[:] = {self(value)}"]
 
     def sorting(self, target: str, node: whole_arrays.Sorted) -> list[str]:
-        """DaCe has no sort of its own."""
         keys, out, count = map(walk.Names(self.taken).new, ("keys", "out", "count"))
-        filling, less = f"std::copy({keys}, {keys} + {count}, {out});", "less"
-        if node.indices:
-            filling = f"std::iota({out}, {out} + {count}, 0);"
-            less = f"[=](auto i, auto j) {{ return less({keys}[i], {keys}[j]); }}"
-        code = [f"auto less = {_LESS};", filling, f"std::stable_sort({out}, {out} + {count}, {less});"]
-        memlets = [
+        return [
             f"{keys} << {self(node.array)}[:]",
             f"{count} << {self(node.length)}",
             f"{out} >> {target}[:]",
+            f'"""sort_{"indices" if node.indices else "values"}({keys}, {count}, {out});"""',
         ]
-        return [*memlets, '"""', *code, '"""']
 
     def print_For(self, node: n.For) -> list[str]:
         bounds = [self.bound(one) for one in (node.start, node.stop, node.step)]
