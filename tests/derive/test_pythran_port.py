@@ -38,7 +38,8 @@ def drop_ins(toolchain, texts):
     settings = {}
     exec(texts[0].partition(pythran.END)[2].partition("def ")[0], settings)
     joined = "".join(numbered(text, number) for number, text in enumerate(texts))
-    module = toolchain.build_tuned(joined, settings["FLAGS"], settings["PASSES"])
+    flags = [*(flag for flag in settings["FLAGS"] if flag != "-fwrapv"), "-fwrapv"]
+    module = toolchain.build_tuned(joined, flags, settings["PASSES"])
     for number, text in enumerate(texts):
         entry = re.search(r"# pythran export (\w+)", text)[1]
         names = {"built": SimpleNamespace(**{entry: getattr(module, f"{entry}_{number}")})}
@@ -83,6 +84,13 @@ def test_each_vectorised_sum_has_a_variable_of_its_own():
     text = port(corpus.from_line("s = (w * y).sum(); x[0] = s; s = (w + y).sum(); x[1] = s + y @ y"))
     names = re.findall(r"omp simd reduction\(\+:(\w+)\)", text)
     assert len(set(names)) == 3 and all(text.count(f" {name} = ") == 1 for name in names)
+
+
+@pytest.mark.parametrize(
+    ("line", "wraps"), [("i * i + 1", True), ("np.arange(n) * 2**62", True), ("x[c:] + x[:-c]", False)]
+)
+def test_only_integer_arithmetic_gets_the_flag_that_makes_it_wrap(line, wraps):
+    assert ("-fwrapv" in port(corpus.from_line(line))) == wraps
 
 
 @pytest.mark.ports

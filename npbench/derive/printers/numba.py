@@ -1,6 +1,7 @@
 """A port for Numba: `njit` functions of scalar loops, with BLAS and LAPACK for what is large."""
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -57,7 +58,7 @@ def text_of(program: n.Program, arguments: Mapping[str, Any], parallel: bool) ->
 
 class NumbaPrinter(ScalarPrinter):
     title = "Numba"
-    imports = IMPORTS
+    imports = IMPORTS | {"njit": "from numba import njit"}
     replacements = {name: f"@njit\n{text}" for name, text in ScalarPrinter.replacements.items()} | {
         "add": _ADD
     }
@@ -69,10 +70,8 @@ class NumbaPrinter(ScalarPrinter):
         self.names, self.part = walk.Names(), ""
 
     def text(self) -> str:
-        used = ["njit"]
-        self.imports = {**IMPORTS, "njit": "from numba import njit"}
         text = super().text()
-        used += [name for name in _NAMES[1:] if f"{name}(" in text.replace(f".{name}(", "")]
+        used = ["njit", *(name for name in _NAMES[1:] if re.search(rf"(?<![\w.]){name}\(", text))]
         return text.replace("from numba import njit", f"from numba import {', '.join(used)}", 1)
 
     def decorators(self, function: n.Function) -> list[str]:
@@ -170,11 +169,10 @@ class NumbaPrinter(ScalarPrinter):
             return self.print_For(node)
         if node.reductions:
             return self.block(self._in_parts(node))
+        header, *body = self.print_For(node)
         if _may_be_unsigned(node):
-            header, *body = self.print_For(node)
             return [header.replace(" in range(", " in prange(", 1), *body]
         # The counter of a `prange` is unsigned, and would spoil arithmetic with signed numbers.
-        header, *body = self.print_For(node)
         name, unsigned = node.var.name, f"{node.var.name}_"
         while unsigned in self.names.taken:
             unsigned += "_"

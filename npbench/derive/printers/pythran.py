@@ -16,7 +16,7 @@ from npbench.derive.core.sizes import Size
 from npbench.derive.lowerings.loops.elements import convert, number
 from npbench.derive.lowerings.loops.entry import lower
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent, Options
-from npbench.derive.printers import constants, port_file, pythran_support
+from npbench.derive.printers import port_file, pythran_support
 from npbench.derive.printers.python import call, infix
 from npbench.derive.printers.scalar import ScalarPrinter, inlined_temporaries, refuse_odd_dtypes, widened
 from npbench.derive.reader.target import Target
@@ -31,8 +31,8 @@ _BUILD = f'''\
 FLAGS = [
     "-O3",
     "-march=native",
-    "-fwrapv",  # NumPy's integers wrap around.
     "-ffp-contract=off",  # Round each operation, as NumPy does.
+    "-fno-trapping-math",  # Vectorise loops with branches. It changes no value.
     "-fopenmp-simd",  # Vectorise the sums that are marked.
     "-D__FAST_MATH__",  # Only makes glibc offer its vectorised exp, sin and so on.
 ]
@@ -56,6 +56,8 @@ def {BUILDER}():
         source = file.read_text("utf-8").partition("\\n# Pythran compiles")[0]
         pythran.compile_pythrancode(name, source, opts=PASSES, output_file=str(library), extra_compile_args=FLAGS)
     return importlib.util.module_from_spec(importlib.util.spec_from_file_location(name, library))'''
+# It keeps the compiler from seeing that an index is not negative, so only the files that need it have it.
+_WRAP = '    "-fwrapv",  # NumPy\'s integers wrap around.\n'
 _REPLACEMENTS = ScalarPrinter.replacements | pythran_support.FUNCTIONS
 _RESERVED = frozenset({BUILDER, "FLAGS", "PASSES", *(f"_{name}" for name in _REPLACEMENTS)})
 _PYTHON_TYPES = {"b": "bool", "i": "int", "f": "float", "c": "complex"}
@@ -85,6 +87,17 @@ def export_type(dtype: np.dtype[Any], ndim: int, weak: bool) -> str:
     axes = f"[{', '.join([':'] * ndim)}]" if ndim else ""
     # Without the order, Pythran compiles the kernel for every way to transpose its matrices.
     return f"{dtype.name}{axes}{' order(C)' if ndim == 2 else ''}"
+
+
+def _may_overflow(program: n.Program) -> bool:
+    """Whether it computes with integers that are not sizes, or with large ones."""
+    return any(
+        one.type.value is None
+        if isinstance(one, n.Map)
+        else isinstance(one, n.Const) and abs(int(one.value)) > 2**16
+        for one in walk.find(program.functions, n.Expr)
+        if one.dtype.kind in "iu"
+    )
 
 
 def _passing_constants(program: n.Program) -> n.Program:
@@ -129,28 +142,25 @@ class PythranPrinter(ScalarPrinter):
         entry, wrapped = self.program.entry, self.needs_wrapper()
         if wrapped:
             entry = dataclasses.replace(entry, name=f"_{entry.name}")
-        functions = ["\n".join(self.function(one)) for one in (*self.program.functions[:-1], entry)]
+        functions = self.functions([*self.program.functions[:-1], entry])
         types = (export_type(param.dtype, param.ndim, param.type.weak) for param in entry.params)
         functions[-1] = f"# pythran export {call(entry.name, *types)}\n{functions[-1]}"
-        numbers = [
-            f"{name} = {constants.literal(name, value)}"
-            for name, value in self.program.constants.items()
-            if not np.ndim(value)
-        ]
-        arrays = [self.definition(name) for name, value in self.program.constants.items() if np.ndim(value)]
-        late = [f"import {name}" for name in ("base64", "zlib") if any(f"{name}." in line for line in arrays)]
-        parts = [
-            "\n".join(numbers),
-            *self.support.values(),
-            *functions,
-            _BUILD,
-            "\n".join([*late, *arrays, f"{entry.name} = {BUILDER}().{entry.name}"]),
+        outside = self.program.constants.items()
+        numbers = [f"{name} = {self(build.const(value))}" for name, value in outside if not np.ndim(value)]
+        arrays = [self.definition(name) for name, value in outside if np.ndim(value)]
+        in_python = [
+            "\n".join([*arrays, f"{entry.name} = {BUILDER}().{entry.name}"]),
             "\n".join(self.wrapper(entry)) if wrapped else "",
             port_file.ASSUME * bool(self.assumptions()),
             "\n".join(self.drop_in()),
         ]
+        early = {name: self.imports[name] for name in ("np", "math")}  # Pythran would refuse the others.
+        used = set(re.findall(r"(\w+)[.(]", "".join(in_python))) - early.keys()
+        late = "\n".join(line for name, line in self.imports.items() if name in used)
+        building = _BUILD.replace("\n]\n", f"\n{_WRAP * _may_overflow(self.program)}]\n", 1)
+        parts = ["\n".join(numbers), *self.support.values(), *functions, building, late, *in_python]
         head = port_file.header(self.description(), self.interface.doc, self.assumptions())
-        return port_file.assembled(head, {name: self.imports[name] for name in ("np", "math")}, parts)
+        return port_file.assembled(head, early, parts)
 
     def constant(self, value: Any, text: str) -> str:
         return text if value.flags.c_contiguous else self.to_framework(text, None)
@@ -171,6 +181,12 @@ class PythranPrinter(ScalarPrinter):
         return [re.sub(r"^#\s*(?=omp|pythran|Pythran compiles)", "# - ", node.text)]
 
     # Numbers
+
+    def number(self, value: Any) -> str:
+        """Pythran's literals stop at 2**63 - 1. Only a uint64 is larger, and its conversion undoes the wrapping."""
+        if type(value) is int and abs(value) == 2**63:
+            return infix("-", super().number(1 - 2**63), "1")
+        return super().number(value - 2**64 if type(value) is int and value > 2**63 else value)
 
     def operands(self, node: n.Map) -> list[str]:
         """C++ takes a complex number and a float only in arithmetic, and an unsigned and a signed one wrongly."""
@@ -224,9 +240,25 @@ class PythranPrinter(ScalarPrinter):
 
     def print_For(self, node: n.For) -> list[str]:
         lines = super().print_For(node)
-        sums = [one.target for one in node.body if isinstance(one, Accumulate)]
         if not isinstance(node, Independent) or any(walk.find(node.body, n.For)):
             return lines
-        if sums and len(sums) == len(node.reductions) and all(one.dtype.kind == "f" for one in sums):
-            return [f"# omp simd reduction(+:{', '.join(one.name for one in sums)})", *lines]
+        names = [name for name, _ in node.reductions]
+        if any(walk.find(node.body, Accumulate)) and all(self._is_sum(*one, node) for one in node.reductions):
+            return [f"# omp simd reduction(+:{', '.join(names)})", *lines]
         return lines
+
+    def _is_sum(self, name: str, ufunc: str, loop: n.For) -> bool:
+        """Whether OpenMP can add it up, and Pythran will leave its name alone."""
+        inside, everywhere = (
+            [one.target for one in walk.find(body, n.Assign) if one.target.name == name]
+            for body in (loop.body, self.current.body)
+        )
+        others = walk.assigned(list(walk.find(self.current.body, n.Call))) | {
+            one.name for one in self.current.params
+        }
+        return (
+            ufunc == "add"
+            and inside[0].dtype.kind != "c"
+            and len(everywhere) == len(inside) + 1
+            and name not in others
+        )

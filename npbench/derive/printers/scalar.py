@@ -11,6 +11,7 @@ import numpy as np
 from npbench.derive.core import build, tidy, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.lowerings.loops.dependence import elements
+from npbench.derive.lowerings.loops.naming import renumbered
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent
 from npbench.derive.printers.port_file import PortPrinter
 from npbench.derive.printers.python import ATOM, NOT, OR, UNARY, Code, call, infix, within
@@ -52,10 +53,17 @@ def inlined_temporaries(program: n.Program) -> n.Program:
     def inlined(function: n.Function) -> n.Function:
         values = {one.target.name: one.value for one in walk.find(function.body, n.Assign)}
         indexed = {one.array.name for one in elements(function.body) if isinstance(one.array, n.Var)}
+        # What is read ahead of a choice stays there, so that the loop has no branch.
+        indexed |= {
+            one.yes.name
+            for one in walk.find(function.body, n.Choose)
+            if isinstance(one.yes, n.Var) and isinstance(values.get(one.yes.name), n.Index)
+        }
         names = {
             name for name in function.temporaries - indexed if not isinstance(values.get(name), n.Allocate)
         }
-        return tidy.forward(dataclasses.replace(function, temporaries=frozenset(names)), in_sizes=False)
+        shorter = tidy.forward(dataclasses.replace(function, temporaries=frozenset(names)), in_sizes=False)
+        return renumbered(dataclasses.replace(shorter, temporaries=function.temporaries), program)
 
     return tidy.each_function(program, inlined)
 
@@ -138,9 +146,8 @@ class ScalarPrinter(PortPrinter):
     def operation(self, node: n.Map, args: list[str]) -> str:
         op, last = node.op, node.args[-1]
         known: Any = last.value if isinstance(last, n.Const) else None
-        if (
-            op in _LOGICAL or op.startswith("bitwise") or op.endswith("shift")
-        ):  # Few know how tightly these bind.
+        # Few know how tightly these bind.
+        if op in _LOGICAL or op.startswith("bitwise") or op.endswith("shift"):
             args = [
                 text if isinstance(arg, n.Map) and arg.op == op else within(UNARY, text)
                 for arg, text in zip(node.args, args, strict=True)

@@ -6,14 +6,7 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import ZERO, Symbol
 from npbench.derive.lowerings.loops.dependence import positions
-from npbench.derive.lowerings.loops.drafts import (
-    Axis,
-    Buffer,
-    Formula,
-    Replacement,
-    formula,
-    with_blocks,
-)
+from npbench.derive.lowerings.loops.drafts import Axis, Buffer, Formula, Replacement, formula, with_blocks
 
 
 def shifted(block: n.Block) -> n.Block:

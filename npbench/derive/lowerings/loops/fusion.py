@@ -6,15 +6,7 @@ from typing import Any
 from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
 from npbench.derive.lowerings.loops.dependence import Dependence, elements, only_indexed, positions
-from npbench.derive.lowerings.loops.drafts import (
-    HINTED,
-    Axis,
-    Buffer,
-    Replacement,
-    jumps,
-    uses,
-    with_blocks,
-)
+from npbench.derive.lowerings.loops.drafts import HINTED, Axis, Buffer, Replacement, jumps, uses, with_blocks
 
 # How far back to look for the loop that fills an array, in statements.
 _REACH = 12

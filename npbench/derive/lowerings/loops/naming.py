@@ -11,12 +11,7 @@ from typing import Any
 from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
 from npbench.derive.core.sharing import Liveness
-from npbench.derive.lowerings.loops.drafts import (
-    HINTED,
-    USERS,
-    Replacement,
-    stem,
-)
+from npbench.derive.lowerings.loops.drafts import HINTED, USERS, Replacement, stem
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent
 
 _COUNTERS = "ijkmpqrs"
@@ -55,6 +50,21 @@ def named(function: n.Function, program: n.Program, own_sums: bool) -> n.Functio
 
     temporaries = frozenset(new for old, new in names.items() if HINTED in old) | function.temporaries
     return dataclasses.replace(function, body=_renamed(function.body, names), temporaries=temporaries)
+
+
+def renumbered(function: n.Function, program: n.Program) -> n.Function:
+    """Each temporary with the lowest number that is free: no `product_2` without a `product`."""
+    own = (walk.assigned(function.body) & function.temporaries) - {param.name for param in function.params}
+    taken = {*program.constants, *(one.name for one in program.functions), *vars(builtins)}
+    taken |= {var.name for var in walk.find(function, n.Var)}
+    names = {}
+    for name in sorted(own, key=lambda name: (len(name), name)):
+        if numbered := re.fullmatch(r"(.+)_\d+", name):
+            taken.discard(name)
+            names[name] = next(one for one in _numbered(numbered[1]) if one not in taken)
+            taken.add(names[name])
+    results = Replacement(names)(function.results)
+    return dataclasses.replace(function, body=_renamed(function.body, names), results=results)
 
 
 def _renamed(body: n.Block, names: dict[str, str]) -> n.Block:

@@ -1,13 +1,13 @@
 """Reductions, scans and selection by a mask, as loops. Their operands have been prepared."""
 
-from collections.abc import Sequence
+import dataclasses
 from typing import Any
 
 import numpy as np
 
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
-from npbench.derive.core.sizes import ZERO, Size
+from npbench.derive.core.sizes import ZERO
 from npbench.derive.lowerings.loops.drafts import at, formula
 from npbench.derive.lowerings.loops.elements import (
     Writer,
@@ -22,15 +22,8 @@ from npbench.derive.lowerings.loops.nodes import Accumulate
 
 _UFUNCS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}
 _UFUNCS |= {"any": "logical_or", "all": "logical_and", "argmax": "maximum", "argmin": "minimum"}
-HINTS = {
-    "sum": "total",
-    "prod": "product",
-    "max": "largest",
-    "min": "smallest",
-    "any": "found",
-    "all": "always",
-}
-HINTS |= {"argmax": "best_index", "argmin": "best_index"}
+HINTS = {"sum": "total", "prod": "product", "max": "largest", "min": "smallest", "any": "found"}
+HINTS |= {"all": "always", "argmax": "best_index", "argmin": "best_index"}
 
 
 def neutral(ufunc: str, dtype: np.dtype[Any]) -> n.Expr:
@@ -56,12 +49,16 @@ def reduce(writer: Writer, target: n.Var, node: n.Reduce, source: n.Expr) -> Non
     result = writer.element(target, own)
     with writer.block() as before:
         term = writer.element(source, index)
+        if isinstance(term, n.Choose) and isinstance(
+            term.yes, n.Index
+        ):  # A conditional read rarely vectorises.
+            term = dataclasses.replace(term, yes=writer.named(term.yes, "value"))
     if node.op.startswith("arg"):
         body = _search(writer, result, node.op, folded[0], before, term)
     else:
         term, ufunc = convert(term, node.dtype), on_dtype(_UFUNCS[node.op], node.dtype)
         folded = writer.in_memory_order(folded, (before, term))
-        inner = _inside(writer, kept, folded, (before, term), [source.shape[axis] for axis in node.axes])
+        inner = _inside(writer, kept, folded, (before, term))
         kept = [one for one in kept if one not in inner]
         if inner:
             step = writer.nest(inner, [*before, assignment(result, operation(ufunc, result, term))])
@@ -72,9 +69,7 @@ def reduce(writer: Writer, target: n.Var, node: n.Reduce, source: n.Expr) -> Non
     writer.emit(*writer.nest(kept, body))
 
 
-def _inside(
-    writer: Writer, kept: list[n.At], folded: list[n.At], code: Any, lengths: Sequence[Size]
-) -> list[n.At]:
+def _inside(writer: Writer, kept: list[n.At], folded: list[n.At], code: Any) -> list[n.At]:
     """The axes of the result whose loops go inside the others, because memory runs along them."""
     if not folded:
         return []

@@ -8,18 +8,8 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sharing import passed_as, sources
 from npbench.derive.lowerings.loops import layout, products, reductions
-from npbench.derive.lowerings.loops.drafts import (
-    HINTED,
-    Return,
-    formula,
-    stem,
-    with_blocks,
-)
-from npbench.derive.lowerings.loops.elements import (
-    assignment,
-    convert,
-    stretched,
-)
+from npbench.derive.lowerings.loops.drafts import HINTED, Return, formula, stem, with_blocks
+from npbench.derive.lowerings.loops.elements import assignment, convert, stretched
 from npbench.derive.lowerings.loops.stores import Stores
 from npbench.derive.lowerings.loops.views import changes_while_named
 

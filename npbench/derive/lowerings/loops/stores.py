@@ -8,14 +8,8 @@ from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import Size
 from npbench.derive.lowerings.loops import layout, reductions
 from npbench.derive.lowerings.loops.dependence import Dependence
-from npbench.derive.lowerings.loops.drafts import (
-    Axis,
-)
-from npbench.derive.lowerings.loops.elements import (
-    assignment,
-    convert,
-    stretched,
-)
+from npbench.derive.lowerings.loops.drafts import Axis
+from npbench.derive.lowerings.loops.elements import assignment, convert, stretched
 from npbench.derive.lowerings.loops.operands import Operands, is_stretched
 
 
@@ -39,9 +33,7 @@ class Stores(Operands):
                 target, indices=tuple(self._apart(one, written) for one in target.indices)
             )
         target = self.prepared(target, copies=False)
-        if (
-            turned
-        ):  # To find the place of an element takes no division, as to find the element for a place would.
+        if turned:  # An element's place takes no division to find, as a place's element would.
             target = n.Reshape(target, (), type=n.Type(target.dtype, source.shape))
         # NumPy reads all of the right side before it writes. Copy no more of it than it takes.
         for separated in (lambda one: one, lambda one: self._small_parts_apart(one, written, target.shape)):
