@@ -24,9 +24,9 @@ def float_sum(x, axes, keepdims=0):
 
 
 def count_true(x, axes, keepdims=0):
-    """ReduceSum is slow in int64."""
+    """ReduceSum is fastest in float32, which holds every count up to 2**24."""
     lengths = [x.lengths[axis] for axis in axes]
-    dtype = np.int64 if None in lengths or math.prod(lengths) >= 2**31 else np.int32
+    dtype = np.int64 if None in lengths or math.prod(lengths) > 2**24 else np.float32
     return cast(op.ReduceSum(cast(x, dtype), axes, keepdims=keepdims), np.int64)
 
 
