@@ -9,6 +9,7 @@ from derive import corpus
 
 from npbench.derive.printers import jax as printer
 from npbench.derive.reader.entry import read
+from npbench.errors import Unsupported
 
 
 def text_of(case):
@@ -85,6 +86,18 @@ def test_more_bins_than_there_is_room_for_raise(port):
     drop_in = port("np.bincount(d, minlength=9)")["drop_in"]
     with pytest.raises(ValueError, match="at most 256 elements"):
         drop_in(np.array([256], np.int32))
+
+
+def test_a_list_that_outgrows_its_room_raises(port):
+    drop_in = port("a = []\ns = 0.0\nwhile s < x[0]:\n    s += 1\n    a.append(s)\nnp.array(a)")["drop_in"]
+    assert drop_in(np.array([20_000.0])).tolist() == [*range(1, 20_001)]
+    with pytest.raises(ValueError, match="at most 20000 items"):
+        drop_in(np.array([21_000.0]))
+
+
+def test_a_list_of_arrays_that_grows_without_a_bound_is_refused():
+    with pytest.raises(Unsupported, match="changes its shape"):
+        text_of(corpus.from_line("a = []\nwhile x.max() > h:\n    x /= 2\n    a.append(x + 1)\nnp.stack(a)"))
 
 
 def test_the_last_of_repeated_indices_wins_on_any_device(port, jax, monkeypatch):

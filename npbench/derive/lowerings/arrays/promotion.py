@@ -61,7 +61,8 @@ def number(value: n.Expr, dtype: np.dtype[Any]) -> n.Expr:
     if isinstance(value, n.Map) and value.op == "astype" and value.dtype == dtype and value.args[0].type.weak:
         value = value.args[0] if np.can_cast(value.args[0].dtype, dtype, "same_kind") else value
     if isinstance(value, n.Const) and not value.type.weak and not value.name:
-        short = value.dtype == dtype and dtype.kind == "f"  # The library rounds it to the same number.
+        # The library rounds the short form to the same number, but takes that of the largest for an overflow.
+        short = value.dtype == dtype and dtype.kind == "f" and abs(value.value) != np.finfo(dtype).max
         value = build.const(float(str(value.value)) if short else value.value.item())
     if (value.dtype == build.BOOL) != (dtype == build.BOOL) or (
         value.dtype.kind == "f" and dtype.kind in "iu"

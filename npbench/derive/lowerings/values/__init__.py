@@ -34,7 +34,7 @@ from dataclasses import dataclass
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import tidy, walk
-from npbench.derive.lowerings.values import control, jumps, naming, padding, selects, writes
+from npbench.derive.lowerings.values import buffers, control, jumps, naming, padding, selects, writes
 from npbench.derive.lowerings.values.padded_values import NeedsStatic
 from npbench.derive.lowerings.values.timing import DATA, Cause, Timing
 from npbench.derive.reader.target import Target
@@ -107,6 +107,8 @@ class _Lowering:
 
     def run(self) -> Lowered:
         self.declare_updates()
+        if self.options.static_shapes:
+            self.each(buffers.fix_room)
         self.each(jumps.remove_jumps)
         self.each(
             lambda function, names: writes.remove_writes(

@@ -215,8 +215,10 @@ class Timing:
             for axis, (a, b) in enumerate(zip(other[name], self._shapes.get(name, ()), strict=False)):
                 # The reader gives a length that differs between paths a variable, which each assigns.
                 rests_on = self._rests_on.get((name, axis), set()) if a != b else set()
-                if not changing.isdisjoint((rests_on | a.names | b.names) - self._arrays):
-                    traced[Extent(name, axis)] = causes
+                own = Extent(name, axis)
+                doubles = 2 * Size.of(own) in (a, b)  # as the buffer of a list does
+                if doubles or not changing.isdisjoint((rests_on | a.names | b.names) - self._arrays):
+                    traced[own] = causes
         return _joined(state, traced)
 
 

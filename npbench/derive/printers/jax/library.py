@@ -20,7 +20,6 @@ _COMPUTING = """
     cov : m y : rowvar bias ddof
     corrcoef : x y : rowvar
     convolve correlate : a v : mode
-    interp : x xp fp : left right
     polyval : p x :
     trapezoid : y x : dx axis
     sinc : x :
@@ -47,7 +46,7 @@ _MOVING = """
     tile : A : reps
     take_along_axis : arr indices : axis
     fft.fftshift fft.ifftshift : x : axes
-    eye tri : : N M k dtype
+    eye : : N M k dtype
     identity : : n dtype
     fft.fftfreq fft.rfftfreq : : n d
     bartlett blackman hamming hanning : : M
@@ -98,6 +97,8 @@ def has(name: str, arguments: Mapping[str, Any]) -> bool:
         return False
     if name == "einsum" and len(operands) < 2:
         return False  # NumPy may return a view.
+    if name in ("tril", "triu"):
+        return operands[0].ndim > 1
     if name == "clip":
         return all(isinstance(one, n.Const) and one.type.weak for one in options) and len(options) == 2
     kinds = {one.dtype.kind for one in operands}

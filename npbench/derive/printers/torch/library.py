@@ -112,7 +112,7 @@ FUNCTIONS = {
     "linalg.solve": Own(
         "torch.linalg.solve", "a b", {}, True, lambda given: not given["b"].ndim == given["a"].ndim - 1 > 1
     ),
-    "linalg.svd": Own("torch.linalg.svd", "a", {"full_matrices": "full_matrices"}, True),
+    "linalg.svd": Own("torch.linalg.svd", "a", {key: key for key in ("full_matrices", "compute_uv")}, True),
     "linalg.svdvals": Own("torch.linalg.svdvals", "x", {}, True),
     "linalg.pinv": Own("torch.linalg.pinv", "a", {"rcond": "rtol"}, True, defaults={"rtol": "1e-15"}),
 }

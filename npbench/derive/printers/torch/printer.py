@@ -242,9 +242,13 @@ class TorchPrinter(port_file.PortPrinter):
             if key in own.options and value is not None
         }
         options.pop("-", None)
+        if "keepdim" in options:
+            options.setdefault("dim", "None")  # Torch takes neither without the other.
+        function = "torch.linalg.svdvals" if options.pop("compute_uv", "") == "False" else own.function
+        options = options if function == own.function else {}
         first = [options.pop("")] if "" in options else []
         arrays = [array(name, given[name]) for name in own.arrays.split() if given.get(name) is not None]
-        text = self.supported(own.function, *first, *arrays, **{**options, **{**own.defaults, **options}})
+        text = self.supported(function, *first, *arrays, **{**options, **{**own.defaults, **options}})
         in_columns = node.name.startswith("linalg.") and node.ndim > 1
         return text + ".contiguous()" * (in_columns and self.layout_shows)
 
