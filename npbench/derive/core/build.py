@@ -238,7 +238,7 @@ def allocate(shape: Sequence[Size], dtype: np.dtype[Any], fill: n.Expr | None = 
 
 def transpose(array: n.Expr, axes: Sequence[int]) -> n.Expr:
     if isinstance(array, n.Transpose):
-        array, axes = array.array, [array.axes[axis] for axis in axes]
+        axes, array = [array.axes[axis] for axis in axes], array.array
     if list(axes) == list(range(array.ndim)):
         return array
     return n.Transpose(

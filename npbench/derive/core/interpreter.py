@@ -98,10 +98,10 @@ class Interpreter:
             case n.Store(target, value, combine):
                 self.claim(value.ndim <= target.ndim, "a value has more axes than its target")
                 new = np.array(self.value(value)).astype(target.dtype)
-                indexed = isinstance(target, n.Index | n.Gather | n.Compress)
-                array, key = (
-                    (self.value(target.array), self.key(target)) if indexed else (self.value(target), ...)
-                )  # type: ignore[attr-defined]
+                if isinstance(target, n.Index | n.Gather | n.Compress):
+                    array, key = self.value(target.array), self.key(target)
+                else:
+                    array, key = self.value(target), (...,)
                 getattr(np, combine).at(array, key, new) if combine else array.__setitem__(key, new)
             case n.Call(targets, call):
                 self.variables |= zip([target.name for target in targets], self.call(call), strict=True)

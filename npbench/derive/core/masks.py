@@ -19,9 +19,9 @@ def unmask(function: n.Function) -> n.Function:
 
 def _rule(node: Any) -> Any:
     match node:
-        case n.Store(n.Compress(array) as chosen, value, ""):
-            if (whole := _whole(value, chosen)) is not None:
-                merged = build.ufunc("where", _spread(chosen), _as(whole, array.dtype), array)
+        case n.Store(n.Compress(array) as target, value, ""):
+            if (whole := _whole(value, target)) is not None:
+                merged = build.ufunc("where", _spread(target), _as(whole, array.dtype), array)
                 return n.Store(array, merged, place=node.place)
         case n.Reduce(op, array, axes, False) if not op.startswith("arg"):
             chosen = next((one for one in walk.find(array, n.Compress) if one.ndim == array.ndim), None)

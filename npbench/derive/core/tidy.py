@@ -129,7 +129,7 @@ def results_in_place(function: n.Function) -> n.Function:
                 and isinstance(statement, n.Assign)
                 and statement.value in last.targets
             ):
-                name = statement.value.name  # type: ignore[attr-defined]
+                name = statement.value.name
                 if name in function.temporaries and reads[name] == 2 and statement.target not in last.targets:
                     targets = tuple(statement.target if one.name == name else one for one in last.targets)
                     new[-1] = dataclasses.replace(last, targets=targets)

@@ -26,7 +26,7 @@ def everything(node: Any) -> Iterator[Any]:
             stack += reversed(node)
         elif isinstance(node, _NODES):
             yield node
-            stack += [getattr(node, name) for name in reversed(_fields(node.__class__))]
+            stack += [getattr(node, name) for name in reversed(_fields(node.__class__))]  # type: ignore[arg-type]
 
 
 def find(node: Any, kind: type[T]) -> Iterator[T]:
@@ -104,7 +104,7 @@ def rename(node: T, names: Mapping[str, str]) -> T:
 def own_parts(statement: n.Stmt) -> list[Any]:
     """The expressions that a statement computes itself, without those of its blocks or the variables it assigns."""
     skipped = ("body", "orelse", "var", "targets", *["target"] * isinstance(statement, n.Assign))
-    return [getattr(statement, name) for name in _fields(statement.__class__) if name not in skipped]
+    return [getattr(statement, name) for name in _fields(statement.__class__) if name not in skipped]  # type: ignore[arg-type]
 
 
 def blocks(statement: n.Stmt) -> list[n.Block]:

@@ -4,7 +4,7 @@ import ast
 import dataclasses
 import functools
 import inspect
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from types import BuiltinMethodType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
@@ -83,6 +83,7 @@ def _numpy(reader: "Reader", function: Any, args: list[Any], keywords: dict[str,
     chosen = keywords.pop("where", True) if isinstance(function, np.ufunc) else True
     recipe = table.recipe_for(function)
     args = [reader.unwrapped(one) for one in args]
+    handler: Callable[..., Any] | None
     if isinstance(function, np.ufunc) and function not in primitives.TABLE:
         is_native = recipe is None or (function.nout == 1 and reader.target.has(function.__name__, {}))
         handler = functools.partial(primitives.ufunc, function) if is_native else None

@@ -31,7 +31,7 @@ def branch(reader: "Reader", test: n.Expr, yes: Callable[[], Any], no: Callable[
 def _branch(reader: "Reader", test: n.Expr, yes: Callable[[], Any], no: Callable[[], Any]) -> None:
     scope, place = reader.scope, reader.scope.place
     before, facts, existing = scope.state(), scope.sizes.facts, set(scope.variables)
-    computed, blocks, paths = scope.computed, [], []
+    computed, blocks, paths = scope.computed, [], list[Path]()
     for outcome, side in ((True, yes), (False, no)):
         scope.restore(before)
         scope.computed = dict(computed)
@@ -171,7 +171,8 @@ class _Loop:
         scope, reader = self.scope, self.reader
         head.settle(lambda length: length.sizes[0] if shrinks else None)
         assign_together(scope, scope.block, head.copies(0))
-        carried = {one.var.name for one in (*head.choices, *head.lengths.values()) if one.var is not None}
+        joined: list[Any] = [*head.choices, *head.lengths.values()]
+        carried = {one.var.name for one in joined if one.var is not None}
         for _, name in self.overwritten:
             reader.frame.fields.pop(name, None)
         self.at_head = scope.state()
@@ -180,7 +181,7 @@ class _Loop:
         scope.pinned = outer | (live - {one.var.name for one in head.choices if one.var is not None})
         scope.sizes.go_back(self.entry.facts, carried | self.changed | self.reused())
         scope.computed = {}
-        reader.exits.append(exits := [])
+        reader.exits.append(exits := list[Path]())
         ends: list[Path] = []
         try:
             body = _path(reader, self.read, ends)
@@ -217,8 +218,9 @@ class _Loop:
         counters = {one.var.name for one in walk.find([self.make(()), *body], n.For)}
         after.settle(high, avoided=counters | {one.var.name for one in head.choices if one.var is not None})
         for container, key in self.overwritten - self.private:
-            if key not in self.reader.frame.fields and key in self.entry.state[container][1]:
-                self.reader.frame.fields[key] = self.entry.state[container][1][key]
+            earlier: Any = self.entry.state[container][1]
+            if key not in self.reader.frame.fields and key in earlier:
+                self.reader.frame.fields[key] = earlier[key]
         assign_together(scope, scope.block, after.copies(0))
         for number, path in enumerate(ends, 1):
             assign_together(

@@ -38,7 +38,7 @@ def _holds(node: ast.Lambda, code: CodeType) -> bool:
     body = node.body
     spans = [((line, first), (end, last)) for line, end, first, last in code.co_positions() if last]
     start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
-    return node.lineno == code.co_firstlineno and all(start <= one[0] and one[1] <= end for one in spans)  # type: ignore[operator]
+    return node.lineno == code.co_firstlineno and all(start <= one[0] and one[1] <= end for one in spans)
 
 
 def as_definition(node: ast.Lambda) -> ast.FunctionDef:

@@ -17,19 +17,13 @@ from npbench.derive.reader import values as v
 if TYPE_CHECKING:
     from npbench.derive.reader.reader import Reader
 
-_UFUNCS = {
-    **{
-        ast.Add: "add",
-        ast.Sub: "subtract",
-        ast.Mult: "multiply",
-        ast.Div: "divide",
-        ast.FloorDiv: "floor_divide",
-    },
-    **{ast.Mod: "remainder", ast.Pow: "power", ast.LShift: "left_shift", ast.RShift: "right_shift"},
-    **{ast.BitAnd: "bitwise_and", ast.BitOr: "bitwise_or", ast.BitXor: "bitwise_xor", ast.Invert: "invert"},
-    **{ast.USub: "negative", ast.UAdd: "positive", ast.Eq: "equal", ast.NotEq: "not_equal"},
-    **{ast.Lt: "less", ast.LtE: "less_equal", ast.Gt: "greater", ast.GtE: "greater_equal"},
-}
+_UFUNCS: dict[type[ast.AST], str] = {
+    ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.FloorDiv: "floor_divide",
+    ast.Mod: "remainder", ast.Pow: "power", ast.LShift: "left_shift", ast.RShift: "right_shift",
+    ast.BitAnd: "bitwise_and", ast.BitOr: "bitwise_or", ast.BitXor: "bitwise_xor", ast.Invert: "invert",
+    ast.USub: "negative", ast.UAdd: "positive", ast.Eq: "equal", ast.NotEq: "not_equal",
+    ast.Lt: "less", ast.LtE: "less_equal", ast.Gt: "greater", ast.GtE: "greater_equal",
+}  # fmt: skip
 _KEPT_AS_WRITTEN = ("divide", "power", "left_shift")  # `1 / 3` and `2**31` say more than their values.
 _LONGEST_KNOWN = 16  # A comprehension over a longer range becomes a loop.
 
@@ -83,8 +77,8 @@ def value(reader: "Reader", node: ast.expr) -> Any:
         case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops) | ast.SetComp(item, loops):
             return _comprehension(reader, item, loops)
         case ast.DictComp(key, item, loops):
-            pairs = _comprehension(reader, ast.Tuple([key, item], ast.Load()), loops)
-            return {reader.plain(key): item for key, item in iterables.items(reader, pairs)}
+            entries = _comprehension(reader, ast.Tuple([key, item], ast.Load()), loops)
+            return {reader.plain(key): item for key, item in iterables.items(reader, entries)}
         case ast.NamedExpr(target, given):
             reader.assign(target, value(reader, given))
             return _look_up(reader, target.id)

@@ -115,7 +115,7 @@ def _read(reader: "Reader", closure: v.Closure, given: Any, key: Any, args: list
             param, arg = scope.parameter(value.name, value.kind), next(remaining)
             for own, size in zip(param.type.sizes(), arg.type.sizes() or [None], strict=False):
                 if own.atom is not None:
-                    scope.sizes.parameters[own.atom] = size and caller.sizes.example(size)  # type: ignore[index]
+                    scope.sizes.parameters[own.atom] = None if size is None else caller.sizes.example(size)  # type: ignore[index]
             return param
 
         result = body(reader, closure, v.mapped(given, parameter))

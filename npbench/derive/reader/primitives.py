@@ -146,9 +146,10 @@ def _transpose(reader: "Reader", a: Any, axes: Any = None) -> n.Expr:
 def _reshape(reader: "Reader", a: Any, shape: Any, order: Any = None) -> n.Expr:
     _c_order(reader, order)
     a = reader.array(a)
-    lengths, sizes = map(list, _lengths(reader, shape))
+    given = _lengths(reader, shape)
+    lengths, sizes = list(given[0]), list(given[1])
     if -1 in sizes:
-        free = sizes.index(-1)
+        free = sizes.index(Size.of(-1))
         sizes[free] = product(a.shape) // product(sizes[:free] + sizes[free + 1 :])
         lengths[free] = build.from_size(sizes[free])
     reader.scope.sizes.learn(

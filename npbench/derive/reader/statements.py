@@ -140,8 +140,8 @@ def assign(reader: "Reader", target: ast.expr, value: Any) -> None:
                 for one in targets:
                     assign(reader, one.value if isinstance(one, ast.Starred) else one, items.pop(0))
         case ast.Subscript(container, key):
-            value, *where = reader.values([container, key], first=[value])
-            subscripts.set_item(reader, *where, value)
+            value, whole, index = reader.values([container, key], first=[value])
+            subscripts.set_item(reader, whole, index, value)
         case ast.Attribute(owner, name):
             value, holder = reader.values([owner], first=[value])
             subscripts.set_attribute(reader, holder, name, value)

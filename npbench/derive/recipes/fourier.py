@@ -115,7 +115,7 @@ def irfft(a: Array, n: Any = None, axis: Static = -1, norm: Static = None) -> Ar
     return np.moveaxis(np.fft.ifft(weighted, None, 0, norm).real, 0, axis)
 
 
-def _opposite(norm: Any) -> str:
+def _opposite(norm: Any) -> Any:
     return {None: "forward", "backward": "forward", "forward": "backward", "ortho": "ortho"}[norm]
 
 

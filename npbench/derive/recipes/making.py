@@ -46,7 +46,7 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: DType = None) -> 
         start, stop = 0, start
     if np.result_type(start, stop, step).kind in "iu":
         steps = np.arange(len(range(start, stop, step)))
-        values = steps if is_zero(step - 1) else int(step) * steps
+        values: Array = steps if is_zero(step - 1) else int(step) * steps
     else:
         values = np.arange(math.ceil((stop - start) / step)) * float((start + step) - start)
     if not is_zero(start):

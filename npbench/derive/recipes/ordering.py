@@ -84,7 +84,7 @@ def _median(a: Array) -> Array:
 
 @recipe()
 def nanmedian(a: Array, axis: Static = None, *, keepdims: Static = False) -> Array:
-    return np.nanquantile(a, 0.5, axis, method="median", keepdims=keepdims)
+    return np.nanquantile(a, 0.5, axis, method="median", keepdims=keepdims)  # type: ignore[call-overload]
 
 
 @recipe()

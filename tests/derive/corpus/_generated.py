@@ -58,7 +58,8 @@ class _Writer:
                 return self.nested(f"if {self.number()} > {self.number()}:", depth) + self.nested(
                     "else:", depth
                 ) * (kind < 0.07)
-            header = f"range({self.pick(['c', 'len(x)', f'{self.integer()}, 6', '7, 0, -2', f'1, {self.integer()}, 3'])})"
+            bounds = ["c", "len(x)", f"{self.integer()}, 6", "7, 0, -2", f"1, {self.integer()}, 3"]
+            header = f"range({self.pick(bounds)})"
             self.counters.append(name := f"k{len(self.counters)}")
             leaving = [f"if {self.element()} > 1:", f"    {self.pick(['break', 'continue'])}"] * (kind > 0.33)
             lines = self.nested(f"for {name} in {header}:", depth, leaving)

@@ -14,9 +14,9 @@ def summed(terms: n.Expr, axis: Axis, kind: n.Type, names: walk.Names) -> tuple[
     """The statements that add up the elements of a vector, and the variable that then has the sum."""
     total, counter = n.Var(names.new("total"), type=kind), build.integer(names.new("k"))
     step = n.Assign(total, build.ufunc("add", total, build.cast(_element(terms, counter), kind.dtype)))
-    bounds = map(build.from_size, (axis.offset, axis.offset + axis.length, 1))
+    bounds = build.from_size(axis.offset), build.from_size(axis.offset + axis.length), build.const(1)
     start = n.Assign(total, build.cast(masks.neutral("sum", kind.dtype), kind.dtype))
-    return [start, n.For(counter, *bounds, (step,))], total  # type: ignore[call-arg,arg-type]
+    return [start, n.For(counter, *bounds, (step,))], total
 
 
 def _element(vector: n.Expr, index: n.Expr) -> n.Expr:

@@ -63,7 +63,7 @@ def _repeatable(statement: n.Stmt) -> list[n.Expr]:
     """The traced masks and integers that it computes from numbers alone, each before its parts."""
     if not isinstance(statement, n.Assign | n.Call | v.Branch | v.Loop):
         return []
-    found = []
+    found: list[n.Expr] = []
     inside = walk.assigned(statement) if walk.blocks(statement) else set()
     own = walk.own_parts(statement)
     if isinstance(statement, v.Loop):  # What its body would compute alike in every iteration

@@ -130,14 +130,14 @@ class _Flow:
             if old not in saved:
                 causes = frozenset() if high is None else padder.moment.causes(old)
                 saved[old] = self.saved_size(old, "room" if high is None else "length", causes, high)
-            return saved[old]  # type: ignore[no-any-return]
+            return saved[old]
 
         def mask(old: n.Expr | None) -> n.Expr | None:
             if old is None or changing.isdisjoint(walk.mentions(old, in_sizes=False)):
                 return old
             if old not in saved:
                 saved[old] = self.saved(old, "valid")
-            return saved[old]  # type: ignore[no-any-return]
+            return saved[old]
 
         def axis(old: Axis) -> Axis:
             room = size(old.room)

@@ -74,7 +74,7 @@ def _whole_stores(function: n.Function) -> list[n.Store]:
 
 
 def _lengths(assignment: n.Assign) -> tuple[n.Expr, ...]:
-    return assignment.lengths if isinstance(assignment, Point) else assignment.value.lengths  # type: ignore[attr-defined,no-any-return]
+    return assignment.lengths if isinstance(assignment, Point) else assignment.value.lengths  # type: ignore[attr-defined]
 
 
 class Buffers:
@@ -103,8 +103,8 @@ class Buffers:
         """Arrays that are made once and have one shape can trade names. Any other `a = b` will be a copy."""
         assignments, families = _assignments(function.body), Groups()
         points = [one for one in assignments if isinstance(one, Point)]
-        for one in points:
-            families.join(one.target.name, one.value.name)  # type: ignore[attr-defined]
+        for point in points:
+            families.join(point.target.name, point.value.name)  # type: ignore[attr-defined]
         repeated = _assignments(tuple(walk.find(function.body, n.For | n.While)))  # type: ignore[arg-type]
         copied = {families.find(one.target.name) for one in repeated if not isinstance(one, Point)}
         shapes: dict[str, tuple[Size | None, ...]] = {}

@@ -97,7 +97,7 @@ def _with_outputs(
     buffers: Buffers, count: int
 ) -> tuple[n.Function, dict[n.Var, tuple[n.Expr, ...]], list[n.Expr]]:
     """The program writes its results to arrays that Python makes. Also gives those, and the results from them."""
-    function, made, stores = buffers.function, {}, []
+    function, made, stores = buffers.function, dict[n.Var, tuple[n.Expr, ...]](), []
     lengths = iter(function.results[count:])
 
     def number(value: n.Expr, wish: str) -> n.Expr:

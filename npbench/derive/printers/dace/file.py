@@ -1,7 +1,6 @@
 """The rest of a port's file: its symbols, its tuning, and the Python that calls the build."""
 
 import dataclasses
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from npbench.derive.core import build, walk
@@ -89,7 +88,7 @@ class Launch:
     conditions: dict[Condition, str]
     #: The arrays that it makes, and the lengths of all that it passes.
     made: dict[n.Var, tuple[n.Expr, ...]]
-    shapes: dict[str, Sequence[n.Expr]]
+    shapes: dict[str, tuple[n.Expr, ...]]
     results: list[n.Expr]
     #: What the program calls each variable.
     names: dict[str, str]

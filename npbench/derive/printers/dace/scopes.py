@@ -91,7 +91,7 @@ def names(
     body: n.Block, arguments: list[str], symbols: list[str], variables: Variables, taken: set[str]
 ) -> dict[str, str]:
     """The name to print for each variable. Counters of separate loops may share one, and so may separate maps' own."""
-    counters = {var.name for one in walk.find(body, n.For | Mapped) for var in walk.targets(one)}  # type: ignore[arg-type,var-annotated]
+    counters = {var.name for one in walk.find(body, n.For | Mapped) for var in walk.targets(one)}  # type: ignore[arg-type]
     in_maps, in_loops = _homes(body, Mapped)[1], _homes(body, n.For | Mapped)[1]  # type: ignore[arg-type]
     # DaCe gives all counters of one name the width of the first, and passes the host's to kernels.
     kinds = {

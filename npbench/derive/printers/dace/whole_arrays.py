@@ -79,7 +79,8 @@ def _solution(a: n.Var, b: n.Var) -> n.Expr:
 def _solving(result: n.Var, value: n.Expr, variables: Variables, gpu: bool) -> list[n.Stmt]:
     if not (isinstance(value, n.Library) and value.name in ("linalg.solve", *["linalg.inv"] * gpu)):
         return []
-    a, b = map(dict(value.arguments).get, "ab")
+    arguments: dict[str, Any] = dict(value.arguments)
+    a, b = arguments["a"], arguments.get("b")
     if gpu:  # DaCe's `inv` does not build there, and it tells cuSOLVER that there are as many right-hand sides as rows.
         identity, inverse = (
             variables.var("identity", like=a),
@@ -92,6 +93,7 @@ def _solving(result: n.Var, value: n.Expr, variables: Variables, gpu: bool) -> l
         making = [_allocation(identity, _lengths(a)), sweep(variables, _lengths(a), diagonal)]
         then = _storing(result, n.Matmul(inverse, b, type=result.type)) if b else []
         return making + _storing(inverse, _solution(a, identity)) + then
+    assert b is not None
     if b.ndim == 2:
         return _storing(result, _solution(a, b))
     # DaCe solves only for a matrix of right-hand sides, with two columns at least.

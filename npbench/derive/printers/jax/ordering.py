@@ -36,7 +36,7 @@ def pin_reads(function: n.Function, names: walk.Names) -> n.Function:
             new = dataclasses.replace(new, body=_pinned(new.body, live, names))
         return new
 
-    return visit(function, False)  # type: ignore[no-any-return]
+    return visit(function, False)
 
 
 def _pinned(block: n.Block, live: list[set[str]], names: walk.Names) -> n.Block:
