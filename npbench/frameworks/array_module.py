@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from npbench.derive import source
+from npbench.derive.normal_form import source
 from npbench.derive.printers.array_module import habits
 from npbench.derive.printers.array_module.guards import Library
 from npbench.derive.printers.array_module.port import ModulePort, leaves, used_names

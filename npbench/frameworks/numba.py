@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from npbench.derive import source
-from npbench.derive.program import locate
+from npbench.derive.normal_form import source
+from npbench.derive.normal_form.program import locate
 from npbench.errors import Unavailable, Unsupported, UsageError
 from npbench.frameworks import build_cache
 from npbench.frameworks.base import Framework

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from npbench import cache
-from npbench.derive import source
+from npbench.derive.normal_form import source
 from npbench.errors import Unavailable
 from npbench.frameworks import build_cache
 from npbench.frameworks.base import Framework

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 
 from npbench import cache
-from npbench.derive import source
 from npbench.derive.core.nodes import Place
+from npbench.derive.normal_form import source
 from npbench.errors import Unsupported, UsageError, one_line
 from npbench.measure.stored_names import StandIn
 

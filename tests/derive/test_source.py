@@ -9,8 +9,8 @@ import pytest
 from numpy import exp
 from numpy.linalg import norm as length
 
-from npbench.derive import source
-from npbench.derive.program import explain
+from npbench.derive.normal_form import source
+from npbench.derive.normal_form.program import explain
 from npbench.errors import Unsupported
 
 SCALE = 3.0

@@ -11,7 +11,7 @@ import pytest
 from harness import npbench
 from reference_cases import benchmark_names, load_reference
 
-from npbench.derive import source
+from npbench.derive.normal_form import source
 from npbench.derive.printers.array_module.port import used_names
 from npbench.errors import Unavailable
 from npbench.frameworks import loader

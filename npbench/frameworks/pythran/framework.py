@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from npbench.derive import source
-from npbench.derive.program import Program
+from npbench.derive.normal_form import source
+from npbench.derive.normal_form.program import Program
 from npbench.errors import Unavailable, Unsupported
 from npbench.frameworks.base import Framework
 from npbench.frameworks.pythran.toolchain import INSTALL, BuildError, Toolchain

@@ -3,7 +3,7 @@
 import re
 import traceback
 
-from npbench.derive import program
+from npbench.derive.normal_form import program
 from npbench.errors import Unsupported, one_line
 from npbench.frameworks import derived_files
 from npbench.measure.worker.channel import Channel

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from npbench.derive.core.nodes import Assumption, Place
+from npbench.derive.normal_form.program import Program
 from npbench.derive.normal_form.text import Editor, Text
 from npbench.derive.printers import constants, port_file
 from npbench.derive.printers.array_module.guards import SUPPORT, Guards, Library, numpy_names
 from npbench.derive.printers.array_module.ownership import written_parameters
 from npbench.derive.printers.array_module.ranks import Ranks
 from npbench.derive.printers.python import call, indented
-from npbench.derive.program import Program
 from npbench.errors import Unsupported
 
 _PLAIN = (numbers.Number, np.generic, str, bytes, slice, range, type, np.dtype, type(None))

@@ -1,4 +1,4 @@
-"""A kernel with its helpers and constants, read into one normal form that every derivation starts from."""
+"""A kernel with its helpers and constants, with every outside name resolved and spelled in one way."""
 
 import ast
 import builtins
@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
+from npbench.derive.normal_form.program import Program
 from npbench.derive.normal_form.text import Editor, Text
-from npbench.derive.program import Program
 from npbench.errors import Unsupported
 from npbench.suites.importing import PACKAGE
 
