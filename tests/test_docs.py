@@ -21,6 +21,7 @@ BLOCK = re.compile(
     [
         ("adding-a-benchmark.md", {("smooth", "numba")}),
         ("adding-a-framework.md", {("gemm", "fortran"), ("gemm", "fused")}),
+        ("compiler.md", {("gemm", "blas")}),
     ],
 )
 def test_the_examples_run(page, measured, home):

@@ -10,14 +10,14 @@ from harness import ROOT, call, npbench
 from npbench.machine import usable_cores
 
 HOUR = 3600
-# Of 54 benchmarks. Pythran's is what it reaches, so that a loss shows.
+# Of 54 benchmarks.
 REQUIRED = {
     "numpy": 54,
     "numba": 54,
     "jax": 54,
     "torch": 54,
     "dace_cpu": 54,
-    "onnxruntime": 50,
+    "onnxruntime": 54,
     "pythran": 52,
 }
 REQUIRED_ON_GPU = {"cupy": 54, "jax_gpu": 54, "torch_gpu": 54, "dace_gpu": 54, "onnxruntime_gpu": 50}
@@ -41,8 +41,10 @@ def valid(rows, framework):
 
 
 def assert_column(rows, framework, required):
+    """The derived ports alone must reach the count, so that no written one hides a loss."""
     own = [row for row in rows if row["framework"] == framework]
     assert not failures(own), "\n".join(failures(own))
+    own = [row for row in own if row["origin"] == "derived" or framework == "numpy"]
     missing = [
         f"{row['benchmark']}: {row['reason']}" for row in own if row["benchmark"] not in valid(own, framework)
     ]
@@ -63,7 +65,7 @@ def test_a_sample_of_each_column(framework):
 
 @pytest.fixture(scope="module")
 def rows():
-    return checked("-f", *REQUIRED)
+    return checked("-f", *REQUIRED, "--origin", "all")
 
 
 @pytest.mark.ports
@@ -96,7 +98,7 @@ class TestWholeMatrix:
 @pytest.mark.gpu
 @pytest.mark.parametrize("framework", REQUIRED_ON_GPU)
 def test_gpu_column(framework):
-    rows = checked("-f", framework)
+    rows = checked("-f", framework, "--origin", "all")
     if missing := [row["reason"] for row in rows if row["status"] == "unavailable"]:
         pytest.skip(missing[0])
     assert_column(rows, framework, REQUIRED_ON_GPU[framework])
