@@ -36,10 +36,13 @@ _ROOM = """\
 # Guesses at lengths that depend on the data. A call that outgrows one raises it and starts again.
 ROOM = {}"""
 _SORTING = '''\
-# DaCe has no sort of its own. These are stable, and put NaN last.
+# DaCe has no sort of its own. These are stable, and put NaN last. It passes a single element as a number.
 SORTING = """
 #include <algorithm>
 #include <numeric>
+static auto* start_of(auto& array) {
+    if constexpr (requires { *array; }) return +array; else return &array;
+}
 static bool sorts_before(auto a, auto b) { return a < b || (a == a && b != b); }
 static void sort_values(const auto* keys, size_t count, auto* out) {
     std::copy(keys, keys + count, out);

@@ -118,7 +118,7 @@ class ProgramPrinter(PlainPrinter):
             f"{keys} << {self(node.array)}[:]",
             f"{count} << {self(node.length)}",
             f"{out} >> {target}[:]",
-            f'"""sort_{"indices" if node.indices else "values"}({keys}, {count}, {out});"""',
+            f'"""sort_{"indices" if node.indices else "values"}(start_of({keys}), {count}, start_of({out}));"""',
         ]
 
     def print_For(self, node: n.For) -> list[str]:

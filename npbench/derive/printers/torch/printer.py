@@ -43,6 +43,8 @@ class TorchPrinter(port_file.PortPrinter):
         self.device = device
         #: The functions that `torch.compile` is given.
         self.graphs = graphs
+        #: The name of the parameter for the device, in each helper that needs one.
+        self.told: dict[str, str] = {}
         reshapes = (one for one in walk.find(program.functions, n.Reshape) if walk.root(one))
         writes = any(walk.find(program.functions, n.Store))
         #: Whether a new array must be in C order, since that decides whether reshaping it gives a view.
@@ -63,14 +65,25 @@ class TorchPrinter(port_file.PortPrinter):
 
     def made(self, function: str, *args: str, dtype: np.dtype[Any] | None) -> str:
         """A new tensor, on the device of the function's arguments."""
-        given = sorted(filter(a.on_device, self.current.params), key=lambda param: not param.ndim)
-        device = f"{given[0].name}.device" if given else "DEVICE"
-        return call(
-            f"torch.{function}",
-            *args,
-            dtype=None if dtype is None else self.tensor_dtype(dtype),
-            device=device,
+        own = None if dtype is None else self.tensor_dtype(dtype)
+        return call(f"torch.{function}", *args, dtype=own, device=self.own_device())
+
+    def own_device(self) -> str:
+        """A helper that is given no tensor is told the device."""
+        if given := sorted(filter(a.on_device, self.current.params), key=lambda param: not param.ndim):
+            return f"{given[0].name}.device"
+        if self.current.name not in (one.name for one in self.program.functions[:-1]):
+            return "DEVICE"
+        return self.told.setdefault(
+            self.current.name, walk.Names.within(self.current, self.program).new("device")
         )
+
+    def parameters(self, function: n.Function) -> str:
+        return ", ".join(filter(None, [super().parameters(function), self.told.get(function.name)]))
+
+    def print_Invoke(self, node: n.Invoke) -> str:
+        device = [self.own_device()] if node.name in self.told else []
+        return call(node.name, *map(self, node.args), *device)
 
     def method(self, tensor: n.Expr, name: str, *args: str, **keywords: object) -> str:
         return call(f"{self.atom(tensor)}.{name}", *args, **keywords)
