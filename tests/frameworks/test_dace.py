@@ -110,7 +110,7 @@ def test_a_derived_port_that_finds_its_build_runs_without_dace(monkeypatch):
     data = bench.get_data("tiny")
     create().derive(bench, "auto_opt", data)
     framework = create()
-    framework.prepare()
+    assert framework.tools.key  # It looks for DaCe's files, which the next line hides too.
     monkeypatch.setitem(sys.modules, "dace", None)
     ours, theirs = (copy.deepcopy({name: data[name] for name in bench.info["input_args"]}) for _ in range(2))
     framework.derive(bench, "auto_opt", data)(**ours)
