@@ -14,7 +14,7 @@ from npbench.errors import Unsupported
 
 def text_of(case, gpu=False):
     arguments = case.arguments()
-    return entry.text(read(case.function, arguments, case.updates, entry.TARGET), arguments, gpu)
+    return entry.text(read(case.function, arguments, case.updates, entry.TARGET), gpu)
 
 
 def case_of(function):
@@ -131,7 +131,7 @@ def test_one_build_takes_new_sizes_strided_arrays_and_raises_the_references_erro
 
     large = np.random.default_rng(0).normal(size=(700, 600))
     arguments = {"A": large, "c": 2}
-    text = entry.text(read(kernel, arguments, [], entry.TARGET), arguments)
+    text = entry.text(read(kernel, arguments, [], entry.TARGET))
     assert "for chunk in dace.map" in text
     drop_in = load(text)["drop_in"]
     for array in (large[:3, :2].copy(), large, large.T, large[::2]):
@@ -185,7 +185,7 @@ def test_operations_agree_with_numpy_on_awkward_operands(dtype, load):
     calls = [f"np.{ufunc.__name__}({given})" for ufunc in ufuncs for given in operands[ufunc.nin]]
     function = corpus.from_line(", ".join(calls)).function
     arguments = {name: {"x": x, "y": y}[name] for name in inspect.signature(function).parameters}
-    drop_in = load(entry.text(read(function, arguments, [], entry.TARGET), arguments))["drop_in"]
+    drop_in = load(entry.text(read(function, arguments, [], entry.TARGET)))["drop_in"]
     with np.errstate(all="ignore"):
         for call, got, wanted in zip(calls, drop_in(**arguments), function(**arguments), strict=True):
             np.testing.assert_allclose(got, wanted, 1e-6, err_msg=call, strict=True)

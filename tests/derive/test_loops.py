@@ -36,7 +36,7 @@ class Backwards(PortPrinter):
 
 def lowered(case, options=BARE, keeps_helpers=True):
     program = read(case.function, case.arguments(), case.updates, Target(keeps_helpers=keeps_helpers))
-    return lower(program, case.arguments(), options)
+    return lower(program, options)
 
 
 def assert_right(case, options, folder):

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::numba.NumbaPerformanceWarning")
 
 
 def port(case, parallel=False):
-    return text_of(read(case.function, case.arguments(), case.updates, TARGET), case.arguments(), parallel)
+    return text_of(read(case.function, case.arguments(), case.updates, TARGET), parallel)
 
 
 @pytest.fixture

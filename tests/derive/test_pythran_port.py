@@ -23,7 +23,7 @@ def port(case):
     def reading(target):
         return read(case.function, case.arguments(), case.updates, target)
 
-    return pythran.port(reading, case.arguments())
+    return pythran.port(reading)
 
 
 def numbered(text, number):

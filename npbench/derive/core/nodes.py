@@ -453,6 +453,8 @@ class Program:
     formulas: dict[str, str] = field(default_factory=dict)
     #: Where the user called which recipe, and `argsort` without asking for a stable one.
     calls: tuple[tuple[Place, str], ...] = ()
+    #: The value of each of the entry's parameters in the example, by its name.
+    example: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def entry(self) -> Function:

@@ -47,13 +47,13 @@ TARGET = Target(_has, frozenset({*_NAMES, "_add", "_left_shift", "_right_shift"}
 
 
 def port(bench: Benchmark, data: dict[str, Any], parallel: bool) -> str:
-    return text_of(read_benchmark(bench, data, TARGET), data, parallel)
+    return text_of(read_benchmark(bench, data, TARGET), parallel)
 
 
-def text_of(program: n.Program, arguments: Mapping[str, Any], parallel: bool) -> str:
+def text_of(program: n.Program, parallel: bool) -> str:
     refuse_odd_dtypes(program, "Numba")
     options = Options(views=True, negative_indices=True, copies=True, threads=parallel)
-    return NumbaPrinter(inlined_temporaries(lower(program, arguments, options))).text()
+    return NumbaPrinter(inlined_temporaries(lower(program, options))).text()
 
 
 class NumbaPrinter(ScalarPrinter):

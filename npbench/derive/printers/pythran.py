@@ -5,7 +5,7 @@ Pythran's own command could compile neither `drop_in` nor the file's choice of f
 
 import dataclasses
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -66,18 +66,18 @@ _WIDEST = {"i": build.INT, "u": build.INT, "f": build.FLOAT}
 _CHOICES = ("maximum", "minimum", "max", "min", "fmax", "fmin")
 
 
-def port(read: Callable[[Target], n.Program], arguments: Mapping[str, Any]) -> str:
+def port(read: Callable[[Target], n.Program]) -> str:
     """`read` reads the reference, and `arguments` are the example."""
     try:
-        return _text(read(Target(reserved=_RESERVED)), arguments)
+        return _text(read(Target(reserved=_RESERVED)))
     except Unsupported:  # A helper may return a view, which needs none once the helper is written out.
-        return _text(read(Target(reserved=_RESERVED, keeps_helpers=False)), arguments)
+        return _text(read(Target(reserved=_RESERVED, keeps_helpers=False)))
 
 
-def _text(program: n.Program, arguments: Mapping[str, Any]) -> str:
+def _text(program: n.Program) -> str:
     refuse_odd_dtypes(program, "Pythran")
     # Pythran renames a variable that is used again for another value, but not in an OpenMP directive.
-    lowered = lower(program, arguments, Options(negative_indices=True, own_sums=True))
+    lowered = lower(program, Options(negative_indices=True, own_sums=True))
     return PythranPrinter(_passing_constants(inlined_temporaries(lowered))).text()
 
 

@@ -12,7 +12,7 @@ from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Condition
 from npbench.derive.core.sizes import Extent, Size, Symbol
-from npbench.derive.reader import outside, subscripts
+from npbench.derive.reader import lists, outside
 from npbench.derive.reader import values as v
 from npbench.derive.reader.reader import Reader
 from npbench.derive.recipes import table
@@ -26,6 +26,7 @@ class Arguments:
         self.reader, self.scope = reader, reader.scope
         #: For each parameter's name, the Python that gets it from the reference's arguments.
         self.inputs: dict[str, str] = {}
+        self.example: dict[str, Any] = {}
         self.structure: list[n.Assumption] = []
 
     def take(self, value: Any, text: str) -> Any:
@@ -43,7 +44,7 @@ class Arguments:
             if len(value) > _LONGEST_LIST and all(isinstance(item, v.NUMBERS) for item in value):
                 array = self._parameter(np.asarray(value), f"np.asarray({text})", text)
                 self.scope.frozen[array.name] = f"the list {text} is written to; pass an array"
-                return subscripts.as_list(reader, array)
+                return lists.from_array(reader, array)
             self._assume(f"len({text}) == {len(value)}")
             keys = [f".{name}" for name in getattr(value, "_fields", ())] or [
                 f"[{at}]" for at in range(len(value))
@@ -85,6 +86,7 @@ class Arguments:
         )
         param = self.scope.parameter(hint or text, kind)
         self.inputs[param.name] = f"int({text})" if is_count else text
+        self.example[param.name] = value
         if is_array and value.flags.c_contiguous:
             self.scope.dense.add(param.name)
         examples = self.scope.sizes.parameters

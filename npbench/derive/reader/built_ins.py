@@ -15,7 +15,7 @@ from numpy.lib import array_utils
 
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
-from npbench.derive.reader import expressions, indexing, iterables, subscripts
+from npbench.derive.reader import expressions, indexing, iterables, lists, subscripts
 from npbench.derive.reader import values as v
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ _PLAIN = {
     np.isdtype,
 }
 _PLAIN |= {np.promote_types, array_utils.normalize_axis_index, array_utils.normalize_axis_tuple}
+_MOST_ITEMS = 2000
 _MATH = (
     "sqrt exp expm1 log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh hypot"
 )
@@ -59,12 +60,12 @@ def only_computes(function: Any) -> bool:
     )
 
 
-def listed(value: Any) -> Any:
-    return (
-        list(itertools.islice(value, 100_000))
-        if isinstance(value, Iterator | KeysView | ValuesView | ItemsView)
-        else value
-    )
+def listed(reader: "Reader", value: Any) -> Any:
+    if not isinstance(value, Iterator | KeysView | ValuesView | ItemsView):
+        return value
+    if len(items := list(itertools.islice(value, _MOST_ITEMS + 1))) > _MOST_ITEMS:
+        raise reader.refusal(f"this gives over {_MOST_ITEMS:,} items; loop over a range instead")
+    return items
 
 
 def method(reader: "Reader", owner: Any, name: str, args: list[Any], keywords: dict[str, Any]) -> Any:
@@ -75,7 +76,9 @@ def method(reader: "Reader", owner: Any, name: str, args: list[Any], keywords: d
         raise reader.refusal(f"`{name}` needs to know the items; use an array")
     known = len(args) if name not in ("insert", "get", "setdefault", "update") else name != "update"
     args = [*map(reader.plain, args[:known]), *reader.scope.settled(args[known:], "item")]
-    return listed(reader.evaluated(getattr(owner, name), *args, **reader.scope.settled(keywords, "item")))
+    return listed(
+        reader, reader.evaluated(getattr(owner, name), *args, **reader.scope.settled(keywords, "item"))
+    )
 
 
 # Sequences
@@ -143,8 +146,10 @@ def _reversed(reader: "Reader", sequence: Any) -> Any:
 
 def _collect(kind: type, reader: "Reader", iterable: Any = ()) -> Any:
     if kind is list and (isinstance(iterable, n.Expr) or v.rows_of(iterable)):
+        if v.rows_of(iterable):
+            return subscripts.get_item(reader, iterable, slice(None))
         if (array := reader.array(iterable)).ndim == 1 and not array.shape[0].is_constant:
-            return subscripts.as_list(reader, reader.call(np.copy, [array]))
+            return lists.from_array(reader, reader.call(np.copy, [array]))
     return kind(map(reader.plain_if_constant, iterables.items(reader, iterable)))
 
 

@@ -57,7 +57,7 @@ def call(reader: "Reader", function: Any, args: list[Any], keywords: dict[str, A
         return built_ins.method(reader, owner, function.__name__, args, keywords)
     if built_ins.only_computes(function):
         plain = {name: reader.plain(value) for name, value in keywords.items()}
-        return built_ins.listed(reader.evaluated(function, *map(reader.plain, args), **plain))
+        return built_ins.listed(reader, reader.evaluated(function, *map(reader.plain, args), **plain))
     name = table.name_of(function)
     if ".random" in name or name.startswith("random"):
         raise reader.refusal(

@@ -42,13 +42,21 @@ def read(
         own = getattr(function, "__name__", repr(function))
         raise Unsupported(f"{own} is a {type(function).__name__}, not a plain Python function")
     inlined: set[ast.AST] = set()
+    widened: dict[n.Place, np.dtype[Any]] = {}
     while True:
         try:
             return _read(
-                Reader(function, target, inlined), function, arguments, updates, name or function.__name__
+                Reader(function, target, inlined, widened),
+                function,
+                arguments,
+                updates,
+                name or function.__name__,
             )
         except helpers.MustInline as wanted:
             inlined.add(wanted.args[0])
+        except lists.MustWiden as wanted:
+            place, dtype = wanted.args
+            widened[place] = np.result_type(dtype, widened.get(place, dtype))
 
 
 def _read(
@@ -89,7 +97,14 @@ def _read(
     )
     functions = (*(helper.function for helper in reader.helpers.values()), entry)
     program = tidy.without_unused(
-        n.Program(functions, interface, reader.constants, reader.outside.formulas(), tuple(reader.calls))
+        n.Program(
+            functions,
+            interface,
+            reader.constants,
+            reader.outside.formulas(),
+            tuple(reader.calls),
+            arguments.example,
+        )
     )
     return tidy.each_function(program, tidy.results_in_place)
 
@@ -133,14 +148,23 @@ def _is_record(value: Any) -> bool:
     return isinstance(value, tuple) and table.is_recipe(type(value))
 
 
+def _listed(array: str, form: Any, depth: int = 1) -> str:
+    """The lists and tuples that an array stands for, as Python."""
+    if isinstance(form, tuple):
+        items = [_listed(f"{array}[{at}]", one, depth) for at, one in enumerate(form)]
+        return f"({', '.join(items)}{',' * (len(items) == 1)})"
+    if not isinstance(form, list):
+        return array if form is None else f"{type(form.dtype.type().item()).__name__}({array})"
+    row = "_" * depth + "row"
+    return (
+        f"list({array})" if form[0] is None else f"[{_listed(row, form[0], depth + 1)} for {row} in {array}]"
+    )
+
+
 def _template(reader: Reader, value: Any, outputs: list[n.Expr], outermost: bool = False) -> str:
     """The result as Python, with a field for each array and number. Those are added to `outputs`."""
     if rows := v.rows_of(value):
-        if rows.was_nested:
-            raise reader.refusal(
-                "a list of tuples that grows in a loop cannot be returned; return np.array of it"
-            )
-        return f"list({_template(reader, lists.as_array(rows), outputs)})"
+        return _listed(_template(reader, lists.as_array(rows), outputs), [rows.form])
     if isinstance(value, (n.Expr, *v.NUMBERS)):
         outputs.append(value if isinstance(value, n.Expr) else build.const(value))
         return f"{{{len(outputs) - 1}}}"

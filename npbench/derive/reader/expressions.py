@@ -175,7 +175,7 @@ def _on_containers(reader: "Reader", name: str, args: list[Any]) -> Any:
         items, count = args if isinstance(args[0], list) else args[::-1]
         is_short = reader.is_constant(count) and reader.plain(count) <= _LONGEST_KNOWN
         if len(items) == 1 and v.is_number(items[0]) and not is_short and not reader.frame.function.is_recipe:
-            return subscripts.as_list(reader, reader.call(np.full, [count, items[0]]))
+            return lists.from_array(reader, reader.call(np.full, [count, items[0]]))
     if any(v.rows_of(one) or isinstance(one, v.Instance) for one in args):
         raise reader.refusal(f"{v.described(args[0])} cannot take this operator here; use arrays")
     if name == "remainder" and isinstance(args[0], str) and any(v.expressions(args[1])):

@@ -1,5 +1,6 @@
 """What a `for` can go through: items that are known while reading, or a count and a way to get each item."""
 
+import copy
 from typing import TYPE_CHECKING, Any
 
 from npbench.derive.core import build
@@ -32,7 +33,12 @@ def counted(reader: "Reader", value: Any) -> v.Counted:
             lambda at: build.python("add", value.start, build.python("multiply", at, value.step)),
             (value,),
         )
-    if not (isinstance(value, v.Flat) or v.rows_of(value) or (isinstance(value, n.Expr) and value.ndim)):
+    if rows := v.rows_of(value):
+        now = copy.copy(rows)
+        now.fields = dict(rows.fields)
+        array = lists.as_array(now)
+        return v.Counted(reader.length(array, 0), lambda at: lists.item(reader, now, at), (array,))
+    if not (isinstance(value, v.Flat) or (isinstance(value, n.Expr) and value.ndim)):
         raise reader.refusal(f"{v.described(value)} cannot be gone through here; use an array or a range")
     array = reader.scope.settled(reader.array(value), "items")
     return v.Counted(reader.length(array, 0), lambda at: indexing.index(reader, array, at), (array,))

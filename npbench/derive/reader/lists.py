@@ -1,13 +1,17 @@
 """Lists that grow in a loop or a branch. Such a list becomes the first rows of an array that has room for all."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Facts
 from npbench.derive.core.sizes import ONE, ZERO, Extent, Size
+from npbench.derive.reader import indexing
 from npbench.derive.reader import values as v
 
 if TYPE_CHECKING:
@@ -17,8 +21,73 @@ if TYPE_CHECKING:
 class _Grows(Exception):
     """A list needs a buffer, or one of a wider dtype, before the outermost loop or branch that it is older than."""
 
-    def __init__(self, items: list[Any], row: n.Type) -> None:
-        self.items, self.row = items, row
+    def __init__(self, items: list[Any], row: n.Type, form: Any) -> None:
+        self.items, self.row, self.form = items, row, form
+
+
+class MustWiden(Exception):
+    """A list that was made at a place, as by `[0] * n`, is given an item that its buffer's dtype cannot hold.
+
+    Reading starts again with the wider dtype there.
+    """
+
+
+def from_array(reader: "Reader", array: n.Expr, form: Any = None) -> list[Any]:
+    """A list of the rows of an array that nothing else holds."""
+    array = reader.scope.settled(build.cast(array, _wide_enough(reader, array.dtype)), "items")
+    rows = v.Rows({"buffer": array, "count": reader.length(array, 0)})
+    rows.form, rows.origin = form, reader.scope.place
+    return [rows]
+
+
+def _wide_enough(reader: "Reader", dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return np.result_type(dtype, reader.widened.get(reader.scope.place, dtype))
+
+
+def form_of(value: Any) -> Any:
+    """A list with its items' form, a tuple with each item's, the type of a number in a tuple, or else None."""
+    if isinstance(value, list):
+        return [rows.form if (rows := v.rows_of(value)) else form_of(value[0]) if value else None]
+    if not isinstance(value, tuple):
+        return None
+    numbers = (build.const(one) if isinstance(one, v.NUMBERS) else one for one in value)
+    return v.like(
+        value, [n.Type(one.dtype, (), one.type.weak) if v.is_number(one) else form_of(one) for one in numbers]
+    )
+
+
+def _common(left: Any, right: Any) -> Any:
+    if isinstance(left, n.Type) and isinstance(right, n.Type):
+        return n.Type(build.promote(left, right), (), left.weak and right.weak)
+    if isinstance(left, tuple) and isinstance(right, tuple) and len(left) == len(right):
+        return v.like(left, map(_common, left, right))
+    return [_common(*left, *right)] if isinstance(left, list) and isinstance(right, list) else None
+
+
+def item(reader: "Reader", rows: v.Rows, at: Any) -> Any:
+    def formed(row: n.Expr, form: Any) -> Any:
+        if isinstance(form, tuple):
+            return v.like(form, [formed(indexing.index(reader, row, at), one) for at, one in enumerate(form)])
+        if not isinstance(form, list):
+            return row if form is None else build.cast(row, form.dtype, form.weak)
+        row = reader.scope.settled(row, "row")
+        inner = v.Rows({"buffer": row, "count": reader.length(row, 0)})
+        inner.form, inner.origin, inner.is_item = form[0], rows.origin, True
+        return [inner]
+
+    return formed(indexing.index(reader, as_array(rows), at), rows.form)
+
+
+def check_room(reader: "Reader", rows: v.Rows, value: n.Expr) -> None:
+    """Before `value` becomes one of the items."""
+    dtype = rows.fields["buffer"].dtype
+    if (wanted := build.promote(value.type, n.Type(dtype))) == dtype:
+        return
+    if np.can_cast(wanted, reader.widened.get(rows.origin, dtype)):
+        raise reader.refusal(
+            "this list holds numbers of several types; start it with the widest, such as 0.0"
+        )
+    raise MustWiden(rows.origin, wanted)
 
 
 def as_array(rows: v.Rows) -> n.Expr:
@@ -32,6 +101,8 @@ def as_array(rows: v.Rows) -> n.Expr:
 def append(reader: "Reader", items: list[Any], value: Any) -> None:
     rows, scope = v.rows_of(items), reader.scope
     is_older = any(id(items) in older for older in reader.constructs)
+    if rows and rows.is_item:
+        raise reader.refusal("the items of a list that grows here differ in shape; fill an array instead")
     if rows is None and not is_older:
         items.append(scope.settled(value, "item"))
     elif not is_older:
@@ -40,12 +111,13 @@ def append(reader: "Reader", items: list[Any], value: Any) -> None:
         row = reader.array(value)
         buffer = rows.fields["buffer"] if rows else None
         if not (rows and buffer and rows.is_open) or build.promote(row.type, buffer.type) != buffer.dtype:
-            raise _Grows(items, row.type)
+            raise _Grows(items, row.type, form_of(value))
+        if (form := _common(rows.form, form_of(value))) != rows.form:
+            raise _Grows(items, row.type, form)
         if row.ndim != buffer.ndim - 1 or not all(map(reader.same_length, row.shape, buffer.shape[1:])):
             raise reader.refusal(
                 "the items of this list differ in shape; fill an array that is made beforehand"
             )
-        rows.was_nested |= isinstance(value, tuple | list)
         scope.freeze(row, "an array is written to after it was appended to a list; append a copy")
         count = rows.fields["count"]
         scope.emit(_Appended(buffer, count))
@@ -68,7 +140,7 @@ def growing(reader: "Reader", read: Callable[[], Any], *others: list[Any]) -> No
         start = scope.checkpoint()
     wanted: dict[int, _Grows] = {}
     while True:
-        opened = [_Buffer(reader, one.items, one.row) for one in wanted.values()]
+        opened = [_Buffer(reader, one.items, one.row, one.form) for one in wanted.values()]
         first = len(scope.block)
         reader.constructs.append(start.state)
         try:
@@ -79,6 +151,7 @@ def growing(reader: "Reader", read: Callable[[], Any], *others: list[Any]) -> No
                 raise
             if key in wanted:
                 grows.row = n.Type(build.promote(grows.row, wanted[key].row), grows.row.shape)
+                grows.form = _common(grows.form, wanted[key].form)
             wanted[key] = grows
             scope.roll_back(start)
             continue
@@ -90,7 +163,7 @@ def growing(reader: "Reader", read: Callable[[], Any], *others: list[Any]) -> No
 
 
 class _Buffer:
-    def __init__(self, reader: "Reader", items: list[Any], row: n.Type) -> None:
+    def __init__(self, reader: "Reader", items: list[Any], row: n.Type, form: Any) -> None:
         self.scope = scope = reader.scope
         self.before = set(scope.variables)
         if not all(size.names <= self.before for size in row.shape) or not all(map(_is_item, items)):
@@ -100,11 +173,13 @@ class _Buffer:
         names = (
             key for frame in reversed(scope.frames) for key, held in frame.fields.items() if held is items
         )
-        dtype = build.promote(row, *(one.type for one in old))
+        dtype = _wide_enough(reader, build.promote(row, *(one.type for one in old)))
         name = scope.declare(next(names, "items"), n.Type(dtype, (ONE, *row.shape)), temporary=False).name
         self.var = n.Var(name, type=n.Type(dtype, (Size.of(Extent(name, 0)), *row.shape)))
         self.position = len(scope.block)
         self.rows = v.Rows({"buffer": self.var})
+        self.rows.form = functools.reduce(_common, [rows.form] if rows else map(form_of, items), form)
+        self.rows.origin = scope.place
         for number, one in enumerate(old):
             scope.freeze(
                 one, "an array is written to after it was put in a list that grows; put a copy in it"

@@ -42,8 +42,16 @@ class _Final(Unsupported):
 
 
 class Reader:
-    def __init__(self, entry: FunctionType, target: Target, inlined: set[ast.AST]) -> None:
+    def __init__(
+        self,
+        entry: FunctionType,
+        target: Target,
+        inlined: set[ast.AST],
+        widened: dict[n.Place, np.dtype[Any]],
+    ) -> None:
         self.target, self._inlined = target, inlined
+        #: The dtypes that the lists made at these places turned out to need.
+        self.widened = widened
         self.outside = outside.Outside(entry, {*_OWN_NAMES.split(), *target.reserved})
         self.constants = self.outside.constants
         self.closure_of, self.is_users = self.outside.closure_of, self.outside.is_users

@@ -30,8 +30,12 @@ def get_item(reader: "Reader", container: Any, key: Any) -> Any:
         found = indexing.index(reader, reader.array(container), key)
         return reader.call(np.copy, [found]) if isinstance(container, v.Flat) else found
     if rows := v.rows_of(container):
+        if not isinstance(key, slice):
+            return lists.item(reader, rows, key)
+        if isinstance(rows.form, list) or (rows.form is None and lists.as_array(rows).ndim > 1):
+            reader.scope.freeze(lists.as_array(rows), "a list of rows is written to after it was sliced")
         found = indexing.index(reader, lists.as_array(rows), key)
-        return as_list(reader, found) if isinstance(key, slice) else found
+        return lists.from_array(reader, reader.call(np.copy, [found]), rows.form)
     if isinstance(container, v.Range):
         sequence = iterables.counted(reader, container)
         if not isinstance(key, slice) and (position := reader.plain(key)) < 0:
@@ -53,12 +57,6 @@ def get_item(reader: "Reader", container: Any, key: Any) -> Any:
         raise reader.refusal(f"{v.described(container)} has no such item ({error})") from None
 
 
-def as_list(reader: "Reader", array: n.Expr) -> list[Any]:
-    """A list of an array's rows."""
-    array = reader.scope.settled(array, "items")
-    return [v.Rows({"buffer": array, "count": reader.length(array, 0)})]
-
-
 def set_item(reader: "Reader", container: Any, key: Any, value: Any) -> None:
     container = reader.unwrapped(container)
     if isinstance(container, v.Flat):
@@ -69,6 +67,8 @@ def set_item(reader: "Reader", container: Any, key: Any, value: Any) -> None:
             raise reader.refusal("an array without axes cannot be written to; use a number and assign it")
         target, axes = indexing.locate(reader, array, key)
         value = reader.operand(value)
+        if rows := v.rows_of(container):
+            lists.check_room(reader, rows, value)
         if axes is not None and value.ndim:
             value = indexing.index(reader, value, (None,) * (len(axes) - value.ndim))
             value = build.transpose(value, np.argsort(axes).tolist())

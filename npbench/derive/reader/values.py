@@ -38,8 +38,12 @@ class Rows(Holder):
 
     #: Whether the buffer has room for what the loop that is being read appends.
     is_open = False
-    #: Whether the items were tuples or lists, and are now arrays.
-    was_nested = False
+    #: What an item is to Python, though it is kept as an array: see `lists.form_of`.
+    form: Any = None
+    #: Where the buffer was made.
+    origin = n.Place()
+    #: Whether the list is an item of another, whose buffer it is a row of.
+    is_item = False
 
 
 @dataclass(eq=False)

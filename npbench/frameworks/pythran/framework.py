@@ -66,7 +66,7 @@ class PythranFramework(Framework):
         from npbench.derive.printers.pythran import port  # Late: a trial only loads the file.
         from npbench.derive.reader.entry import read_benchmark
 
-        return port(functools.partial(read_benchmark, bench, data), data)
+        return port(functools.partial(read_benchmark, bench, data))
 
     def _function(self, path: Path, name: str) -> Kernel:
         text = path.read_text(encoding="utf-8-sig")

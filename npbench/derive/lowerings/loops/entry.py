@@ -1,8 +1,6 @@
 """The passes of the lowering, in their order."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import Any
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import tidy, walk
@@ -20,11 +18,11 @@ from npbench.derive.lowerings.loops.statements import Statements
 from npbench.derive.lowerings.loops.views import Separation
 
 
-def lower(program: n.Program, arguments: Mapping[str, Any], options: Options) -> n.Program:
-    """`arguments` has the reference's arguments by name. Their sizes guide tuning, and nothing else."""
+def lower(program: n.Program, options: Options) -> n.Program:
+    """The sizes in the program's example guide tuning, and nothing else."""
     program = tidy.each_function(program, _ending_in_return)
     drafts = {function.name: Drafts(function.temporaries) for function in program.functions}
-    given = examples(program, arguments)[program.entry.name].arrays
+    given = examples(program)[program.entry.name].arrays
     loose: dict[str, set[str]] = {function.name: set() for function in program.functions}
     loose[program.entry.name] = {name for name, array in given.items() if not array.flags.c_contiguous}
     layouts, separated = {}, []
@@ -34,7 +32,7 @@ def lower(program: n.Program, arguments: Mapping[str, Any], options: Options) ->
         )
         separated.append(function)
     program = dataclasses.replace(program, functions=tuple(reversed(separated)))
-    sizes = examples(program, arguments)
+    sizes = examples(program)
 
     def in_loops(function: n.Function) -> n.Function:
         writer = Writer(_facts(function), sizes[function.name], options, drafts[function.name])
@@ -43,7 +41,7 @@ def lower(program: n.Program, arguments: Mapping[str, Any], options: Options) ->
 
     program = tidy.each_function(program, in_loops)
     if options.threads:
-        program = threads.Choice(program, examples(program, arguments)).result()
+        program = threads.Choice(program, examples(program)).result()
     return tidy.without_unused(
         tidy.each_function(program, lambda one: _finished(one, program, drafts[one.name], options)),
         in_sizes=False,

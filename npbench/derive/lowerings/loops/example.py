@@ -2,8 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -103,17 +102,15 @@ class Example:
         return (self.size(leaf.low) + self.size(leaf.high)) // 2
 
 
-def examples(program: n.Program, arguments: Mapping[str, Any]) -> dict[str, Example]:
+def examples(program: n.Program) -> dict[str, Example]:
     """For each function, by its name."""
     found = {function.name: Example() for function in program.functions}
     entry = found[program.entry.name]
-    for param, text in zip(program.entry.params, program.interface.inputs, strict=True):
-        with contextlib.suppress(NameError):  # It has a default.
-            value = eval(text, {"np": np, **arguments})
-            if param.ndim:
-                entry.arrays[param.name], entry.shapes[param.name] = np.asarray(value), np.shape(value)
-            elif param.dtype.kind in "iu":
-                entry.numbers[param.name] = int(value)
+    for name, value in program.example.items():
+        if np.ndim(value):
+            entry.arrays[name], entry.shapes[name] = value, value.shape
+        elif np.asarray(value).dtype.kind in "iu":
+            entry.numbers[name] = int(value)
     for function in reversed(program.functions):
         example = found[function.name]
         example.shapes |= {name: np.shape(value) for name, value in program.constants.items()}

@@ -4,8 +4,6 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from npbench.derive.core import build, tidy, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import Extent, Size, Symbol
@@ -27,21 +25,20 @@ TARGET = Target(has=whole_arrays.has, reserved=RESERVED, keeps_helpers=False)
 
 
 def port(bench: Benchmark, data: Mapping[str, Any], gpu: bool = False) -> str:
-    arguments = {name: data[name] for name in bench.info["input_args"]}
-    return text(read_benchmark(bench, data, TARGET), arguments, gpu)
+    return text(read_benchmark(bench, data, TARGET), gpu)
 
 
-def text(program: n.Program, arguments: Mapping[str, Any], gpu: bool = False) -> str:
+def text(program: n.Program, gpu: bool = False) -> str:
     """The file for a program that was read for `TARGET`."""
     try:
-        return _printed(lower(program, arguments, Options(threads=True)), arguments, gpu)
+        return _printed(lower(program, Options(threads=True)), gpu)
     except Unsupported:  # The BLAS needs shapes that DaCe can follow, and loops do not.
         if not any(walk.find(program.functions, n.Matmul)):
             raise
-    return _printed(lower(program, arguments, Options(threads=True, blas=False)), arguments, gpu)
+    return _printed(lower(program, Options(threads=True, blas=False)), gpu)
 
 
-def _printed(program: n.Program, arguments: Mapping[str, Any], gpu: bool) -> str:
+def _printed(program: n.Program, gpu: bool) -> str:
     function = walk.rewrite(program.entry, _checked)
     variables = Variables([*used(function), *program.constants], function.temporaries)
     lengths = [n.Dim(one.name, axis, type=ZERO.type) for one in function.results for axis in range(one.ndim)]  # type: ignore[attr-defined]
@@ -49,7 +46,7 @@ def _printed(program: n.Program, arguments: Mapping[str, Any], gpu: bool) -> str
     function = webs.split(whole_arrays.as_stores(function, variables, gpu), variables)
     symbols = Symbols(function, program.constants, variables)
     function = symbols.settle(with_length_variables(function, variables))
-    buffers = Buffers(function, symbols, lambda size: _in_example(size, program, arguments))
+    buffers = Buffers(function, symbols, lambda size: _in_example(size, program))
     function, made, results = _with_outputs(buffers, len(program.entry.results))
     function = schedule.in_chunks(function, variables, 1024 if gpu else 64)
     body = schedule.Gpu(function, symbols, buffers.estimate).block(function.body) if gpu else function.body
@@ -123,13 +120,11 @@ def _with_outputs(
     return tidy.prune(function, in_sizes=False), made, results
 
 
-def _in_example(size: Size, program: n.Program, arguments: Mapping[str, Any]) -> int:
-    inputs = dict(zip((param.name for param in program.entry.params), program.interface.inputs, strict=True))
-
+def _in_example(size: Size, program: n.Program) -> int:
     def leaf(one: Symbol | Extent) -> int:
-        if one.name not in inputs:
+        if one.name not in program.example:
             return 1
-        value = eval(inputs[one.name], {"np": np, **arguments})
+        value = program.example[one.name]
         return int(value.shape[one.axis] if isinstance(one, Extent) else value)
 
     return size.evaluate(leaf)
