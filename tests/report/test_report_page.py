@@ -82,7 +82,7 @@ def test_the_command_repeats_a_users_own_function(home, tmp_path):
     npbench.report()
     (variant,) = pages.variants("my code/mine.double [kind=1] · toy").values()
     assert variant["caveat"] == "Run it in the folder that holds my code/mine.py, lab."
-    assert "Derived" in variant["port"]["note"]
+    assert "def drop_in(x):" in pages.data("report.html")["sources"][variant["port"]["id"]]
     copies = f"cp -r {shlex.join([str(home / 'my code'), str(suite.root)])} ."
     cell, _ = repeated(f"{copies} && {variant['command']}", tmp_path / "elsewhere")
     assert [cell] == table.query("framework == 'toy'")[CASE].to_dict("records")

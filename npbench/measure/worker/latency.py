@@ -43,6 +43,7 @@ class Observer:
         """The samples and their summary."""
         del self.starts[:], self.cpu[:]
         gc.disable()
+        gc.collect()  # What loading and validating left would count towards the first pause.
         gc.callbacks.append(self._note)
         samples = timing.collect(sample, protocol)
         gc.callbacks.remove(self._note)
