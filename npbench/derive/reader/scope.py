@@ -202,6 +202,8 @@ class Scope:
 
     def size(self, value: n.Expr, hint: str, low: Size | None = None, high: Size | None = None) -> n.Expr:
         """An integer as a Python integer whose value is a formula."""
+        if low is None and value.dtype.kind in "ub" and value.dtype.itemsize < 8:
+            low = Size.of(0)
         value = build.cast(value, build.INT, weak=True)
         if value.type.value is not None:
             return value

@@ -56,7 +56,8 @@ static void sort_indices(const auto* keys, size_t count, auto* out) {
 _TUNED = '''\
 def tuned():
     """The graph to compile. DaCe's own passes are left out, since they can reorder writes."""
-    sdfg = program.to_sdfg(simplify=False)'''
+    '''
+_GRAPH = "program.to_sdfg(simplify=False)"
 _SINGLE = """
     sdfg.append_global_code("#include <math.h>")  # Or else exp and the like widen float32."""
 _PERSISTENT = """
@@ -128,9 +129,9 @@ class DaceFile(PortPrinter):
         )
         self.sorts = any(walk.find(function.body, Sorted))
         sorting = "\n    sdfg.append_global_code(SORTING)" * self.sorts
-        self.support["tuned"] = (
-            f"{_TUNED}{_SINGLE * single}{sorting}{libraries}{_PERSISTENT * arrays}\n    return sdfg"
-        )
+        steps = f"{_SINGLE * single}{sorting}{libraries}{_PERSISTENT * arrays}"
+        body = f"sdfg = {_GRAPH}{steps}\n    return sdfg" if steps else f"return {_GRAPH}"
+        self.support["tuned"] = _TUNED + body
         self.support[LOADER] = _LOADING.format(loader=LOADER, streams=_STREAMS * gpu)
 
     def description(self) -> str:

@@ -49,11 +49,18 @@ def _linspace(start, stop, num):
     "_set": '''\
 def _set(array, index, value):
     """`array.at[index].set(value)` for integers and slices, in the form that XLA runs fastest in a loop."""
-    parts = [*(index if isinstance(index, tuple) else [index]), *[slice(None)] * array.ndim][: array.ndim]
-    starts = [p.indices(n)[0] if isinstance(p, slice) else getattr(p, "start", p) for p, n in zip(parts, array.shape)]
-    dropped = [axis for axis, part in enumerate(parts) if not hasattr(part, "start")]
-    block = jnp.expand_dims(jnp.broadcast_to(value, array[index].shape).astype(array.dtype), dropped)
-    return lax.dynamic_update_slice(array, block, [jnp.int64(start) for start in starts])''',
+    parts = index if isinstance(index, tuple) else (index,)
+    starts, dropped = [0] * array.ndim, []
+    for axis, part in enumerate(parts):
+        if isinstance(part, slice):
+            starts[axis] = part.indices(array.shape[axis])[0]
+        elif hasattr(part, "start"):  # jax.ds
+            starts[axis] = part.start
+        else:
+            starts[axis] = part
+            dropped.append(axis)
+    block = jnp.broadcast_to(value, array[index].shape).astype(array.dtype)
+    return lax.dynamic_update_slice(array, jnp.expand_dims(block, dropped), [*map(jnp.int64, starts)])''',
     "_pinned": '''\
 def _pinned(*values):
     """The same values, computed here. XLA would put that off, and copy a whole array to keep what they need."""
