@@ -35,7 +35,7 @@ def prepared(name="onnxruntime"):
 def opened(function, *values, name="onnxruntime"):
     """The module that a written port becomes."""
     arguments = dict(zip(inspect.signature(function).parameters, values, strict=True))
-    return prepared(name).translate(function, arguments, [])
+    return prepared(name).derived_from(function, arguments, [])
 
 
 def assert_like_numpy(function, array, *numbers, name="onnxruntime"):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class OnnxRuntimeFramework(Framework):
-    """Runs a file that builds one graph: a derived port, or the translation of a written one."""
+    """Runs a file that builds one graph: a derived port, or one that is derived from a written port."""
 
     derived_variants = ("graph",)
 
@@ -101,11 +101,11 @@ class OnnxRuntimeFramework(Framework):
             return bench.function(path)
         function = bench.function(path)
         kernel: Kernel = getattr(
-            self.translate(function, arguments, bench.info["output_args"]), function.__name__
+            self.derived_from(function, arguments, bench.info["output_args"]), function.__name__
         )
         return kernel
 
-    def translate(self, function: Kernel, arguments: dict[str, Any], updates: Sequence[str]) -> ModuleType:
+    def derived_from(self, function: Kernel, arguments: dict[str, Any], updates: Sequence[str]) -> ModuleType:
         """A written port is NumPy code, from which a graph is derived as it is from a reference."""
         from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 

@@ -5,55 +5,13 @@ Any other variable that may see a write makes the function unsupported.
 """
 
 import dataclasses
-import functools
-from dataclasses import dataclass, field
 from typing import Any
 
 from npbench.derive.core import build, sharing, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import Extent, Size
 from npbench.derive.lowerings.values import updates
-
-
-@dataclass(frozen=True)
-class _Among:
-    """A link to the one of `arrays` that the variable `which` counts to. The linked variable may be one of them."""
-
-    which: n.Var
-    arrays: tuple[n.Var, ...]
-
-
-@dataclass
-class _Links:
-    views: dict[str, n.Expr | _Among] = field(default_factory=dict)
-    stale: set[str] = field(default_factory=set)
-    #: The caller's names for arguments that no variable reaches any more.
-    abandoned: set[str] = field(default_factory=set)
-
-    def copy(self) -> "_Links":
-        return _Links(dict(self.views), set(self.stale), set(self.abandoned))
-
-    def owners(self, name: str) -> list[str]:
-        link = self.views.get(name)
-        if isinstance(link, _Among):
-            return [array.name for array in link.arrays]
-        return [name if link is None else _owner(link).name]
-
-    def drop(self, name: str) -> None:
-        self.views.pop(name, None)
-        self.stale.discard(name)
-
-
-def _owner(view: n.Expr) -> n.Var:
-    found = walk.root(view)
-    assert found is not None
-    return found
-
-
-def _rebased(view: n.Expr, base: n.Expr) -> n.Expr:
-    if isinstance(view, n.Var):
-        return base
-    return dataclasses.replace(view, array=_rebased(view.array, base))  # type: ignore[attr-defined,call-arg]
+from npbench.derive.lowerings.values.links import Among, Links, owner_of, rebased, renumbered
 
 
 def remove_writes(
@@ -83,7 +41,7 @@ class _Remover:
         self.sharing = sharing.Sharing(function, self.lookup)
         self.liveness = sharing.Liveness(function, in_sizes=False)
         self.variables = {var.name: _named(var, var.name) for var in walk.find(function, n.Var) if var.ndim}
-        self.links, self.out = _Links(), list[n.Stmt]()
+        self.links, self.out = Links(), list[n.Stmt]()
         self.counters: dict[str, n.Var] = {}
         #: For each statement, the variables that may see a write through another while it runs or later.
         self.watched: dict[int, set[str]] = {}
@@ -124,7 +82,7 @@ class _Remover:
 
     def content(self, name: str) -> n.Expr:
         link = self.links.views[name]
-        if not isinstance(link, _Among):
+        if not isinstance(link, Among):
             return link
         value: n.Expr = link.arrays[0]
         for position, array in enumerate(link.arrays[1:], 1):
@@ -148,8 +106,8 @@ class _Remover:
         self.links.drop(name)
 
     def resolved(self, view: n.Expr) -> n.Expr:
-        link = self.links.views.get(_owner(view).name)
-        return _rebased(view, link) if isinstance(link, n.Expr) else view
+        link = self.links.views.get(owner_of(view).name)
+        return rebased(view, link) if isinstance(link, n.Expr) else view
 
     def rests_on(self, view: n.Expr) -> set[str]:
         """An array in a size is a parameter, which keeps its shape whatever is assigned to it."""
@@ -164,12 +122,12 @@ class _Remover:
         self.unlink(new)
         views, owner = self.links.views, self.variables[new]
         for name, link in views.items():
-            if isinstance(link, _Among):
-                views[name] = _Among(
+            if isinstance(link, Among):
+                views[name] = Among(
                     link.which, tuple(owner if one.name == old else one for one in link.arrays)
                 )
-            elif _owner(link).name == old:
-                views[name] = _rebased(link, owner)
+            elif owner_of(link).name == old:
+                views[name] = rebased(link, owner)
         views[old] = owner
 
     def release(self, name: str, statement: n.Stmt) -> None:
@@ -182,7 +140,7 @@ class _Remover:
         for other, link in list(links.views.items()):
             if other == name:
                 continue
-            if not isinstance(link, _Among):
+            if not isinstance(link, Among):
                 if name in self.rests_on(link):
                     self.unlink(other)
             elif name in links.owners(other):
@@ -197,13 +155,13 @@ class _Remover:
             *self.finals,
         }
 
-    def leave_behind(self, holder: str, link: _Among, name: str, statement: n.Stmt) -> None:
+    def leave_behind(self, holder: str, link: Among, name: str, statement: n.Stmt) -> None:
         """The array in `name` loses that name, so `holder` must keep it itself if it is the one."""
         self.links.stale.add(holder)
         self.refresh(holder)
         if holder in self.finals and self.is_last_name(name, statement):
             arrays = tuple(self.variables[holder] if one.name == name else one for one in link.arrays)
-            self.links.views[holder] = _Among(link.which, arrays)
+            self.links.views[holder] = Among(link.which, arrays)
         else:
             self.links.drop(holder)
 
@@ -216,7 +174,7 @@ class _Remover:
         view = self.resolved(value) if is_view else None
         self.out.append(n.Assign(target, value, place=statement.place))
         self.links.drop(target.name)
-        if view and _owner(view).name not in self.links.views and target.name not in self.rests_on(view):
+        if view and owner_of(view).name not in self.links.views and target.name not in self.rests_on(view):
             self.links.views[target.name] = view
 
     def with_fixed_indices(self, view: n.Expr) -> n.Expr:
@@ -237,17 +195,17 @@ class _Remover:
     def store(self, target: n.Expr, value: n.Expr, combine: str, statement: n.Stmt) -> None:
         if walk.root(target) is None:
             raise statement.place.refusal("this writes to what a function returns; give that a name first")
-        if isinstance(self.links.views.get(_owner(target).name), _Among):
-            self.unlink(_owner(target).name)
+        if isinstance(self.links.views.get(owner_of(target).name), Among):
+            self.unlink(owner_of(target).name)
         part = self.resolved(target)
-        owner = _owner(part).name
+        owner = owner_of(part).name
         shared = self.sharing.aliases([owner], statement) - {owner}
         for name in sorted(self.liveness.after(statement) & self.variables.keys()):
             owners = set(self.links.owners(name))
             if shared & (owners - {name} if owner in owners else owners):
                 other = "an argument" if name in self.finals else name
                 raise statement.place.refusal(
-                    f"{_owner(target).name} may share memory with {other}, which is used later; copy one of them"
+                    f"{owner_of(target).name} may share memory with {other}, which is used later; copy one of them"
                 )
         base, content = updates.put(part, updates.converted(value, target.dtype), combine)
         assert isinstance(base, n.Var)
@@ -308,12 +266,12 @@ class _Remover:
             if isinstance(link, n.Var) and link.name not in changing:
                 self.hand_over(link.name, name)
 
-    def joined(self, left: _Links, right: _Links, statement: n.Stmt) -> _Links:
-        links = _Links(abandoned=left.abandoned & right.abandoned)
+    def joined(self, left: Links, right: Links, statement: n.Stmt) -> Links:
+        links = Links(abandoned=left.abandoned & right.abandoned)
         for name in left.views | right.views:
             a, b = left.views.get(name), right.views.get(name)
             whole = all(
-                isinstance(side.views.get(name), n.Var | _Among) or name in side.abandoned
+                isinstance(side.views.get(name), n.Var | Among) or name in side.abandoned
                 for side in (left, right)
             )
             if a is not None and a == b:
@@ -322,32 +280,28 @@ class _Remover:
                 if name not in self.counters:
                     self.counters[name] = build.integer(self.names.new(f"{name}_from"))
                 owners = dict.fromkeys(left.owners(name) + right.owners(name))
-                links.views[name] = _Among(
-                    self.counters[name], tuple(map(self.variables.__getitem__, owners))
-                )
-        among = {name for name, link in links.views.items() if isinstance(link, _Among)}
+                links.views[name] = Among(self.counters[name], tuple(map(self.variables.__getitem__, owners)))
+        among = {name for name, link in links.views.items() if isinstance(link, Among)}
         links.stale = (left.stale | right.stale | among) & links.views.keys()
         return links
 
-    def conform(self, wanted: _Links) -> None:
+    def conform(self, wanted: Links) -> None:
         """Emit what makes the links of one path those that hold after the join."""
         for name in [name for name in self.links.views if name not in wanted.views]:
             self.unlink(name)
         for name, link in wanted.views.items():
             own = self.links.views.get(name)
-            if isinstance(link, _Among) and own != link:
+            if isinstance(link, Among) and own != link:
                 places = [wanted.owners(name).index(owner) for owner in self.links.owners(name)]
-                self.out.append(n.Assign(link.which, _renumbered(link.which, places)))
+                self.out.append(n.Assign(link.which, renumbered(link.which, places)))
 
-    def ending(self, block: n.Block, links: _Links, wanted: _Links) -> n.Block:
+    def ending(self, block: n.Block, links: Links, wanted: Links) -> n.Block:
         outer, self.out, self.links = self.out, list(block), links
         self.conform(wanted)
         new, self.out = self.out, outer
         return tuple(new)
 
-    def path(
-        self, block: n.Block, start: _Links, changing: set[str], live: set[str]
-    ) -> tuple[n.Block, _Links]:
+    def path(self, block: n.Block, start: Links, changing: set[str], live: set[str]) -> tuple[n.Block, Links]:
         self.links = start.copy()
         body = self.block(block)
         outer, self.out = self.out, list(body)
@@ -394,19 +348,5 @@ class _Remover:
 def _read_parts(statement: n.Stmt) -> list[Any]:
     """The target of a store is found through its link, so only its indices are read."""
     if isinstance(statement, n.Store) and walk.root(statement.target):
-        return [_rebased(statement.target, build.const(0)), statement.value]
+        return [rebased(statement.target, build.const(0)), statement.value]
     return walk.own_parts(statement)
-
-
-def _renumbered(which: n.Var, places: list[int]) -> n.Expr:
-    if len(places) > 1 and places == [(places[0] + k) % len(places) for k in range(len(places))]:
-        return build.python(
-            "remainder", build.python("add", which, build.const(places[0])), build.const(len(places))
-        )
-
-    def choice(otherwise: n.Expr, old: int) -> n.Expr:
-        test = build.python("equal", which, build.const(old))
-        return n.Choose(test, build.const(places[old]), otherwise, type=n.Type(build.INT, (), True))
-
-    first: n.Expr = build.const(places[0])
-    return functools.reduce(choice, range(1, len(places)), first)
