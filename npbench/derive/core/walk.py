@@ -170,7 +170,7 @@ class Names:
 
     def new(self, *hints: str) -> str:
         """The first hint that is free, or else the first with a number."""
-        numbered = (f"{hints[0]}_{number}" for number in range(2, len(self.taken) + 3))
+        numbered = (f"{hints[0].rstrip('_')}_{number}" for number in range(2, len(self.taken) + 3))
         name = next(name for names in (hints, numbered) for name in names if name not in self.taken)
         self.taken.add(name)
         return name

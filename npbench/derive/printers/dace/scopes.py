@@ -137,4 +137,5 @@ def _spelt(name: str, comes_first: bool) -> str:
     name = re.sub("^__+", "_", name)
     if comes_first:
         return name
-    return _GENERATED.sub("", name) + "_" * bool(_OF_CALL.match(name))
+    plain = _GENERATED.sub("", name) + "_" * bool(_OF_CALL.match(name))
+    return plain if plain.isidentifier() else f"unused{plain}"
