@@ -109,3 +109,18 @@ def test_the_file_compiles_itself(toolchain, tmp_path):
 def test_refusals_name_the_line_and_the_cause(line, cause):
     with pytest.raises(Unsupported, match=f":4: .*{cause}"):
         port(corpus.from_line(line))
+
+
+def smooth(a):
+    return a[1:] + a[:-1]
+
+
+def test_a_long_chain_of_helpers_is_written_out():
+    def twice(w):
+        return smooth(smooth(w))
+
+    def often(w):
+        return smooth(smooth(smooth(smooth(smooth(w)))))
+
+    assert "def smooth(" in port(corpus.Case("twice", twice))
+    assert "def smooth(" not in port(corpus.Case("often", often))

@@ -3,6 +3,7 @@
 Pythran's own command could compile neither `drop_in` nor the file's choice of flags.
 """
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Callable, Sequence
@@ -62,16 +63,21 @@ _REPLACEMENTS = ScalarPrinter.replacements | pythran_support.FUNCTIONS
 _RESERVED = frozenset({BUILDER, "FLAGS", "PASSES", *(f"_{name}" for name in _REPLACEMENTS)})
 _PYTHON_TYPES = {"b": "bool", "i": "int", "f": "float", "c": "complex"}
 _WIDEST = {"i": build.INT, "u": build.INT, "f": build.FLOAT}
+# Of helpers that return arrays. The memory that Pythran needs for their types multiplies with each call in a chain.
+_MOST_ARRAY_CALLS = 4
 # They give one of their operands.
 _CHOICES = ("maximum", "minimum", "max", "min", "fmax", "fmin")
 
 
 def port(read: Callable[[Target], n.Program]) -> str:
-    """`read` reads the reference, and `arguments` are the example."""
-    try:
-        return _text(read(Target(reserved=_RESERVED)))
-    except Unsupported:  # A helper may return a view, which needs none once the helper is written out.
-        return _text(read(Target(reserved=_RESERVED, keeps_helpers=False)))
+    """`read` reads the reference."""
+    # A helper may return a view, which needs none once the helper is written out.
+    with contextlib.suppress(Unsupported):
+        program = read(Target(reserved=_RESERVED))
+        called = (program.function(call.name) for call in walk.find(program.functions, n.Invoke))
+        if sum(any(result.ndim for result in helper.results) for helper in called) <= _MOST_ARRAY_CALLS:
+            return _text(program)
+    return _text(read(Target(reserved=_RESERVED, keeps_helpers=False)))
 
 
 def _text(program: n.Program) -> str:
