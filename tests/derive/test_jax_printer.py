@@ -13,7 +13,9 @@ from npbench.errors import Unsupported
 
 
 def text_of(case):
-    return printer.text(functools.partial(read, case.function, case.arguments(), case.updates))
+    text = printer.text(functools.partial(read, case.function, case.arguments(), case.updates))
+    assert text.count("jax.jit") - text.count("jax.jit(") == 1, "the port would run uncompiled"
+    return text
 
 
 @pytest.fixture

@@ -14,7 +14,9 @@ torch = pytest.importorskip("torch")
 
 
 def text_of(case, device="cpu", compiled=False):
-    return port(functools.partial(read, case.function, case.arguments(), case.updates), device, compiled)
+    text = port(functools.partial(read, case.function, case.arguments(), case.updates), device, compiled)
+    assert ("@torch.compile" in text) == compiled
+    return text
 
 
 @pytest.fixture

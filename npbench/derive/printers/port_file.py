@@ -102,6 +102,11 @@ class PortPrinter(PythonPrinter):
             names[function.name] = first.setdefault(key, function.name)
         return [text for name, text in texts.items() if names[name] == name]
 
+    def name_in_program(self, function: n.Function) -> str:
+        """The entry may be printed under a private name."""
+        entry = self.program.entry.name
+        return entry if function.name == f"_{entry}" else function.name
+
     # What a framework may override
 
     def description(self) -> str:

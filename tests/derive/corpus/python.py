@@ -248,3 +248,11 @@ def leaving_a_loop_over_a_tuple(x):
     else:
         found = -1.0
     return found
+
+
+def _rectified(values):
+    return np.maximum(values * 2 + 1, 0)
+
+
+def one_helper_for_two_ranks(x, m):
+    return _rectified(x) + 1, _rectified(m) * 2

@@ -39,8 +39,8 @@ class JaxPrinter(Expressions):
     def __init__(self, lowered: Lowered) -> None:
         program = _with_eager_entry(lowered) if lowered.cuts or lowered.errors else lowered.program
         super().__init__(program)
-        self.compiled = program.functions[len(lowered.program.functions) - 1]
-        self.names, self.is_compiled = walk.Names(), False
+        self.compiled = program.functions[len(lowered.program.functions) - 1].name
+        self.names = walk.Names()
 
     # The file
 
@@ -66,7 +66,7 @@ class JaxPrinter(Expressions):
         return f"{text}.item()" if value.type.weak else call(self.python.dtype(value.dtype), text)
 
     def decorators(self, function: n.Function) -> list[str]:
-        if not self.is_compiled:
+        if self.name_in_program(function) != self.compiled:
             return []
         inputs = dict(zip(self.interface.inputs, function.params, strict=True))
         declared = self.interface.updates[: len(self.interface.updates) - self.interface.undeclared]
@@ -74,12 +74,13 @@ class JaxPrinter(Expressions):
             "static_argnames": _quoted([one.name for one in function.params if isinstance(one, v.Known)]),
             "donate_argnames": _quoted([inputs[name].name for name in declared]),
         }
+        if {inputs[name].name for name in declared} - walk.reads([function.body, function.results]):
+            options["keep_unused"] = "True"  # Or else its memory could not take the result.
         return [f"@{call('partial', 'jax.jit', **options)}" if any(options.values()) else "@jax.jit"]
 
     def function(self, function: n.Function) -> list[str]:
         self.names = walk.Names.within(function, self.program)
         self.names.taken |= RESERVED
-        self.is_compiled = function.body is self.compiled.body and function.results is self.compiled.results
         return _returning(super().function(ordering.pin_reads(function, self.names)))
 
     # Statements

@@ -301,9 +301,7 @@ class TorchPrinter(port_file.PortPrinter):
 
     def decorators(self, function: n.Function) -> list[str]:
         # Without `fullgraph`, what does not compile would silently run uncompiled.
-        is_entry = function.body is self.program.entry.body  # It may have been given a private name.
-        name = self.program.entry.name if is_entry else function.name
-        return ["@torch.compile(fullgraph=True)"] * (name in self.graphs)
+        return ["@torch.compile(fullgraph=True)"] * (self.name_in_program(function) in self.graphs)
 
     def preamble(self) -> list[str]:
         lines = [f'DEVICE = "{self.device}"']
