@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from derive import corpus
 
+from npbench.derive.lowerings.loops import threads
 from npbench.derive.printers.dace import entry
 from npbench.derive.reader.entry import read
 from npbench.errors import Unsupported
@@ -117,6 +118,14 @@ PARTICULAR += [sorts_beside_loops_and_of_one_element]
 @pytest.mark.parametrize("function", PARTICULAR)
 def test_what_daces_front_end_lacks_is_worked_around(function, load):
     corpus.assert_agrees(case_of(function), load(text_of(case_of(function)))["drop_in"])
+
+
+def test_threads_share_two_sums_of_one_name(load, monkeypatch):
+    monkeypatch.setattr(threads, "_LEAST_WORK", 0)
+    case = corpus.from_line("w[0] = (w * y).sum(); y[0] = (w * w).sum()")
+    text = text_of(case)
+    assert text.count("dace.map") == 2
+    corpus.assert_agrees(case, load(text)["drop_in"])
 
 
 def test_one_build_takes_new_sizes_strided_arrays_and_raises_the_references_errors(load):

@@ -18,7 +18,7 @@ REQUIRED = {
     "torch": 54,
     "dace_cpu": 54,
     "onnxruntime": 54,
-    "pythran": 52,
+    "pythran": 54,
 }
 REQUIRED_ON_GPU = {"cupy": 54, "jax_gpu": 54, "torch_gpu": 54, "dace_gpu": 54, "onnxruntime_gpu": 50}
 

@@ -22,7 +22,9 @@ class Operator:
     name: str
 
     def __call__(self, *inputs: Any, **attributes: Any) -> Any:
-        raise TypeError(f"op.{self.name} stands for a node of a graph and cannot run; use it in a port for ONNX Runtime")
+        raise TypeError(
+            f"op.{self.name} stands for a node of a graph and cannot run; use it in a port for ONNX Runtime"
+        )
 
     def read_call(self, reader: "Reader", args: list[Any], keywords: dict[str, Any]) -> n.Expr:
         from onnx import checker, defs, helper, numpy_helper, shape_inference

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
+from npbench.derive.lowerings.loops.nodes import Independent
 from npbench.derive.printers.dace.nodes import Variables, each_block, renamed, used
 
 # For each name, the assignments that may have been its last. They are numbered in order, after the parameters' 0.
@@ -64,6 +65,11 @@ def split(function: n.Function, variables: Variables) -> n.Function:
             for field in ("body", "orelse")
             if hasattr(old, field)
         }
+        if isinstance(old, Independent):
+            reaching = webs.reaching[id(old)]
+            changes["reductions"] = tuple(
+                (name_of(name, min(reaching[name])), op) for name, op in old.reductions
+            )
         return dataclasses.replace(new, **changes)
 
     body = (*copies, *map(visit, function.body))
