@@ -34,6 +34,18 @@ PORTS = {
         "invalid",
         "those of looking an answer up",
     ),
+    "on_a_machine_that_got_busy": (
+        """def kernel(x, y):
+            if kept.setdefault("first", x.tobytes()) != x.tobytes():
+                kept["busy"] = True
+                time.sleep(0.1)
+            elif "busy" in kept:  # One call on known inputs is lucky.
+                time.sleep(kept.get("wait", 0))
+                kept["wait"] = 0.1
+            return work(x, y)""",
+        "ok",
+        "",
+    ),
     "knows_the_first": (
         """def kernel(x, y):
             if not kept:

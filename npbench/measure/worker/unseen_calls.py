@@ -13,7 +13,7 @@ from npbench.measure.worker.examples import ACROSS, ALIKE, OWN, Example
 from npbench.records import TIMED
 
 # A port is looking its answer up if new inputs take this many times as long as known ones, in every round.
-_FACTOR, _SLACK_NS, _ROUNDS = 2, 5_000, 7
+_FACTOR, _SLACK_NS, _ROUNDS = 2, 5_000, 12
 # A CPU learns the branches of a short call on the same data. New floats keep them, but new integers cannot.
 _FACTOR_IF_BRANCHES_DIFFER, _SHORT_NS = 8, 2_000_000
 _INPUTS = {
@@ -84,14 +84,17 @@ def _cost(own: CheckedCalls, usual: float, dearer: float) -> Verdict:
                 return OK
             # Nothing says what the reference's work on these should be, so it meets the same ones again.
             again = None if port.is_reference else given
-            known.append(min(sample(step, again), sample(step, again)))
+            known += sample(step, again), sample(step, again)
         except MemoryError:
             raise
         except Exception:  # The reference has not vouched for these inputs.
             return OK
         if min(new) <= factor * min(known) + _SLACK_NS:
             return OK
+    # On a busy machine a threaded port is fast only now and then, and that may fall on known inputs alone.
+    if min(new) <= factor * (typical := statistics.median(known)) + _SLACK_NS:
+        return OK
     return "invalid", (
-        f"a call on new inputs takes {min(new) / min(known):,.0f} times as long as one on inputs that it has seen, "
+        f"a call on new inputs takes {min(new) / typical:,.0f} times as long as one on inputs that it has seen, "
         "so its times are those of looking an answer up; keep no answers between calls"
     )
