@@ -8,6 +8,7 @@ import math
 import operator
 import warnings
 from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -60,12 +61,19 @@ def only_computes(function: Any) -> bool:
     )
 
 
+@dataclass(frozen=True)
+class _TooLong(v.Lost):
+    """An iterator that may have no end, of which only `zip` can use the start."""
+
+    start: list[Any]
+
+
 def listed(reader: "Reader", value: Any) -> Any:
-    if not isinstance(value, Iterator | KeysView | ValuesView | ItemsView):
-        return value
-    if len(items := list(itertools.islice(value, _MOST_ITEMS + 1))) > _MOST_ITEMS:
-        raise reader.refusal(f"this gives over {_MOST_ITEMS:,} items; loop over a range instead")
-    return items
+    if not isinstance(value, Iterator):
+        return list(value) if isinstance(value, KeysView | ValuesView | ItemsView) else value
+    items = list(itertools.islice(value, _MOST_ITEMS + 1))
+    cause = f"this gives over {_MOST_ITEMS:,} items; loop over a range instead"
+    return items if len(items) <= _MOST_ITEMS else _TooLong(reader.scope.place.describe(cause), items)
 
 
 def method(reader: "Reader", owner: Any, name: str, args: list[Any], keywords: dict[str, Any]) -> Any:
@@ -120,6 +128,9 @@ def _enumerate(reader: "Reader", iterable: Any, start: Any = 0) -> Any:
 
 @reads(zip)
 def _zip(reader: "Reader", *sources: Any, strict: Any = False) -> Any:
+    if long := next((one for one in sources if isinstance(one, _TooLong)), None):
+        pairs = _zip(reader, *(one.start if isinstance(one, _TooLong) else one for one in sources))
+        return pairs if len(pairs) <= _MOST_ITEMS else reader.usable(long)
     if any(map(iterables.is_known, sources)):
         return list(zip(*(iterables.items(reader, source) for source in sources), strict=False))
     inner = [iterables.counted(reader, source) for source in sources]
@@ -145,11 +156,15 @@ def _reversed(reader: "Reader", sequence: Any) -> Any:
 
 
 def _collect(kind: type, reader: "Reader", iterable: Any = ()) -> Any:
-    if kind is list and (isinstance(iterable, n.Expr) or v.rows_of(iterable)):
-        if v.rows_of(iterable):
-            return subscripts.get_item(reader, iterable, slice(None))
-        if (array := reader.array(iterable)).ndim == 1 and not array.shape[0].is_constant:
-            return lists.from_array(reader, reader.call(np.copy, [array]))
+    if kind is list and v.rows_of(iterable):
+        return subscripts.get_item(reader, iterable, slice(None))
+    if (
+        kind is list
+        and isinstance(iterable, n.Expr)
+        and iterable.ndim == 1
+        and not iterable.shape[0].is_constant
+    ):
+        return lists.from_array(reader, reader.call(np.copy, [iterable]))
     return kind(map(reader.plain_if_constant, iterables.items(reader, iterable)))
 
 

@@ -42,7 +42,7 @@ def read(
         own = getattr(function, "__name__", repr(function))
         raise Unsupported(f"{own} is a {type(function).__name__}, not a plain Python function")
     inlined: set[ast.AST] = set()
-    widened: dict[n.Place, np.dtype[Any]] = {}
+    widened: dict[v.Origin, np.dtype[Any]] = {}
     while True:
         try:
             return _read(
@@ -55,8 +55,8 @@ def read(
         except helpers.MustInline as wanted:
             inlined.add(wanted.args[0])
         except lists.MustWiden as wanted:
-            place, dtype = wanted.args
-            widened[place] = np.result_type(dtype, widened.get(place, dtype))
+            origin, dtype = wanted.args
+            widened[origin] = np.result_type(dtype, widened.get(origin, dtype))
 
 
 def _read(

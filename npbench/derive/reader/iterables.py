@@ -20,6 +20,7 @@ def is_known(value: Any) -> bool:
 
 
 def counted(reader: "Reader", value: Any) -> v.Counted:
+    value = reader.usable(value)
     if isinstance(value, v.Counted):
         return value
     if isinstance(value, v.Range):

@@ -1,4 +1,4 @@
-"""Lists that grow in a loop or a branch. Such a list becomes the first rows of an array that has room for all."""
+"""Lists whose length is not known while reading. Each becomes the first rows of an array that has room for all."""
 
 import functools
 from collections.abc import Callable
@@ -34,14 +34,19 @@ class MustWiden(Exception):
 
 def from_array(reader: "Reader", array: n.Expr, form: Any = None) -> list[Any]:
     """A list of the rows of an array that nothing else holds."""
-    array = reader.scope.settled(build.cast(array, _wide_enough(reader, array.dtype)), "items")
+    origin, dtype = _new_buffer(reader, array.dtype)
+    array = reader.scope.settled(build.cast(array, dtype), "items")
     rows = v.Rows({"buffer": array, "count": reader.length(array, 0)})
-    rows.form, rows.origin = form, reader.scope.place
+    rows.form, rows.origin = form, origin
     return [rows]
 
 
-def _wide_enough(reader: "Reader", dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return np.result_type(dtype, reader.widened.get(reader.scope.place, dtype))
+def _new_buffer(reader: "Reader", dtype: np.dtype[Any]) -> tuple[v.Origin, np.dtype[Any]]:
+    """Its origin, and a dtype that also holds what earlier readings saw stored in it."""
+    scope = reader.scope
+    scope.buffers[scope.place] += 1
+    origin = scope.place, scope.buffers[scope.place]
+    return origin, np.result_type(dtype, reader.widened.get(origin, dtype))
 
 
 def form_of(value: Any) -> Any:
@@ -173,13 +178,13 @@ class _Buffer:
         names = (
             key for frame in reversed(scope.frames) for key, held in frame.fields.items() if held is items
         )
-        dtype = _wide_enough(reader, build.promote(row, *(one.type for one in old)))
+        origin, dtype = _new_buffer(reader, build.promote(row, *(one.type for one in old)))
         name = scope.declare(next(names, "items"), n.Type(dtype, (ONE, *row.shape)), temporary=False).name
         self.var = n.Var(name, type=n.Type(dtype, (Size.of(Extent(name, 0)), *row.shape)))
         self.position = len(scope.block)
         self.rows = v.Rows({"buffer": self.var})
         self.rows.form = functools.reduce(_common, [rows.form] if rows else map(form_of, items), form)
-        self.rows.origin = scope.place
+        self.rows.origin = origin
         for number, one in enumerate(old):
             scope.freeze(
                 one, "an array is written to after it was put in a list that grows; put a copy in it"

@@ -47,7 +47,7 @@ class Reader:
         entry: FunctionType,
         target: Target,
         inlined: set[ast.AST],
-        widened: dict[n.Place, np.dtype[Any]],
+        widened: dict[v.Origin, np.dtype[Any]],
     ) -> None:
         self.target, self._inlined = target, inlined
         #: The dtypes that the lists made at these places turned out to need.

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import keyword
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -50,6 +51,8 @@ class Scope:
         self.stand_ins: dict[str, str] = {}
         #: Integers that were put in a variable, for as long as they cannot have changed.
         self.computed: dict[n.Expr, n.Var] = {}
+        #: How many lists have been given a buffer in each line.
+        self.buffers: Counter[n.Place] = Counter()
         self._reserved = reserved
         self._homes: dict[tuple[int, Any], tuple[Container, tuple[str, ...]]] = {}
 
@@ -96,7 +99,7 @@ class Scope:
         self.computed = {}
 
     def checkpoint(self) -> Checkpoint:
-        names = ("pinned", "variables", "temporaries", "frozen", "stand_ins", "computed", "_homes", "place")
+        names = "pinned variables temporaries frozen stand_ins computed buffers _homes place".split()
         fields = {name: copy.copy(getattr(self, name)) for name in names}
         return Checkpoint(self.state(), fields, dict(vars(self.sizes)), len(self.block))
 

@@ -16,6 +16,7 @@ from npbench.derive.core import nodes as n
 from npbench.derive.reader import definitions, jumps
 
 NUMBERS = (bool, int, float, complex, np.number, np.bool_)
+Origin = tuple[n.Place, int]
 
 
 class Holder:
@@ -40,8 +41,8 @@ class Rows(Holder):
     is_open = False
     #: What an item is to Python, though it is kept as an array: see `lists.form_of`.
     form: Any = None
-    #: Where the buffer was made.
-    origin = n.Place()
+    #: Where the buffer was made: the line, and its number among those made there.
+    origin: Origin = (n.Place(), 0)
     #: Whether the list is an item of another, whose buffer it is a row of.
     is_item = False
 

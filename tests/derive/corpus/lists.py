@@ -1,5 +1,7 @@
 """Python's lists where their length is not known while reading."""
 
+import itertools
+
 import numpy as np
 
 
@@ -84,3 +86,15 @@ def pairs_are_positions(R, k):
 
 def a_list_of_lists_among_the_results(R):
     return [[value * 2 for value in row] for row in R]
+
+
+def two_lists_of_one_line_widen_apart(w, d):
+    sums, counts = [0] * len(w), [0] * len(w)
+    for at in range(len(w)):
+        sums[d[at]] += w[at]
+        counts[d[at]] += 1
+    return np.array(sums), np.array(counts)
+
+
+def zip_takes_the_start_of_an_endless_iterator(x):
+    return [part * factor + 1 for part, factor in zip((x, x + 1), itertools.count(2), strict=False)]

@@ -2,6 +2,8 @@
 
 import dataclasses
 
+import numpy as np
+
 from npbench.derive.core import nodes as n
 from npbench.derive.core import tidy, walk
 from npbench.derive.core.facts import Facts
@@ -22,9 +24,10 @@ def lower(program: n.Program, options: Options) -> n.Program:
     """The sizes in the program's example guide tuning, and nothing else."""
     program = tidy.each_function(program, _ending_in_return)
     drafts = {function.name: Drafts(function.temporaries) for function in program.functions}
-    given = examples(program)[program.entry.name].arrays
     loose: dict[str, set[str]] = {function.name: set() for function in program.functions}
-    loose[program.entry.name] = {name for name, array in given.items() if not array.flags.c_contiguous}
+    loose[program.entry.name] = {
+        name for name, value in program.example.items() if not np.asarray(value).flags.c_contiguous
+    }
     layouts, separated = {}, []
     for function in reversed(program.functions):
         function, layouts[function.name] = _separated(
