@@ -63,16 +63,16 @@ def measure(
 ) -> pd.DataFrame:
     """Measure `function(*arguments)` on every installed framework, and return its cells, the fastest first.
 
-    The function's source, its helpers and the constants that they use go to the workers; your arrays are left as
-    they are. `options` are those of `run`, such as `frameworks` and `protocol`. Nothing is stored without `db`.
-    The last of the frame's `attrs["notes"]` names the fastest port, and the call of `port` that writes it.
+    It may be a lambda, a method or a `functools.partial`. Copies of it and of all that it uses go to the workers,
+    so your data are left as they are. `options` are those of `run`, such as `frameworks` and `protocol`. Nothing is
+    stored without `db`. The last of the frame's `attrs["notes"]` names the fastest port, and the call of `port`
+    that writes it.
     """
     from npbench.measure.function import as_script
     from npbench.port import functions
 
     with as_script(function, arguments) as script:
         table = run(file=script.target, db=script.folder / DATABASE if db is None else db, **options)
-    table["reason"] = list(map(script.reword, table["reason"]))
     cells: list[Any] = [cell | {"offered": None} for cell in records(table)]
     tolerance = given(rtol=options.get("rtol"), atol=options.get("atol"))
     if winner := functions.remember(function, cells, tolerance):

@@ -17,7 +17,11 @@ DATABASE = "npbench.db"
 
 class Progress(Protocol):
     def __call__(self, done: int, total: int, activity: str) -> None:
-        """Hear how many of a run's steps are done, and what it is doing now."""
+        """Hear how many of a run's steps are done, and what it is doing now or has just found."""
+
+
+class Result(str):
+    """An activity that is a cell's first result. It is worth keeping, where the others pass."""
 
 
 def several(value: Any) -> tuple[Any, ...]:

@@ -1,38 +1,98 @@
-"""A result as its values and their layout. A list counts as a tuple, and a list of numbers as an array."""
+"""A result as its values and their layout.
 
-from collections.abc import Callable, Collection
+A list counts as a tuple, and a list of numbers as an array. An object and a record array count as a dict of fields.
+"""
+
+import copy
+import enum
+import random
+from collections.abc import Callable, Collection, Container
+from functools import cached_property
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
+
+from npbench.arguments import several
 
 # None, a value's place among the values, or a tuple or dict of layouts.
 Layout = Any
 
 _SCALARS = (bool, int, float, complex, str, np.generic)
 _VALUE, _GONE = "value", object()
+_NO_DATA = (type, FunctionType, MethodType, ModuleType, enum.Enum, random.Random)
+_DEEPEST = 32
 
 
-def take_apart(result: Any, to_host: Callable[[Any], Any] = lambda value: value) -> tuple[list[Any], Layout]:
-    found: list[Any] = []
-    return found, _visit(result, found, to_host)
-
-
-def _visit(part: Any, found: list[Any], to_host: Callable[[Any], Any]) -> Layout:
-    """No closure: one that calls itself is garbage, and the timed calls would pay for collecting it."""
-    if part is None:
+def fields(value: Any) -> dict[str, Any] | None:
+    """Those of an object that is no array, function or the like."""
+    kind = type(value)
+    slots = [
+        name for base in kind.__mro__ for name in several(vars(base).get("__slots__")) if name[:2] != "__"
+    ]
+    is_librarys = kind.__module__.partition(".")[0] in ("numpy", "scipy", "pandas", "functools", "logging")
+    if isinstance(value, _NO_DATA) or is_librarys or not (slots or hasattr(value, "__dict__")):
         return None
-    start = len(found)
+    found = {name: getattr(value, name) for name in slots if hasattr(value, name)} | getattr(
+        value, "__dict__", {}
+    )
+    return {
+        name: one for name, one in found.items() if not isinstance(getattr(kind, name, None), cached_property)
+    }
+
+
+def take_apart(
+    result: Any, to_host: Callable[[Any], Any] = lambda value: value, classes: Container[str] = ()
+) -> tuple[list[Any], Layout]:
+    """Objects are taken apart if `classes` has their class's name. Any other may be a framework's array."""
+    found: list[Any] = []
+    return found, _visit(result, found, to_host, classes, ())
+
+
+def _visit(
+    part: Any,
+    found: list[Any],
+    to_host: Callable[[Any], Any],
+    classes: Container[str],
+    around: tuple[int, ...],
+) -> Layout:
+    """No closure: one that calls itself is garbage, and the timed calls would pay for collecting it."""
+    if part is None or id(part) in around:
+        return None
+    if len(around) > _DEEPEST:
+        raise ValueError(f"the values are nested more than {_DEEPEST} deep")
+    start, rest = len(found), (found, to_host, classes, (*around, id(part)))
+    if isinstance(part, np.ndarray | np.void) and part.dtype.names:
+        part = {name: part[name] for name in part.dtype.names}
+    elif hasattr(type(part), "tocsr"):  # a sparse matrix
+        rows = part.tocsr().sorted_indices()
+        part = rows.data, rows.indices.astype(int), rows.indptr.astype(int), rows.shape
+    elif isinstance(part, set | frozenset):
+        part = sorted(part)
+    elif isinstance(part, enum.Enum) and not isinstance(part, _SCALARS):
+        part = part.name
+    elif type(part) is SimpleNamespace or type(part).__name__ in classes:
+        own = (
+            None
+            if isinstance(part, (dict, tuple, list, *_SCALARS)) or hasattr(type(part), "__array__")
+            else fields(part)
+        )
+        part = part if own is None else own
     # Through the built-in types' own methods: a subclass's could compute on demand.
     if isinstance(part, dict):
-        items = sorted(dict.items(part), key=lambda item: str(item[0]))
-        layout = {str(key): _visit(item, found, to_host) for key, item in items}
+        items = sorted(((_key(key), item) for key, item in dict.items(part)), key=lambda pair: pair[0])
+        layout = {key: _visit(item, *rest) for key, item in items}
         found.append(", ".join(layout))  # The keys are an output too.
         return layout
     if isinstance(part, tuple):
-        return tuple([_visit(item, found, to_host) for item in tuple.__iter__(part)])
+        return tuple([_visit(item, *rest) for item in tuple.__iter__(part)])
     if isinstance(part, list):
-        layouts = tuple([_visit(item, found, to_host) for item in list.__iter__(part)])
+        layouts = tuple([_visit(item, *rest) for item in list.__iter__(part)])
         if len(found) == start or any(np.ndim(value) for value in found[start:]):
+            return layouts
+        if (
+            len({isinstance(value, str) for value in found[start:]}) > 1
+        ):  # NumPy would make text of the numbers.
             return layouts
         found[start:] = [np.array(found[start:])]
         return start
@@ -42,6 +102,30 @@ def _visit(part: Any, found: list[Any], to_host: Callable[[Any], Any]) -> Layout
         return start, start + 1
     found.append(part if isinstance(part, _SCALARS) else to_host(part))
     return start
+
+
+def _key(key: Any) -> str:
+    """The same for NumPy's numbers as for Python's."""
+    return f"({', '.join(map(_key, key))})" if isinstance(key, tuple) else str(key)
+
+
+def data(value: Any) -> tuple[list[Any], Layout]:
+    """`take_apart` for an argument. A generator counts as its next number, and a function as the name of its class."""
+
+    def comparable(part: Any) -> Any:
+        if isinstance(part, random.Random) or type(part).__module__.startswith("numpy.random"):
+            return copy.deepcopy(part).random() if hasattr(part, "random") else type(part).__name__
+        return part if isinstance(part, np.ndarray) else type(part).__name__
+
+    return take_apart(value, comparable, AnyClass())
+
+
+class AnyClass(set[str]):
+    """For `take_apart`: it has every name, and keeps those that it was asked for."""
+
+    def __contains__(self, name: object) -> bool:
+        self.add(str(name))
+        return True
 
 
 def flatten(result: Any, to_host: Callable[[Any], Any] = lambda value: value) -> list[Any]:

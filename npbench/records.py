@@ -21,7 +21,10 @@ SCRIPT_SUITE = "script"  # the suite of a user's own file or manifest
 # Variants that hand the work to a library routine: shown, but left out of totals. The second is NPBench's.
 LIBRARY_VARIANTS = ("lib", "lib-implementation")
 # The derived variant that is the reference, unedited, under a framework's own decorator.
+UNRANKED = "unranked_s"  # the key of an invalid cell's time among its settings
 DECORATOR = "decorator"
+# A paragraph of a derived file's header that starts with one of these is shown with the file's cell.
+REMARKS = PARTLY_PORTED, RANDOM_NUMBERS, LEFT_OUT = "Partly ported", "Random numbers", "Left out"
 DROP_IN = "drop_in"  # the function of a port's file that takes and returns NumPy arrays
 
 

@@ -131,6 +131,10 @@ def identical(first: Any, second: Any, depth: int = 8) -> bool:
         *_PYTHON_NUMBERS,
     ):  # A list may hold millions.
         return first == second or (first != first and second != second)
+    if names := getattr(getattr(first, "dtype", None), "names", None):  # a record array
+        return first.dtype == getattr(second, "dtype", None) and all(
+            identical(first[one], second[one]) for one in names
+        )
     if isinstance(first, (np.ndarray, np.generic, str, *_PYTHON_NUMBERS)):
         return difference("", first, second, EXACT) is None
     if not depth or first is second:

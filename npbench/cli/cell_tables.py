@@ -17,11 +17,11 @@ def print_cells(cells: list[Summary]) -> None:
         sentences = []
         if group[0]["mode"] == "latency":
             sentences = [remarks.tail_cause(cell) for cell in group if cell["latency"]]
-        elif group[0]["mode"] in RANKED_MODES and len({cell["benchmark"] for cell in group}) == 1:
-            sentences = [matrix.fastest(case) for case in by_case(group)]
         elif group[0]["mode"] in RANKED_MODES:
-            _print_totals(matrix.build(group))
-            sentences = list(remarks.outdated(group))
+            sentences = [matrix.fastest(case) for case in by_case(matrix.current(group))]
+            if len({cell["benchmark"] for cell in group}) > 1:
+                _print_totals(matrix.build(group))
+            sentences += remarks.outdated(group)
         for sentence in filter(None, sentences):
             say(sentence)
     for sentence in remarks.crossovers(cells):
@@ -45,5 +45,8 @@ def _print_totals(table: matrix.Matrix) -> None:
         (name, words.times(table.total(name)), f"{table.coverage(name)} of {len(table.lines)}")
         for name in table.frameworks
     ]
-    print_table(("best variants", mean, "valid"), rows, right=(mean, "valid"))
+    if len(table.common()) > 1:
+        print_table(("best variants", mean, "valid"), rows, right=(mean, "valid"))
+    else:
+        print_table(("best variants", "valid"), [(name, valid) for name, _, valid in rows], right=("valid",))
     say("")

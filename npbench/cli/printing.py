@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from npbench.arguments import Progress
+from npbench.arguments import Progress, Result
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LOG_EVERY_S = 10
@@ -47,18 +47,32 @@ def exit_code(attrs: Mapping[Any, Any]) -> int:
 
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal, and now and then a line in a log. It draws only between workers, never beside one."""
-    if not sys.stderr.isatty():
-        printed = [time.monotonic()]
+    """A bar on a terminal, and now and then a line in a log. Once a run has lasted, it also shows each result.
 
-        def log(done: int, total: int, activity: str) -> None:
-            if time.monotonic() - printed[0] > _LOG_EVERY_S:
-                printed[0] = time.monotonic()
+    It never draws while a call is being timed.
+    """
+    start = printed = time.monotonic()
+    results: list[str] = []
+    with _bar() if sys.stderr.isatty() else contextlib.nullcontext() as draw:
+
+        def hear(done: int, total: int, activity: str) -> None:
+            nonlocal printed
+            now = time.monotonic()
+            results.extend([f"[{done}/{total}] {activity}"] * isinstance(activity, Result))
+            while results and now - start > _LOG_EVERY_S:
+                printed = now
+                say(results.pop(0), error=True)
+            if draw is not None:
+                draw(done, total, activity)
+            elif now - printed > _LOG_EVERY_S and not isinstance(activity, Result):
+                printed = now
                 say(f"[{done}/{total}] {activity}", error=True)
 
-        yield log
-        return
+        yield hear
 
+
+@contextlib.contextmanager
+def _bar() -> Iterator[Progress]:
     from rich import progress
     from rich.console import Console
 

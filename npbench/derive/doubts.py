@@ -13,17 +13,21 @@ import numpy as np
 
 from npbench.derive.core import build, interpreter
 from npbench.derive.core import nodes as n
+from npbench.derive.printers.port_file import PortPrinter
 from npbench.derive.reader.entry import read_benchmark
 from npbench.derive.reader.target import Target
 from npbench.derive.recipes import table
 from npbench.errors import Unsupported
+from npbench.records import DROP_IN
 from npbench.suites.benchmark import Benchmark
 
 SECONDS = 10.0
 _PARTS = "the order within each part, so a port's may differ; sort instead"
 _SIGNS = "the signs of its vectors, so a port's may differ; return something that does not depend on them"
 _LEFT_OPEN = dict.fromkeys(("partition", "argpartition", "ndarray.partition"), _PARTS)
-_LEFT_OPEN |= dict.fromkeys(("linalg.eig", "linalg.eigh", "linalg.svd", "linalg.qr"), _SIGNS)
+_LEFT_OPEN |= {
+    f"{package}linalg.{name}": _SIGNS for package in ("", "scipy.") for name in ("eig", "eigh", "svd", "qr")
+}
 _GROWING = ("add", "subtract", "multiply", "power", "left_shift")
 
 
@@ -34,21 +38,36 @@ class _Found(Exception):
 def doubt(bench: Benchmark, data: Mapping[str, Any]) -> str | None:
     """The line and the cause, if there is one. Runs the program slowly, for at most `SECONDS`."""
     try:
-        program = read_benchmark(bench, data, Target(lambda name, _: table.recipes()[name].only_types))
+        target = Target(
+            lambda name, _: table.recipes()[name].only_types, calls_back=True, loops_are_fast=True
+        )
+        program = read_benchmark(bench, data, target)
+        exec(PortPrinter(program).text(), port := {})  # type: ignore[var-annotated]
     except Unsupported:
         return None
-    arguments = copy.deepcopy([data[name] for name in bench.info["input_args"]])
-    watcher = _Watcher(program)
+    watcher, name = _Watcher(program, objects=port), program.entry.name
     watcher.deadline = time.monotonic() + SECONDS
+
+    def watched(*args: Any) -> None:
+        watcher.run(program.entry, args)
+        raise _Found(None)
+
+    port[f"_{name}" if f"_{name}" in port else name] = watched
     try:
         # Whatever else goes wrong here is no excuse for the port.
         with contextlib.suppress(ArithmeticError, LookupError, ValueError, interpreter.FalseClaim):
-            watcher.run(program.entry, interpreter.inputs(program, arguments))
+            bench.call(port[DROP_IN], copy.deepcopy({name: data[name] for name in bench.info["input_args"]}))
     except _Found as found:
         if found.args[0]:
             return str(found)
     calls = ((place, name) for place, name in program.calls if name in _LEFT_OPEN)
-    return next((place.describe(f"np.{name} leaves open {_LEFT_OPEN[name]}") for place, name in calls), None)
+    return next(
+        (
+            place.describe(f"{table.recipes()[name].title} leaves open {_LEFT_OPEN[name]}")
+            for place, name in calls
+        ),
+        None,
+    )
 
 
 class _Watcher(interpreter.Interpreter):

@@ -104,6 +104,9 @@ class Framework:
         if self.array_module:
             self.array_module.synchronize(*values)
 
+    def seed(self, seed: int) -> None:
+        """Seed the framework's own copies of NumPy's and Python's random generators, if it has any."""
+
     def immutable(self) -> bool:
         """Whether ports must return the arrays that they update, because they cannot write to them."""
         import numpy as np
@@ -212,7 +215,9 @@ class Framework:
         return [self.copy_name(name) for name in bench.info["output_args"]]
 
     def arg_str(self, bench: Benchmark, impl: Kernel | None = None) -> str:
-        return ", ".join(self.args(bench, impl))
+        if "passing" not in bench.info:
+            return ", ".join(self.args(bench, impl))
+        return bench.spelt(dict(zip(bench.info["input_args"], self.args(bench, impl), strict=True)))
 
     def out_arg_str(self, bench: Benchmark, impl: Kernel | None = None) -> str:
         return ", ".join(self.mutable_args(bench, impl))

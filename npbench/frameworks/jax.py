@@ -5,6 +5,7 @@ import functools
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -90,8 +91,8 @@ class JaxFramework(Framework):
         for value in values:
             if isinstance(value, tuple | list):
                 self.synchronize(*value)
-            elif isinstance(value, dict):
-                self.synchronize(*value.values())
+            elif isinstance(value, dict | SimpleNamespace):
+                self.synchronize(*(value if isinstance(value, dict) else vars(value)).values())
             elif hasattr(value, "block_until_ready"):
                 value.block_until_ready()
 
@@ -152,8 +153,7 @@ class JaxFramework(Framework):
                 kernel.lower(*(data[name] for name in names)).compile()
                 traced = [name for name in numbers if self._is_traced(kernel, names, data, name)]
             else:  # Only a call compiles what a plain function uses.
-                copy, arrays = self.copy_func(), bench.info["array_args"]
-                self.synchronize(kernel(*(copy(data[n]) if n in arrays else data[n] for n in names)))
+                self.synchronize(bench.call(kernel, bench.copies(data, self.copy_func())))
         self._scalars[id(kernel)] = traced
         return kernel
 
@@ -176,13 +176,18 @@ class JaxFramework(Framework):
 
         code = Path(variant.path or bench.reference_path).read_bytes()
         values = [data[name] for name in bench.info["input_args"]]
-        sizes = [(v.shape, v.dtype.str) if hasattr(v, "shape") else repr(v) for v in values]
+        sizes = [(v.shape, v.dtype.str) if hasattr(v, "shape") else _named(v) for v in values]
         with build_cache.folder(
             "jax", self._builder.key, self.info["arch"], self.threads, variant.name, code, sizes
         ) as folder:
             compilation_cache.reset_cache()
             compilation_cache.set_cache_dir(str(folder))
             yield
+
+
+def _named(value: Any) -> str:
+    """XLA has its own key within the folder, so the address in an object's text can be left out."""
+    return repr(value) if isinstance(value, int | float | str | tuple) else type(value).__name__
 
 
 def _refuse_without_jit(jax: Any) -> None:

@@ -5,6 +5,7 @@ import contextlib
 import functools
 import importlib.util
 import os
+import random
 import re
 import sys
 import tempfile
@@ -77,6 +78,17 @@ class NumbaFramework(Framework):
             "threads": self._numba.get_num_threads() if parallel else 1,
         }
 
+    def seed(self, seed: int) -> None:
+        self._seed(seed)
+
+    @functools.cached_property
+    def _seed(self) -> Any:
+        def seed(number: int) -> None:
+            np.random.seed(number)
+            random.seed(number)
+
+        return self._numba.njit(seed)
+
     def impl_files(self, bench: Benchmark) -> list[tuple[Path, str]]:
         return [(path, NPBENCH_VARIANTS.get(name, name)) for path, name in super().impl_files(bench)]
 
@@ -89,7 +101,7 @@ class NumbaFramework(Framework):
         kernel = bench.function(Path(variant.path))
         _refuse_without_jit(self._numba)  # The port may have set it.
         module, written = bench.module(Path(variant.path)), self._builder.written()
-        folder = self._compile(kernel, module, _arguments(bench, data), self._builder.sources())
+        folder = self._compile(kernel, module, bench, data, self._builder.sources())
         if self._builder.written() != written:  # A function imported a file, which the key knows nothing of.
             build_cache.empty(folder)
         # A suite's port may call a library that is built on Numba.
@@ -109,13 +121,15 @@ class NumbaFramework(Framework):
         module = program.materialise("from numba import njit")
         kernel = getattr(module, program.entry)
         try:
-            self._compile(kernel, module, _arguments(bench, data), program.digest())
+            self._compile(kernel, module, bench, data, program.digest())
         except self._numba.core.errors.NumbaError as error:
             raise _refusal(error, str(module.__file__)) from error
         return kernel
 
-    def _compile(self, kernel: Any, module: Any, arguments: dict[str, Any], sources: object) -> Path:
-        """Compile `kernel` for copies of `arguments`, or load it from the cache, in the folder that is returned.
+    def _compile(
+        self, kernel: Any, module: Any, bench: Benchmark, data: dict[str, Any], sources: object
+    ) -> Path:
+        """Compile `kernel` for copies of its arguments, or load it from the cache, in the folder that is returned.
 
         Numba looks only at the file that defines a function, so `sources` must stand for all else that it uses.
         """
@@ -126,7 +140,7 @@ class NumbaFramework(Framework):
             if self._is_jitted(value)
         ]
         # One signature to a folder: two processes that add to one index can mix up their files.
-        signature = tuple(self._type_of(value) for value in arguments.values())
+        signature = tuple(self._type_of(data[name]) for name in bench.info["input_args"])
         threads = self._numba.config.NUMBA_NUM_THREADS
         key = (self._builder.key, module.__file__, sources, str(signature), threads)
         if any(function.targetoptions.get("parallel") for function in self._functions):
@@ -143,7 +157,7 @@ class NumbaFramework(Framework):
                 if not kernel.signatures:
                     kernel.compile(signature)
             else:  # Only a call tells which types reach the compiled functions.
-                kernel(*(np.copy(v) if isinstance(v, np.ndarray) else v for v in arguments.values()))
+                bench.call(kernel, bench.copies(data, np.copy))
         return folder
 
     @contextlib.contextmanager
@@ -200,7 +214,3 @@ def _uses_numba(module: Any) -> bool:
 def _refuse_without_jit(numba: Any) -> None:
     if numba.config.DISABLE_JIT:
         raise Unavailable("NUMBA_DISABLE_JIT is set, so Numba would compile nothing; unset it")
-
-
-def _arguments(bench: Benchmark, data: dict[str, Any]) -> dict[str, Any]:
-    return {name: data[name] for name in bench.info["input_args"]}

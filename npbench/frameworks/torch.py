@@ -1,6 +1,5 @@
 """The PyTorch framework, on the CPU or on a CUDA device."""
 
-import copy
 import functools
 import importlib
 import os
@@ -111,11 +110,13 @@ class TorchFramework(Framework):
         files = {path, *(Path(str(module.__file__)) for module in self._builder.written())}
         _check_switches(file.read_bytes() for file in files)
         if variant.origin == "derived" and variant.name == "compile":
-            arguments = [data[name] for name in bench.info["input_args"]]
-            self._compile(kernel, arguments, path.read_text(encoding="utf-8"))
+            self._compile(functools.partial(bench.call, kernel, bench.copies(data, self.copy_func())))
+            self._note_built(
+                path.read_text(encoding="utf-8"), [data[name] for name in bench.info["input_args"]]
+            )
         return kernel
 
-    def _compile(self, kernel: Kernel, arguments: list[Any], text: str) -> None:
+    def _compile(self, first_call: Callable[[], Any]) -> None:
         """By a first call, so that compiling counts as loading."""
         # On import, Inductor places its precompiled headers in the temporary folder, whatever its cache is.
         usual, tempfile.tempdir = tempfile.tempdir, str(self.folder)
@@ -125,9 +126,7 @@ class TorchFramework(Framework):
             tempfile.tempdir = usual
         # A pool of compiling processes would still be starting up while the samples are taken.
         self.torch._inductor.config.compile_threads = 1
-        to_device = self.copy_func()
-        kernel(*(to_device(one) if isinstance(one, np.ndarray) else copy.deepcopy(one) for one in arguments))
-        self._note_built(text, arguments)
+        first_call()
 
     def _note_built(self, program: str, arguments: list[Any]) -> None:
         """Inductor keeps the code itself; this entry tells a warm load from a cold one."""

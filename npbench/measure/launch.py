@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import os
 import re
 import shutil
@@ -83,7 +84,7 @@ class Launcher:
                 channel.begin("starting", job.limits.load_s)
                 (scratch / "cwd").mkdir()
             environment = _environment(job, python, scratch)
-            crowd = Crowd(job.threads)
+            crowd, tell = Crowd(job.threads), functools.partial(self._tell, job)
             # It leads the worker's process group, so that even `kill -9` of this process takes all of it along.
             guard = _when_we_are_gone("kill -s KILL 0")
             try:
@@ -98,7 +99,7 @@ class Launcher:
                 )
                 with worker:
                     try:
-                        outcome = _blaming_a_full_disk(watch(worker, channel, job, self.stopped))
+                        outcome = _blaming_a_full_disk(watch(worker, channel, job, self.stopped, tell))
                         return dataclasses.replace(
                             outcome,
                             reason=redaction.message(outcome.reason, environment),
@@ -111,6 +112,10 @@ class Launcher:
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.killpg(guard.pid, signal.SIGKILL)
                 guard.communicate()
+
+    def _tell(self, job: Job, phase: str) -> None:
+        port = "/".join(one.name for one in (job.framework, job.variant) if one is not None)
+        self.notify(f"{' · '.join(filter(None, [*(one.name for one in job.subjects[:1]), port]))}: {phase}")
 
     def _turn(self, alone: bool) -> contextlib.AbstractContextManager[None]:
         """Among all runs on this machine, a worker that times has it to itself."""

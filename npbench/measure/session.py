@@ -3,10 +3,12 @@
 import contextlib
 import dataclasses
 import os
+import statistics
 from collections.abc import Sequence
 from typing import Protocol
 
 from npbench import cache, keys
+from npbench.arguments import Result
 from npbench.measure import provenance
 from npbench.measure.executors import Cluster, open_executor
 from npbench.measure.launch import Launcher
@@ -15,7 +17,7 @@ from npbench.measure.plan import Plan
 from npbench.measure.resuming import Remaining
 from npbench.measure.work import Case, Request, Work
 from npbench.records import BASELINE, TIMED, Findings, RunSettings, Trial
-from npbench.results import summaries
+from npbench.results import summaries, words
 from npbench.results.store import rows
 from npbench.results.store.database import Store
 from npbench.results.summaries import Summary
@@ -95,6 +97,8 @@ class Session(contextlib.ExitStack):
             ledger.save(trials, self.executor.hosts())
             for trial in trials:
                 plan.notes.extend(trial.notes)
+                if not trial.round or trial.outcome.status not in TIMED:
+                    self.launcher.notify(_result(trial))
                 for watcher in watchers:
                     watcher.observe(trial)
 
@@ -144,6 +148,16 @@ class _Ledger:
         return summaries.ordered(
             summaries.latest([cell for cell in found if cell["run"] == self.record["id"]])
         )
+
+
+def _result(trial: Trial) -> Result:
+    cell, outcome = trial.cell, trial.outcome
+    found: list[str] = [outcome.status]
+    if outcome.samples_ns:
+        found.append(words.seconds(statistics.median(outcome.samples_ns) / 1e9))
+    if outcome.cache == "cold" and outcome.load_s:
+        found.append(f"compiled in {words.seconds(outcome.load_s)}")
+    return Result(f"{words.case(vars(cell))} · {words.port(vars(cell))}: {', '.join(found)}")
 
 
 def _judged(plan: Plan, cells: list[Summary], notes: list[str]) -> Findings[Summary]:

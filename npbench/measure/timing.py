@@ -21,8 +21,10 @@ class Call:
         statement: str,
         context: dict[str, Any],
         clock: Callable[[], int] = time.perf_counter_ns,
+        fresh: Callable[[], dict[str, Any]] = dict,
     ) -> None:
-        self.context = context
+        """`fresh` is called before each call, and gives the names that it needs anew."""
+        self.context, self.fresh = context, fresh
         self.names = dict(context)
         symbols = symtable.symtable(f"{setup}\n{statement}", "<timed strings>", "exec").get_symbols()
         self.bound = [symbol.get_name() for symbol in symbols if symbol.is_local()]
@@ -33,6 +35,7 @@ class Call:
     def sample(self) -> int:
         """Nanoseconds for one call on fresh inputs."""
         self.forget()
+        self.names |= self.fresh()
         return int(self.timer.timeit(1))
 
     def forget(self) -> None:

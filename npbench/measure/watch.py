@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from typing import IO
 
 import psutil
@@ -18,16 +19,22 @@ from npbench.measure.worker.channel import Channel
 from npbench.records import Job, Outcome
 
 OUTPUT_BYTES = 16_384
-_POLL_S = 0.05
+_POLL_S, _TELL_EVERY_S = 0.05, 5
 
 
-def watch(worker: "subprocess.Popen[bytes]", channel: Channel, job: Job, stopped: threading.Event) -> Outcome:
-    """Wait for the worker's outcome, or for a reason to kill it."""
+def watch(
+    worker: "subprocess.Popen[bytes]",
+    channel: Channel,
+    job: Job,
+    stopped: threading.Event,
+    notify: Callable[[str], None],
+) -> Outcome:
+    """Wait for the worker's outcome, or for a reason to kill it. `notify` hears of a phase that lasts."""
     assert worker.stdout is not None
     output, process = _Tail(worker.stdout), psutil.Process(worker.pid)
     allowed = min(job.limits.memory_bytes or sys.maxsize, machine.memory_bytes() * 9 // 10)
     verdict = None
-    beat, waited, then = channel.beat(), 0.0, time.monotonic()
+    beat, waited, then, told = channel.beat(), 0.0, time.monotonic(), 0
     while verdict is None and worker.poll() is None:
         if stopped.is_set():
             raise KeyboardInterrupt
@@ -39,6 +46,9 @@ def watch(worker: "subprocess.Popen[bytes]", channel: Channel, job: Job, stopped
         waited = waited + min(now - then, 1.0) if latest == beat else 0.0
         beat, then = latest, now
         _, limit, phase = beat
+        if (due := int(waited // _TELL_EVERY_S)) > told and "timed call" not in phase:
+            notify(f"{phase}, for {waited:.0f} s so far")
+        told = due
         if waited > limit:
             flag = "-t" if phase.startswith("running") else "--compile-timeout"
             verdict = Outcome("timeout", f"killed after {limit:g} s of {phase}; {flag} raises the limit")

@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from npbench.measure.function import as_script
+from npbench.measure.function import as_script, name_of, plain
 from npbench.port import export, winners
 from npbench.port.options import PortOptions
 from npbench.port.winners import Race
@@ -16,19 +16,17 @@ _MEASURED: weakref.WeakKeyDictionary[Callable[..., Any], Race] = weakref.WeakKey
 
 def remember(function: Callable[..., Any], cells: Sequence[Summary], tolerance: dict[str, float]) -> str:
     """Keep a measurement for `port`, and say who won it."""
+    function = plain(function, ())[0]
     if len(ranked := winners.ranking(cells)) < 2:
         _MEASURED.pop(function, None)
         return ""
     _MEASURED[function] = Race(ranked, {"tolerance": tolerance})
     best = winners.contender(ranked) or ranked[0]
     chosen = f'framework="{best["framework"]}", variant="{best["variant"]}"'
-    return winners.verdict(ranked, f"npbench.port({function.__name__}, *arguments, {chosen})")
+    return winners.verdict(ranked, f"npbench.port({name_of(function)}, *arguments, {chosen})")
 
 
 def port(function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> export.Ported:
     with as_script(function, arguments, as_kernel=False) as script:
-        race = None if "db" in keywords else _MEASURED.get(function)
-        try:
-            return export.port(PortOptions(script.target, **keywords), race)
-        except export.NotPorted as error:
-            raise export.NotPorted(script.reword(str(error))) from None
+        race = None if "db" in keywords else _MEASURED.get(plain(function, ())[0])
+        return export.port(PortOptions(script.target, **keywords), race)

@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from npbench.records import BASELINE, END_TO_END, LIBRARY_VARIANTS, RANKED_MODES
+from npbench.records import BASELINE, END_TO_END, LIBRARY_VARIANTS, RANKED_MODES, REMARKS
 from npbench.report import matrix
 from npbench.report.sweeps import position, sweeps
 from npbench.results import words
@@ -95,4 +95,5 @@ def warnings(cells: list[Summary]) -> Iterator[str]:
             about[warning].append(f"{words.case(cell)}{scenario} · {words.port(cell)}")
     for warning, names in about.items():
         more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-        yield f"warning: {warning} ({', '.join(names[:3])}{more})"
+        heading = "" if warning.partition(": ")[0] in REMARKS else "warning: "
+        yield f"{heading}{warning.removesuffix('.')} ({', '.join(names[:3])}{more})"

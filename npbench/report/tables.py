@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from npbench import keys
-from npbench.records import RANKED_MODES
+from npbench.records import PARTLY_PORTED, RANKED_MODES, UNRANKED
 from npbench.report import matrix
 from npbench.results import words
 from npbench.results.stats.tails import PERCENTILES
@@ -31,7 +31,7 @@ def of_cells(group: list[Summary]) -> Table:
         rows = [(label(cell), words.port(cell), cell["status"], *figures(cell)) for cell in group]
     else:
         names = ("benchmark", *_NAMES)
-        rows = [(label(cell), *_NAMES.of(cell), *figures(cell)) for cell in group]
+        rows = [(label(cell), *keys.PORT.of(cell), _status(cell), *figures(cell)) for cell in group]
     return Table(words.group(group[0]), (*names, *headings), rows, headings)
 
 
@@ -54,6 +54,11 @@ def of_best(group: list[Summary]) -> Table:
     return Table(title, ("benchmark", "NumPy", *names), rows, ("NumPy", *names))
 
 
+def _status(cell: Summary) -> str:
+    is_partial = any(one.startswith(PARTLY_PORTED) for one in cell["warnings"])
+    return cell["status"] + f", {PARTLY_PORTED.lower()}" * is_partial
+
+
 def _best(square: matrix.Square | None) -> str:
     if square is None:
         return "not run"
@@ -64,9 +69,13 @@ def _best(square: matrix.Square | None) -> str:
 
 
 def _plain(cell: Summary) -> tuple[str, ...]:
+    unranked = cell["settings"].get(UNRANKED)
     return (
-        words.seconds(cell["median_s"]),
-        words.times(cell["speedup"]) or "no baseline" * (cell["status"] == "ok" and bool(cell["median_s"])),
+        words.seconds(cell["median_s"] or unranked),
+        "unranked"
+        if unranked
+        else words.times(cell["speedup"])
+        or "no baseline" * (cell["status"] == "ok" and bool(cell["median_s"])),
         words.interval(cell["speedup_low"], cell["speedup_high"]),
         words.seconds(cell["load_s"]) + " cached" * (cell["cache"] == "warm"),
         words.count(cell["payback_calls"], "call") if cell["payback_calls"] else "",

@@ -70,6 +70,8 @@ COLUMNS = tuple(name for name in Summary.__annotations__ if name != "offered")
 NOISY_SPREAD = 1.25
 SHORTEST_S = 2e-6
 CROWDED_CORES = 0.4
+# NumPy's first call is worth a word if it takes so many times as long as the others, and at least this long.
+SLOW_START, SLOW_START_S = 100, 0.02
 # A run finds all of these at once, whichever sizes and variants it measures.
 _PORTS = (keys.Key("machine", "framework") + keys.BENCHMARK).of
 # As they are stored, which is quicker to compare.
@@ -229,7 +231,7 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
     worst = max(trials, key=lambda trial: (trial["status"] not in TIMED, trial["status"] != "ok"))
     timed = trials if worst["status"] in TIMED else []
     medians = [trial["median_s"] for trial in timed if trial["median_s"]]
-    settings = loads(first["settings"])
+    settings = loads((worst if worst["status"] == "invalid" else first)["settings"])
     return {
         "run": cell["run"],
         "label": run["label"],
@@ -253,7 +255,7 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
         "source": cell["source"],
         "status": worst["status"],
         "reason": worst["reason"],
-        "warnings": list(_warnings(timed, medians, settings)),
+        "warnings": list(_warnings(timed, medians, settings, is_baseline(cell))),
         "median_s": math.exp(math.fsum(map(math.log, medians)) / len(medians)) if medians else None,
         "speedup": None,
         "speedup_low": None,
@@ -299,11 +301,20 @@ def _metrics(each: list[dict[str, Any] | None]) -> dict[str, Any] | None:
     return each[0] | {name: geometric_mean(values) for name, values in rates.items() if values}
 
 
-def _warnings(trials: list[TrialRow], medians: list[float], settings: dict[str, Any]) -> Iterator[str]:
+def _warnings(
+    trials: list[TrialRow], medians: list[float], settings: dict[str, Any], is_numpy: bool
+) -> Iterator[str]:
+    yield from settings.get("remarks", ()) if trials else ()
     if trials and settings.get("warning"):
         yield str(settings["warning"])
     if not medians:
         return
+    # A framework's first call may compile, which has a column of its own.
+    if is_numpy and (first := trials[0]["first_call_s"] or 0) > max(SLOW_START * medians[0], SLOW_START_S):
+        yield (
+            f"the first call took {first / medians[0]:,.0f} times as long as the samples, "
+            "which leave out whatever it kept or loaded"
+        )
     # A model's time may be one sample's share of a batch.
     if min(medians) < SHORTEST_S and not trials[0]["metrics"]:
         yield "too short for the timer, whose own cost is a large part of the reading; use a larger size"

@@ -3,6 +3,7 @@
 import copy
 import functools
 import glob
+import importlib
 import inspect
 import os
 import symtable
@@ -15,8 +16,16 @@ from typing import Any, Self
 from npbench import cache
 from npbench.errors import Unavailable, UsageError, suggestion
 from npbench.records import BenchmarkSpec
-from npbench.suites import source_texts, stamps
-from npbench.suites.importing import PACKAGE, import_file, mount
+from npbench.suites import binding, source_texts, stamps
+from npbench.suites.importing import PACKAGE, import_file, mount, package_root
+
+#: How the arguments are passed that are not simply given in their turn. A user's function may have such.
+PASSING = {
+    inspect.Parameter.POSITIONAL_ONLY: "",
+    inspect.Parameter.VAR_POSITIONAL: "*",
+    inspect.Parameter.KEYWORD_ONLY: "{}=",
+    inspect.Parameter.VAR_KEYWORD: "**",
+}
 
 
 def defines(text: str, name: str) -> bool:
@@ -110,15 +119,22 @@ class Benchmark:
     def digest(self) -> str:
         """Changes with the reference, the initialiser and their helpers, to keep timings of other work apart."""
         texts = source_texts.texts([self.reference_path, self.initialiser_path], Path(self.spec.kernels))
-        return cache.digest(texts, self.info["func_name"], self.info.get("init"))[:12]
+        name = ".".join(filter(None, (self.info.get("owner"), self.info["func_name"])))
+        return cache.digest(texts, name, self.info.get("init"))[:12]
 
     def module(self, path: Path) -> ModuleType:
         """Import one of the benchmark's files under its stable name in `npbench.benchmarks`."""
         # NPBench's classes reach the kernels through `..` from their own files.
         kernels, path = Path(self.spec.kernels), Path(os.path.normpath(path))
         mount(kernels)
-        if self.spec.script and str(kernels) not in sys.path:
-            sys.path.append(str(kernels))  # It may import its neighbours, as under `python mine.py`.
+        root = package_root(kernels) if self.spec.script else kernels
+        if self.spec.script:  # It may import its neighbours, as under `python mine.py`, and its package.
+            sys.path += [
+                folder for folder in dict.fromkeys(map(str, (root, kernels))) if folder not in sys.path
+            ]
+        if root != kernels and path.parent == kernels:
+            package = importlib.import_module(".".join(kernels.relative_to(root).parts))
+            return import_file(f"{package.__name__}.{path.stem}", path.resolve())
         # The cache, with its derived ports, may lie below a user's file.
         is_inside = path.parent == kernels if self.spec.script else path.is_relative_to(kernels)
         inside = path.relative_to(kernels) if is_inside else Path(path.name)
@@ -134,13 +150,48 @@ class Benchmark:
         """The function `name`, by default the kernel, of one of the benchmark's files."""
         name = name or self.info["func_name"]
         names = vars(self.module(path))
+        if (owner := self.info.get("owner")) and (path, name) == (
+            self.reference_path,
+            self.info["func_name"],
+        ):
+            if not isinstance(names.get(owner), type):
+                raise UsageError(f'{path}: has no class "{owner}"{suggestion(owner, names)}')
+            names = {key: getattr(names[owner], key) for key in dir(names[owner])}
         if name not in names:
             functions = [key for key, value in names.items() if callable(value)]
             raise UsageError(f'{path}: has no function "{name}"{suggestion(name, functions)}')
         return names[name]
 
     def reference(self) -> Callable[..., Any]:
-        return self.function(self.reference_path)
+        function = self.function(self.reference_path)
+        inner = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+        inner = [
+            one
+            for one in inner
+            if getattr(one, "__name__", None) == self.info["func_name"] and one is not function
+        ]
+        if inner and not hasattr(function, "__wrapped__"):  # Its decorator has no `functools.wraps`.
+            functools.update_wrapper(function, inner[0], assigned=())
+        return function
+
+    def spelt(self, arguments: Mapping[str, str]) -> str:
+        """What goes between the brackets of a call of the kernel, given the Python for each argument."""
+        passing = self.info.get("passing", {})
+        return ", ".join(
+            passing.get(name, "").format(name) + arguments[name] for name in self.info["input_args"]
+        )
+
+    def call(self, kernel: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
+        texts = {name: f"arguments[{name!r}]" for name in self.info["input_args"]}
+        return eval(f"kernel({self.spelt(texts)})", {"kernel": kernel, "arguments": arguments})
+
+    def copies(self, data: Mapping[str, Any], copy_array: Callable[[Any], Any]) -> dict[str, Any]:
+        """The arguments, for a call that must leave `data` as it is."""
+        arrays = self.info["array_args"]
+        return {
+            name: (copy_array if name in arrays else copy.deepcopy)(data[name])
+            for name in self.info["input_args"]
+        }
 
     def preset(self, name: str) -> dict[str, Any]:
         presets = self.info["parameters"]
@@ -153,6 +204,11 @@ class Benchmark:
         return self.initialise(self.preset(preset))
 
     def initialise(self, parameters: Mapping[str, Any], seed: int = 42) -> dict[str, Any]:
+        data = self._made(parameters, seed)
+        left = [name for name in self.info["input_args"] if name not in data]
+        return data | (self._bind({}, {}, left) if left else {})
+
+    def _made(self, parameters: Mapping[str, Any], seed: int) -> dict[str, Any]:
         import numpy as np
 
         data = dict(parameters)
@@ -162,7 +218,7 @@ class Benchmark:
         initialiser = self.function(self.initialiser_path, init["func_name"])
         np.random.seed(seed)  # Some initialisers draw from the global generator.
         if self.spec.script:
-            return data | self._bind(initialiser(**parameters), parameters)
+            return data | self._bind(initialiser(**parameters), parameters, self.info["input_args"])
         made = initialiser(*(data[name] for name in init["input_args"]))
         names = init["output_args"]
         values = made if len(names) > 1 and isinstance(made, tuple | list) else [made]
@@ -173,47 +229,9 @@ class Benchmark:
             )
         return data | dict(zip(names, values, strict=False))
 
-    def _bind(self, made: Any, parameters: Mapping[str, Any]) -> dict[str, Any]:
-        """Name what a script's initialiser returned after the arguments of its kernel."""
-        signature = inspect.signature(self.reference())
-        names = self.info["input_args"]
-        if not isinstance(made, dict):
-            values = () if made is None else made if isinstance(made, tuple) else (made,)
-            if len(values) > len(names):
-                raise UsageError(
-                    f"{self.reference_path}: initialize returned {len(values)} values, "
-                    f"but {self.info['func_name']} takes {len(names)}"
-                )
-            made = dict(zip(self._named(values, parameters, signature), values, strict=False))
-        bound = {}
-        for name in names:
-            bound[name] = made.get(name, parameters.get(name, signature.parameters[name].default))
-            if bound[name] is inspect.Parameter.empty:
-                raise UsageError(
-                    f'{self.reference_path}: initialize gives no value for the argument "{name}" '
-                    f"of {self.info['func_name']}"
-                )
-        return bound
-
-    def _named(
-        self, values: tuple[Any, ...], parameters: Mapping[str, Any], signature: inspect.Signature
-    ) -> list[str]:
-        """A short tuple holds either the first arguments, or those that are not parameters."""
-        names = self.info["input_args"]
-        others = [name for name in names if name not in parameters]
-        needed = {name for name in others if signature.parameters[name].default is inspect.Parameter.empty}
-        if len(values) > len(others) or not needed <= set(others[: len(values)]):
-            return names
-        repeated = [
-            (value, parameters[name])
-            for name, value in zip(names, values, strict=False)
-            if name in parameters
-        ]
-        if not needed <= set(names[: len(values)]) or any(getattr(value, "ndim", 0) for value, _ in repeated):
-            return others
-        if all(value == parameter for value, parameter in repeated):
-            return names
-        raise UsageError(
-            f"{self.reference_path}: initialize may be returning {', '.join(names[: len(values)])} "
-            f"or {', '.join(others[: len(values)])}; return a dict by name"
-        )
+    def _bind(self, made: Any, parameters: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
+        owner = vars(self.module(self.reference_path)).get(self.info.get("owner", ""))
+        try:
+            return binding.bound(self.reference(), names, made, parameters, owner)
+        except binding.Misfit as error:
+            raise UsageError(f"{self.reference_path}: {str(error).format(self.info['func_name'])}") from None

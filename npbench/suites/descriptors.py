@@ -1,5 +1,7 @@
 """Reading one descriptor file, with one line about what is wrong with it."""
 
+import ast
+import contextlib
 import json
 import keyword
 from pathlib import Path
@@ -114,7 +116,11 @@ def read(path: Path, kind: str) -> dict[str, Any]:
         elif isinstance(values, dict) and len(values) == 1 and nearest(next(iter(values)), [kind]):
             if isinstance(next(iter(values.values())), dict):
                 raise ValueError(f'unknown key "{next(iter(values))}"; did you mean "{kind}"?')
-        return {"benchmark": _benchmark, "framework": _framework, "suite": _suite}[kind](values)
+        return (
+            _benchmark(path, values)
+            if kind == "benchmark"
+            else {"framework": _framework, "suite": _suite}[kind](values)
+        )
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise UsageError(f"{path}: not valid JSON at {place}: {_cause(error)}") from None
@@ -168,7 +174,19 @@ def _check_depth(value: Any, left: int) -> None:
             _check_depth(item, left - 1)
 
 
-def _benchmark(values: Any) -> dict[str, Any]:
+def _with_defaults(descriptor: Path, info: dict[str, Any]) -> list[str]:
+    """The reference's arguments that have a default."""
+    file, root = Path(info["relative_path"], f"{info['module_name']}_numpy.py"), descriptor.parent.parent
+    found = []
+    for path in (root / "benchmarks" / file, root / "npbench" / "benchmarks" / file):
+        with contextlib.suppress(OSError, SyntaxError, ValueError):  # Running it will say what is wrong.
+            for node in ast.parse(path.read_bytes()).body:
+                if isinstance(node, ast.FunctionDef) and node.name == info["func_name"]:
+                    found = [*node.args.posonlyargs, *node.args.args][::-1][: len(node.args.defaults)]
+    return [one.arg for one in found]
+
+
+def _benchmark(path: Path, values: Any) -> dict[str, Any]:
     info = _BENCHMARK.check(values)
     init = _INIT.check(info["init"], "init.") if info.get("init") else {"input_args": [], "output_args": []}
     for name in info["input_args"]:
@@ -177,6 +195,7 @@ def _benchmark(values: Any) -> dict[str, Any]:
         where = f'a parameter of the preset "{preset}"'
         _check_names("init.input_args", init["input_args"], list(parameters), where)
         known = [*parameters, *init["output_args"]]
+        known += [] if {*info["input_args"]} <= {*known} else _with_defaults(path, info)
         _check_names("input_args", info["input_args"], known, f'in "init.output_args" nor {where}')
     _check_names("array_args", info["array_args"], known, 'in "input_args"')
     _check_names("output_args", info["output_args"], info["input_args"], 'in "input_args"')

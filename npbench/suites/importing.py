@@ -39,3 +39,10 @@ def import_file(name: str, path: Path, namespace: dict[str, Any] | None = None) 
         del sys.modules[name]
         raise
     return module
+
+
+def package_root(folder: Path) -> Path:
+    """The folder from which the package that `folder` is a part of can be imported; itself if it is no package."""
+    while (folder / "__init__.py").is_file() and folder.name.isidentifier():
+        folder = folder.parent
+    return folder

@@ -1,10 +1,11 @@
 """A file's text together with that of the suite's files that it imports, found without running any."""
 
 import ast
+import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from npbench.suites.importing import PACKAGE
+from npbench.suites.importing import PACKAGE, package_root
 
 
 def texts(paths: Iterable[Path], kernels: Path, anchor: Path | None = None) -> list[list[bytes]]:
@@ -35,7 +36,9 @@ def _candidates(text: bytes, path: Path, kernels: Path) -> Iterator[Path]:
             )
         else:
             continue
-        root = path.parents[min(level, len(path.parents)) - 1] if level else kernels
-        for name in names:
+        roots = (
+            [path.parents[min(level, len(path.parents)) - 1]] if level else [kernels, package_root(kernels)]
+        )
+        for root, name in itertools.product(roots, names):
             module = root.joinpath(*name.removeprefix(PACKAGE).split("."))
             yield from (module.with_name(f"{module.name}.py"), module / "__init__.py")

@@ -1,8 +1,5 @@
 """The reader and the recipes against NumPy, with no framework in between."""
 
-from collections import namedtuple
-
-import numpy as np
 import pytest
 from derive import corpus
 from derive.corpus._generated import generated
@@ -14,25 +11,19 @@ from npbench.derive.reader.target import Target
 
 
 def program_of(case, **target):
-    return read(case.function, case.arguments(), case.updates, Target(**target))
+    return read(case.function, case.arguments(), case.updates, Target(calls_back=True, **target))
 
 
-def interpreted(program):
-    interface = program.interface
-    holds = eval(
-        f"lambda {interface.signature}: {' and '.join([*(one.test for one in interface.assumptions), '1'])}",
-        {"np": np},
-    )
+def interpreted(program, folder):
+    """The port's `drop_in`, with the interpreter in place of the printed entry."""
+    drop_in = corpus.load(PortPrinter(program).text(), folder)["drop_in"]
+    names, entry = drop_in.__globals__, program.entry
 
-    def drop_in(*arguments):
-        if not holds(*arguments):
-            raise ValueError("this port assumes otherwise")
-        results = interpreter.run(program, program.entry, interpreter.inputs(program, arguments))
-        return eval(
-            interface.result.format(*(f"results[{at}]" for at in range(len(results)))) or "None",
-            {"results": results} | {name: namedtuple(name, fields) for name, fields in interface.records},
-        )
+    def run(*args):
+        results = interpreter.Interpreter(program, objects=names).run(entry, args)
+        return results[0] if len(results) == 1 else tuple(results) or None
 
+    names[f"_{entry.name}" if f"_{entry.name}" in names else entry.name] = run
     return drop_in
 
 
@@ -43,16 +34,21 @@ def test_only_the_recorded_cases_are_refused():
 @corpus.supported("reader")
 def test_the_program_has_the_types_that_it_claims_and_prints_as_numpy(case, tmp_path):
     program = program_of(case)
-    corpus.assert_agrees(case, interpreted(program))
+    corpus.assert_agrees(case, interpreted(program, tmp_path))
     corpus.assert_agrees(case, corpus.load(PortPrinter(program).text(), tmp_path)["drop_in"])
 
 
 @corpus.supported("reader", one_in=4)
-def test_inlined_helpers_and_unassumed_bounds_change_nothing(case):
-    corpus.assert_agrees(case, interpreted(program_of(case, keeps_helpers=False, assumes_bounds=False)))
+def test_inlined_helpers_and_unassumed_bounds_change_nothing(case, tmp_path):
+    corpus.assert_agrees(
+        case,
+        interpreted(
+            program_of(case, keeps_helpers=False, assumes_bounds=False, loops_are_fast=True), tmp_path
+        ),
+    )
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_a_random_program_is_read_as_numpy_runs_it(seed):
+def test_a_random_program_is_read_as_numpy_runs_it(seed, tmp_path):
     case = generated(seed)
-    corpus.assert_agrees(case, interpreted(program_of(case)))
+    corpus.assert_agrees(case, interpreted(program_of(case), tmp_path))

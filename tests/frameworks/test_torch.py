@@ -49,6 +49,7 @@ def load(framework, tmp_path):
         body = textwrap.indent(textwrap.dedent(body).strip(), "    ")
         path.write_text(f"import numpy as np\ndef kernel({', '.join(data)}):\n{body}\n{prelude}\n")
         info = {"func_name": "kernel", "input_args": list(data), "output_args": []}
+        info["array_args"] = [name for name, value in data.items() if isinstance(value, np.ndarray)]
         spec = BenchmarkSpec("mine", "script", str(tmp_path), info, script=str(path))
         return framework.load(Benchmark.from_spec(spec), Variant(variant, "derived"), data)
 

@@ -109,27 +109,20 @@ def test_measure_refuses_what_cannot_travel(home):
     source = """
         import npbench, numpy as np
 
-        class Model:
-            pass
+        exec("def hidden(x): return x")
 
         def identity(x):
             return x
 
-        for arguments in ((lambda x: x, 1), (np.sum, 1), (identity, Model()), (identity, sys.stdout), (identity,)):
+        for arguments in ((hidden, 1), (np.add, 1), (identity, iter(x for x in ())), (identity,)):
             try:
                 npbench.measure(*arguments)
             except npbench.UsageError as error:
                 print(error)
     """
-    done = call(sys.executable, write(home / "notebook.py", source.replace("npbench, ", "npbench, sys, ")))
-    causes = (
-        "lambda",
-        "not a plain Python function",
-        "Model is defined in",
-        "argument x cannot travel",
-        "missing",
-    )
-    assert [cause in line for cause, line in zip(causes, done.out.splitlines(), strict=True)] == [True] * 5
+    done = call(sys.executable, write(home / "notebook.py", source))
+    causes = ("no source to read", "not a function in Python", "argument x cannot travel", "missing")
+    assert [cause in line for cause, line in zip(causes, done.out.splitlines(), strict=True)] == [True] * 4
 
 
 def stored(db="npbench.db"):

@@ -6,7 +6,7 @@ If this disagrees with the reference, the fault is the reader's or a recipe's, a
 import builtins
 import copy
 import math
-import operator
+import pkgutil
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,21 +30,16 @@ class FalseClaim(AssertionError):
     """A value does not have the type that the program gives it."""
 
 
-def inputs(program: n.Program, arguments: Sequence[Any]) -> list[Any]:
-    """The entry's flat arguments, from the reference's."""
-    interface = program.interface
-    return list(
-        eval(f"lambda {interface.signature}: [{', '.join(interface.inputs)}]", {"np": np})(*arguments)
-    )
-
-
-def run(program: n.Program, function: n.Function, args: Sequence[Any]) -> list[Any]:
-    """The results of one of the program's functions."""
-    return Interpreter(program).run(function, args)
-
-
 class Interpreter:
-    def __init__(self, program: n.Program | None = None, variables: dict[str, Any] | None = None) -> None:
+    """`objects` has the names that the code of a `Host` uses."""
+
+    def __init__(
+        self,
+        program: n.Program | None = None,
+        variables: dict[str, Any] | None = None,
+        objects: dict[str, Any] | None = None,
+    ) -> None:
+        self.objects = objects or {}
         self.program = program
         self.variables = (program.constants if program else {}) | (variables or {})
         self.place = n.Place()
@@ -211,6 +206,11 @@ class Interpreter:
             return tuple(map(argument, given)) if isinstance(given, tuple) else given
 
         values = [(name, argument(given)) for name, given in call.arguments]
+        if isinstance(call, n.Host):
+            given = {f"_given_{at}": value for at, (_, value) in enumerate(values)}
+            self.objects[call.keeps or "_found"] = eval(call.code.format(*given), self.objects | given)
+            return [np.array(eval(f"_found{path}", self.objects), order="C")[()] for path in call.paths]
         first, rest = values[: call.positional], dict(values[call.positional :])
-        found = operator.attrgetter(call.name)(np)(*(value for _, value in first), **rest)
+        name = call.name if call.name.startswith("scipy.") else f"numpy.{call.name}"
+        found = pkgutil.resolve_name(name)(*(value for _, value in first), **rest)
         return found if isinstance(found, tuple | list) else [found]

@@ -17,6 +17,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from npbench.derive.core.facts import Condition
+from npbench.derive.core.interface import Interface
 from npbench.derive.core.sizes import Size
 from npbench.errors import Unsupported
 
@@ -280,6 +281,27 @@ class Library(Expr):
 
 
 @dataclass(frozen=True)
+class Host(Library):
+    """Python that stays outside the framework, such as a call of SciPy. It is only ever in a `Call`.
+
+    `code` is formatted with the arguments, which it leaves alone. Each of the call's targets is a part of its value.
+    """
+
+    code: str
+    #: For each target, the subscripts that lead to it, and its lengths. None is a length with no known formula.
+    paths: tuple[str, ...] = ()
+    lengths: tuple[tuple[Expr | None, ...], ...] = ()
+    #: For each target, its shape in the example, if other data gave the same.
+    shapes: tuple[tuple[int, ...] | None, ...] = ()
+    #: The global name that keeps the value, if that is an object.
+    keeps: str = ""
+    #: Whether it uses an object, such as a generator, and so must run in its turn.
+    is_ordered: bool = False
+    #: Whether its results have their types for sure, and are new arrays in C order.
+    is_exact: bool = False
+
+
+@dataclass(frozen=True)
 class Invoke(Expr):
     """A call of another function of the program. Unless it is in a `Call`, that has one result and writes nothing."""
 
@@ -412,37 +434,6 @@ class Function:
 
 
 @dataclass(frozen=True)
-class Assumption:
-    """`test` is Python in the reference's own arguments and `np`."""
-
-    test: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Interface:
-    """How the reference's arguments and result relate to the flat ones of the program's entry."""
-
-    name: str
-    #: The reference's parameters as Python, with their defaults, and just their names.
-    signature: str
-    arguments: tuple[str, ...]
-    #: For each parameter of the entry, the Python that gets it from those arguments, such as `state["u"]`.
-    inputs: tuple[str, ...]
-    #: The result as Python, to be formatted with the entry's results; empty if there is none.
-    result: str
-    #: The arguments that the harness expects to be updated, in its order.
-    updates: tuple[str, ...]
-    assumptions: tuple[Assumption, ...]
-    #: The docstring of the reference's module.
-    doc: str = ""
-    #: How many of the last `updates` a lowering added, since other values write to them. Only `drop_in` needs those.
-    undeclared: int = 0
-    #: The name and the fields of each named tuple that `result` makes.
-    records: tuple[tuple[str, tuple[str, ...]], ...] = ()
-
-
-@dataclass(frozen=True)
 class Program:
     #: Each comes before its callers, so the entry is last.
     functions: tuple[Function, ...]
@@ -455,6 +446,8 @@ class Program:
     calls: tuple[tuple[Place, str], ...] = ()
     #: The value of each of the entry's parameters in the example, by its name.
     example: dict[str, Any] = field(default_factory=dict, compare=False)
+    #: What NumPy runs before the entry: the `Host` calls that need none of the entry's work.
+    prologue: Function | None = None
 
     @property
     def entry(self) -> Function:

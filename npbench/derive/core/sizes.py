@@ -199,6 +199,10 @@ class Size:
         return [(factors, int(c)) for factors, c in terms]
 
     def __repr__(self) -> str:
+        return self._text
+
+    @functools.cached_property
+    def _text(self) -> str:
         text = ""
         for factors, c in self.ordered():
             parts = [str(abs(c))] * (abs(c) != 1 or not factors) + [*map(str, factors)]

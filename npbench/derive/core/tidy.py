@@ -181,6 +181,7 @@ def without_unused(program: n.Program, in_sizes: bool = True) -> n.Program:
     for function in reversed(functions):
         called |= {call.name for call in walk.find(function, n.Invoke) if function.name in called}
     functions = [function for function in functions if function.name in called]
-    named = walk.mentions(functions, in_sizes) | {number.name for number in walk.find(functions, n.Const)}
+    every = [*functions, program.prologue]
+    named = walk.mentions(every, in_sizes) | {number.name for number in walk.find(every, n.Const)}
     constants = {name: value for name, value in program.constants.items() if name in named}
     return dataclasses.replace(program, functions=tuple(functions), constants=constants)

@@ -19,18 +19,35 @@ def _fields(kind: type) -> tuple[str, ...]:
 
 def everything(node: Any) -> Iterator[Any]:
     """Every node in a node or a sequence of them, each before its parts."""
-    stack = [node]
-    while stack:
-        node = stack.pop()
-        if isinstance(node, tuple | list):
-            stack += reversed(node)
-        elif isinstance(node, _NODES):
-            yield node
-            stack += [getattr(node, name) for name in reversed(_fields(node.__class__))]  # type: ignore[arg-type]
+    return iter(_flat(node))
+
+
+def _flat(node: Any) -> list[Any]:
+    if isinstance(node, _NODES):
+        return [node, *_below(node)]
+    return [one for item in node for one in _flat(item)] if isinstance(node, tuple | list) else []
+
+
+def _kept(compute: Callable[[Any], T]) -> Callable[[Any], T]:
+    """A node never changes, so it can keep what is worked out about it."""
+
+    def kept(node: Any) -> T:
+        known = vars(node)
+        if compute.__name__ not in known:
+            known[compute.__name__] = compute(node)
+        found: T = known[compute.__name__]
+        return found
+
+    return kept
+
+
+@_kept
+def _below(node: Any) -> list[Any]:
+    return _flat([getattr(node, name) for name in _fields(node.__class__)])
 
 
 def find(node: Any, kind: type[T]) -> Iterator[T]:
-    return (one for one in everything(node) if isinstance(one, kind))
+    return iter([one for one in _flat(node) if isinstance(one, kind)])
 
 
 def map_parts(node: T, change: Callable[[Any], Any]) -> T:
@@ -140,8 +157,21 @@ def sizes(node: Any) -> Iterator[Size]:
 
 def mentions(node: Any, in_sizes: bool = True) -> set[str]:
     """The variables that an expression reads or takes the shape of, and those that its sizes rest on."""
-    found = {one.name for one in everything(node) if isinstance(one, n.Var | n.Dim)}
-    return found.union(*(size.names for size in sizes(node))) if in_sizes else found
+    if isinstance(node, tuple | list):
+        return set().union(*(mentions(item, in_sizes) for item in node))
+    if not isinstance(node, _NODES):
+        return set()
+    return _named(node) | _in_sizes(node) if in_sizes else set(_named(node))
+
+
+@_kept
+def _named(node: Any) -> set[str]:
+    return {one.name for one in _flat(node) if isinstance(one, n.Var | n.Dim)}
+
+
+@_kept
+def _in_sizes(node: Any) -> set[str]:
+    return set().union(*(size.names for size in sizes(node)))
 
 
 def root(expr: n.Expr) -> n.Var | None:

@@ -8,7 +8,6 @@ import inspect
 import linecache
 import math
 import re
-import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -19,9 +18,8 @@ import numpy as np
 from npbench.derive.normal_form.program import Program
 from npbench.derive.normal_form.text import Editor, Text
 from npbench.errors import Unsupported
-from npbench.suites.importing import PACKAGE
+from npbench.suites.ownership import is_users
 
-_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _NAMESPACES = {
     "np": np,
     "np.linalg": np.linalg,
@@ -32,16 +30,16 @@ _NAMESPACES = {
 }
 
 
-def read(function: Callable[..., Any], libraries: bool = False) -> Program:
+def read(function: Callable[..., Any]) -> Program:
     """Read `function` and all that it uses.
 
-    Raises `Unsupported` for what has no source or depends on hidden state, and, unless `libraries` is set,
-    for calls into any library but NumPy and `math`: they would run unchanged under another framework's name.
+    Raises `Unsupported` for what has no source or depends on hidden state, and for calls into any library but
+    NumPy and `math`: they would run unchanged under another framework's name.
     """
     name = getattr(function, "__name__", repr(function))
     if not isinstance(function, FunctionType):
         raise Unsupported(f"{name} is a {type(function).__name__}, not a plain Python function")
-    reader = _Reader(Program(name, function.__code__.co_filename), function, libraries)
+    reader = _Reader(Program(name, function.__code__.co_filename), function)
     reader.program.entry = reader.add_function(function)
     reader.program.doc = inspect.cleandoc(function.__globals__.get("__doc__") or "")
     return reader.program
@@ -50,10 +48,9 @@ def read(function: Callable[..., Any], libraries: bool = False) -> Program:
 class _Reader:
     """Collects functions and constants, and gives each a name that is unique in the program."""
 
-    def __init__(self, program: Program, entry: FunctionType, libraries: bool) -> None:
+    def __init__(self, program: Program, entry: FunctionType) -> None:
         self.program = program
         self.entry = entry
-        self.libraries = libraries
         self.names: dict[tuple[str, int], tuple[str, Any]] = {}
 
     def add_function(self, function: FunctionType) -> str:
@@ -100,15 +97,7 @@ class _Reader:
 
     def is_users(self, value: Any) -> bool:
         """Whether a function or module is part of the user's program rather than of a library."""
-        if isinstance(value, FunctionType):
-            if value.__globals__ is self.entry.__globals__:
-                return True
-            name, file = value.__module__ or "", value.__code__.co_filename
-        else:
-            name, file = value.__name__, getattr(value, "__file__", None) or ""
-        if name.startswith(PACKAGE):
-            return True
-        return bool(file) and not file.startswith((*_LIBRARIES, "<frozen")) and "-packages" not in file
+        return is_users(value, self.entry.__globals__)
 
 
 class _Normaliser(ast.NodeVisitor):
@@ -221,7 +210,7 @@ class _Normaliser(ast.NodeVisitor):
         self.replace(node, root, ".".join([self.name_of(node, wanted, value), *path]))
 
     def replace(self, node: ast.expr, root: str, text: str) -> None:
-        if not self.reader.libraries and text.startswith("np.random"):
+        if text.startswith("np.random"):
             raise self.refusal(node, f"{text} draws numbers that no other framework would repeat")
         if text == ast.unparse(node):
             return
@@ -248,7 +237,7 @@ class _Normaliser(ast.NodeVisitor):
                         return f"{prefix}.{name}"
             if isinstance(value, FunctionType) and self.reader.is_users(value):
                 return self.reader.add_function(value)
-        if (callable(value) or isinstance(value, ModuleType)) and not self.reader.libraries:
+        if callable(value) or isinstance(value, ModuleType):
             what = ast.unparse(node) if isinstance(node, ast.expr) else wanted
             raise self.refusal(node, f"{what} is neither NumPy nor a plain function of this program")
         return self.reader.add_constant(wanted, value)

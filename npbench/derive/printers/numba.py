@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from npbench.derive.lowerings.loops.elements import operation
 from npbench.derive.lowerings.loops.entry import lower
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent, Options
 from npbench.derive.lowerings.loops.reductions import neutral
+from npbench.derive.printers import host
 from npbench.derive.printers.port_file import IMPORTS
 from npbench.derive.printers.python import call
 from npbench.derive.printers.scalar import ScalarPrinter, inlined_temporaries, refuse_odd_dtypes, widened
@@ -21,7 +22,7 @@ from npbench.derive.reader.entry import read_benchmark
 from npbench.derive.reader.target import Target
 from npbench.suites.benchmark import Benchmark
 
-_NAMES = ("njit", "prange", "uint64")
+_NAMES = ("njit", "objmode", "prange", "uint64")
 _ADD = '''\
 @njit(fastmath={"reassoc", "nsz"})
 def _add(total, term):
@@ -34,8 +35,8 @@ _LAPACK |= {"linalg.eigh": 1, "linalg.qr": 1, "linalg.pinv": 1, "linalg.slogdet"
 
 
 def _has(name: str, arguments: Mapping[str, Any]) -> bool:
-    """Numba's `linalg` takes no options, no stacks, no integers and no mixed dtypes."""
-    arrays = list(arguments.values())
+    """Numba's `linalg` takes few options, no stacks, no integers and no mixed dtypes."""
+    arrays = [one for key, one in arguments.items() if key not in ("full_matrices", "compute_uv")]
     if _LAPACK.get(name) != len(arrays) or not all(isinstance(one, n.Expr) for one in arrays):
         return False
     return arrays[0].ndim == 2 and all(
@@ -43,7 +44,9 @@ def _has(name: str, arguments: Mapping[str, Any]) -> bool:
     )
 
 
-TARGET = Target(_has, frozenset({*_NAMES, "_add", "_left_shift", "_right_shift"}))
+TARGET = Target(
+    _has, frozenset({*_NAMES, "_add", "_left_shift", "_right_shift"}), calls_back=True, loops_are_fast=True
+)
 
 
 def port(bench: Benchmark, data: dict[str, Any], parallel: bool) -> str:
@@ -140,17 +143,36 @@ class NumbaPrinter(ScalarPrinter):
         )
 
     def print_Library(self, node: n.Library) -> str:
-        text = call(f"np.{node.name}", *(self(given) for _, given in node.arguments))
+        options = {key: given for key, given in node.arguments if not isinstance(given, n.Expr)}
+        arrays = [self(given) for key, given in node.arguments if key not in options]
+        is_values = not options.get("compute_uv", True)
+        is_reduced = is_values or not options.get("full_matrices", True)
+        text = call(f"np.{node.name}", *arrays, *["False"] * is_reduced) + "[1]" * is_values
         return call("np.ascontiguousarray", text) if node.ndim > 1 else text
 
     def print_Call(self, node: n.Call) -> list[str]:
         """LAPACK gives its matrices in Fortran's order."""
-        if isinstance(node.call, n.Invoke):
+        if isinstance(node.call, n.Invoke | n.Host):
             return super().print_Call(node)
         lines = super().print_Call(dataclasses.replace(node, call=build.retyped(node.call, shape=())))
         return lines + [
             f"{one.name} = np.ascontiguousarray({one.name})" for one in node.targets if one.ndim > 1
         ]
+
+    def call_back(self, function: str, node: n.Host, targets: Sequence[n.Var]) -> str:
+        """`objmode` is kept in a function of its own, since it cannot share one with `prange`."""
+        given = host.operands(node)
+        args = [f"given_{number + 1}" for number in range(len(given))]
+        types = {f"found_{number + 1}": _type_name(one) for number, one in enumerate(targets)}
+        found = ", ".join(types)
+        lines = [
+            "@njit",
+            f"def {call(f'{function}_in_python', *args)}:",
+            f"    with {call('objmode', **types)}:",
+        ]
+        lines += [f"        {f'{found} = ' * bool(found)}{call(function, *args)}", f"    return {found}"]
+        self.support[f"{function}_in_python"] = "\n".join(lines)
+        return call(f"{function}_in_python", *map(self, given))
 
     # Loops
 
@@ -211,6 +233,11 @@ class NumbaPrinter(ScalarPrinter):
             Independent(*every, (*first, inner, *last), threads=True),
             n.For(*every, tuple(after)),
         )
+
+
+def _type_name(value: n.Expr) -> str:
+    axes = f"[{':, ' * (value.ndim - 1)}::1]" if value.ndim else ""
+    return f'"{value.dtype.name.replace("bool", "boolean")}{axes}"'
 
 
 def _may_be_unsigned(loop: n.For) -> bool:

@@ -10,7 +10,8 @@ from typing import Any
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
-from npbench.derive.printers import constants
+from npbench.derive.core.interface import Assumption
+from npbench.derive.printers import constants, host
 from npbench.derive.printers.python import PythonPrinter, call, docstring, indented
 
 IMPORTS = {
@@ -18,7 +19,10 @@ IMPORTS = {
     "math": "import math",
     "base64": "import base64",
     "zlib": "import zlib",
+    "random": "import random",
+    "scipy": "import scipy",
     "namedtuple": "from collections import namedtuple",
+    "SimpleNamespace": "from types import SimpleNamespace",
 }
 ASSUME = """\
 def _assume(holds, assumption):
@@ -26,9 +30,10 @@ def _assume(holds, assumption):
         raise ValueError(f"this port assumes that {assumption}")"""
 
 
-def header(what: str, doc: str, assumptions: Sequence[n.Assumption]) -> str:
+def header(what: str, doc: str, assumptions: Sequence[Assumption], remarks: Mapping[str, str] = {}) -> str:
     """The file's docstring. `what` is a sentence on what the file is, and `doc` the reference module's docstring."""
-    paragraphs = [doc] * bool(doc) + [textwrap.fill(what, 96)]
+    own = [what, *(f"{heading}: {text}" for heading, text in remarks.items())]
+    paragraphs = [doc] * bool(doc) + [textwrap.fill(one, 96, break_on_hyphens=False) for one in own]
     if assumptions:
         listed = (
             textwrap.fill(one.text, 96, initial_indent="- ", subsequent_indent="  ") for one in assumptions
@@ -77,14 +82,22 @@ class PortPrinter(PythonPrinter):
             entry = dataclasses.replace(entry, name=f"_{entry.name}")
         functions = self.functions([*self.program.functions[:-1], entry])
         ending = [
+            *self.around(),
             "\n".join(self.wrapper(entry)) if wrapped else "",
             *self.ending(),
             "\n".join(self.drop_in()),
         ]
         settings = "\n".join([*self.preamble(), *map(self.definition, self.program.constants)])
         guard = ASSUME * bool(self.assumptions())
-        head = header(self.description(), self.interface.doc, self.assumptions())
-        return assembled(head, self.imports, [settings, *self.support.values(), *functions, guard, *ending])
+        parts = [settings, *self.support.values(), *functions, guard, *ending]
+        return assembled(self.header(), self.imports, parts)
+
+    def header(self) -> str:
+        return header(self.description(), self.interface.doc, self.assumptions(), self.interface.remarks)
+
+    def around(self) -> list[str]:
+        """The definitions in plain Python that the reference's function and `drop_in` share."""
+        return [*self.interface.definitions, *host.definitions(self.program)]
 
     def functions(self, functions: Sequence[n.Function]) -> list[str]:
         """A helper that was read for several sets of types is written once for all that print alike."""
@@ -116,7 +129,7 @@ class PortPrinter(PythonPrinter):
             f"`drop_in` takes and returns NumPy arrays, and can replace the original."
         )
 
-    def assumptions(self) -> Sequence[n.Assumption]:
+    def assumptions(self) -> Sequence[Assumption]:
         return self.interface.assumptions
 
     def preamble(self) -> list[str]:
@@ -139,6 +152,22 @@ class PortPrinter(PythonPrinter):
         """A result or an updated argument, an array or a number, as the reference would give it."""
         return text
 
+    def on_host(self, text: str, param: n.Var, is_read: bool) -> str:
+        """One of the framework's arrays as the prologue needs it. Unless it `is_read`, that takes only its shape."""
+        return self.to_numpy(text, param) if is_read else text
+
+    def print_Call(self, node: n.Call) -> list[str]:
+        if not isinstance(node.call, n.Host):
+            return super().print_Call(node)
+        name, text = host.function(node, self.support, self.program)
+        self.support[name] = text
+        called = self.call_back(name, node.call, node.targets)
+        return [f"{', '.join(one.name for one in node.targets)} = {called}" if node.targets else called]
+
+    def call_back(self, function: str, node: n.Host, targets: Sequence[n.Var]) -> str:
+        """A call of a function in plain Python, which takes `host.operands`. See `Target.calls_back`."""
+        return call(function, *map(self, host.operands(node)))
+
     def copies(self) -> bool:
         """Whether `to_framework` copies after all, so that `drop_in` must write updated arguments back."""
         return False
@@ -147,7 +176,7 @@ class PortPrinter(PythonPrinter):
         flat = ", ".join(f"{{{position}}}" for position in range(self.result_count))
         names = ", ".join(param.name for param in self.program.entry.params)
         interface = self.interface
-        if interface.undeclared:
+        if interface.undeclared or interface.after or self.program.prologue:
             return True
         return not (interface.signature == names == ", ".join(interface.inputs) and interface.result == flat)
 
@@ -163,56 +192,85 @@ class PortPrinter(PythonPrinter):
         return [stem] if count == 1 else [f"{stem}_{position + 1}" for position in range(count)]
 
     def wrapper(self, entry: n.Function) -> list[str]:
-        """The harness converts the arguments that are arrays, but not the arrays inside others."""
-        interface = self.interface
-        args = [
-            self.to_framework(text, param) if param.ndim and text not in interface.arguments else text
-            for param, text in zip(entry.params, interface.inputs, strict=True)
-        ]
-        names = self.local_names("result", len(entry.results))
-        own = interface.result.format(*names[: self.result_count])
-        updated = names[self.result_count : len(names) - interface.undeclared]
-        if updated and own and not interface.result.startswith("{0}"):
-            own = f"({own})"
-        returned = ", ".join(filter(None, [own, *updated]))
-        lines = self._calling(call(entry.name, *args), names, [], returned)
-        records = [
-            f"{name} = namedtuple({name!r}, {list(fields)!r})\n\n" for name, fields in interface.records
-        ]
-        return [*records, f"def {interface.name}({interface.signature}):", *indented(lines)]
+        lines = self._calling(entry.name, on_numpy=False)
+        return [f"def {self.interface.name}({self.interface.signature}):", *indented(lines)]
 
     def drop_in(self) -> list[str]:
-        interface, entry = self.interface, self.program.entry
+        interface, name = self.interface, self.program.entry.name
         lines = docstring(f"`{interface.name}` with the arguments and results of the NumPy original.")
         lines += [call("_assume", one.test, repr(one.text)) for one in self.assumptions()]
-        params = dict(zip(interface.inputs, entry.params, strict=True))
-        args = {text: self._passed(text, param) for text, param in params.items()}
-        names = self.local_names("result", self.result_count)
-        new = self.local_names("updated", len(interface.updates))
-        if self.immutable:
-            updated = dict(zip(interface.updates, new, strict=True))
-        else:
-            written = [text for text, param in params.items() if param.name in entry.writes and self.copies()]
-            updated = dict(zip(written, self.local_names("copy", len(written)), strict=True))
-            lines += [f"{name} = {args[text]}" for text, name in updated.items()]
-            args |= updated
-        back = [f"{text}[...] = {self.to_numpy(name, params[text])}" for text, name in updated.items()]
-        returned = interface.result.format(*map(self.to_numpy, names, entry.results))
-        called = call(f"_{entry.name}" if self.needs_wrapper() else entry.name, *args.values())
-        lines += self._calling(called, names + new * self.immutable, back, returned)
+        lines += self._calling(f"_{name}" if self.needs_wrapper() else name, on_numpy=True)
         return [f"def drop_in({interface.signature}):", *indented(lines)]
 
-    def _passed(self, text: str, param: n.Var) -> str:
+    def before(self, on_numpy: bool) -> list[str]:
+        """The call of the prologue."""
+        prologue, interface = self.program.prologue, self.interface
+        if prologue is None:
+            return []
+        read = walk.reads(prologue.body)
+        args = [
+            self.on_host(text, param, param.name in read)
+            if param.ndim and text in interface.arguments and not on_numpy
+            else text
+            for text, param in zip(interface.early_inputs, prologue.params, strict=True)
+        ]
+        names, called = ", ".join(interface.early_results), call(prologue.name, *args)
+        return [f"{names} = {called}" if names else called]
+
+    def passed(self, text: str, param: n.Var) -> str:
         """An int may be given for a float, which compiled code would take for another type."""
         if param.ndim:
             return self.to_framework(text, param)
         return f"float({text})" if param.type.weak and param.dtype.kind == "f" else text
 
-    def _calling(self, called: str, names: list[str], then: list[str], returned: str) -> list[str]:
-        if returned == ", ".join(names) and returned and not then:
-            return [f"return {called}"]
-        return [
-            f"{', '.join(names)} = {called}" if names else called,
-            *then,
-            *[f"return {returned}"] * bool(returned),
+    def _calling(self, function: str, on_numpy: bool) -> list[str]:
+        """Unless `on_numpy`, the arguments that are arrays are the framework's. Arrays inside others never are."""
+        interface, entry = self.interface, self.program.entry
+        params = dict(zip(interface.inputs, entry.params, strict=True))
+        own = (
+            [] if on_numpy else [name for name in interface.arguments if name in params and params[name].ndim]
+        )
+        args = {text: text if text in own else self.passed(text, param) for text, param in params.items()}
+        homes = {
+            text: home for text in params if text not in own and (home := interface.homes.get(text, text))
+        }
+        lines, names = self.before(on_numpy), self.local_names("result", self.result_count)
+        if self.immutable:
+            new = self.local_names("updated", len(interface.updates))
+            updated = dict(zip(interface.updates, new, strict=True))
+        else:
+            written = [text for text in homes if params[text].name in entry.writes]
+            written, new = [text for text in written if self.copies() or homes[text] != text], []
+            updated = dict(zip(written, self.local_names("copy", len(written)), strict=True))
+            lines += [f"{name} = {args[text]}" for text, name in updated.items()]
+            args |= updated
+        fields = [
+            _Field(self.to_numpy(name, value) if on_numpy else name, self.to_numpy(name, value))
+            for name, value in zip(names, entry.results, strict=False)
         ]
+        then = [
+            f"{homes[text]}[...] = {self.to_numpy(name, params[text])}"
+            for text, name in updated.items()
+            if text in homes
+        ]
+        then += [line.format(*fields) for line in interface.after]
+        returned = interface.result.format(*fields)
+        if not on_numpy and (declared := new[: len(new) - interface.undeclared]):
+            first = returned if not returned or interface.result.startswith("{0}") else f"({returned})"
+            returned = ", ".join(filter(None, [first, *declared]))
+        targets, called = ", ".join(names + new), call(function, *args.values())
+        if returned and returned == targets and not then:
+            return [*lines, f"return {called}"]
+        lines += [f"{targets} = {called}" if targets else called, *then]
+        return lines + [f"return {returned}"] * bool(returned)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Field:
+    """A result in one of the interface's templates."""
+
+    text: str
+    on_host: str
+
+    def __format__(self, spec: str) -> str:
+        return self.on_host if spec else self.text

@@ -161,7 +161,8 @@ class PythonPrinter:
         if (weak and hasattr(math, name := op.replace("arc", "a"))) or (
             name := op
         ) in build.SPECIAL_FUNCTIONS:
-            return call(f"np.vectorize(math.{name})" if node.ndim else f"math.{name}", *args)
+            each = call("np.vectorize", f"math.{name}", f"[{self.dtype(node.dtype)}]")
+            return call(each if node.ndim else f"math.{name}", *args)
         return call(f"{self.module}.{_SHORT_NAMES.get(op, op)}", *args)
 
     def print_Choose(self, node: n.Choose) -> str:

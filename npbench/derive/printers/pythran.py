@@ -61,6 +61,7 @@ def {BUILDER}():
 _WRAP = '    "-fwrapv",  # NumPy\'s integers wrap around.\n'
 _REPLACEMENTS = ScalarPrinter.replacements | pythran_support.FUNCTIONS
 _RESERVED = frozenset({BUILDER, "FLAGS", "PASSES", *(f"_{name}" for name in _REPLACEMENTS)})
+_TARGET = Target(reserved=_RESERVED, loops_are_fast=True)
 _PYTHON_TYPES = {"b": "bool", "i": "int", "f": "float", "c": "complex"}
 _WIDEST = {"i": build.INT, "u": build.INT, "f": build.FLOAT}
 # Of helpers that return arrays. The memory that Pythran needs for their types multiplies with each call in a chain.
@@ -73,11 +74,11 @@ def port(read: Callable[[Target], n.Program]) -> str:
     """`read` reads the reference."""
     # A helper may return a view, which needs none once the helper is written out.
     with contextlib.suppress(Unsupported):
-        program = read(Target(reserved=_RESERVED))
+        program = read(_TARGET)
         called = (program.function(call.name) for call in walk.find(program.functions, n.Invoke))
         if sum(any(result.ndim for result in helper.results) for helper in called) <= _MOST_ARRAY_CALLS:
             return _text(program)
-    return _text(read(Target(reserved=_RESERVED, keeps_helpers=False)))
+    return _text(read(dataclasses.replace(_TARGET, keeps_helpers=False)))
 
 
 def _text(program: n.Program) -> str:
@@ -156,6 +157,7 @@ class PythranPrinter(ScalarPrinter):
         arrays = [self.definition(name) for name, value in outside if np.ndim(value)]
         in_python = [
             "\n".join([*arrays, f"{entry.name} = {BUILDER}().{entry.name}"]),
+            *self.around(),
             "\n".join(self.wrapper(entry)) if wrapped else "",
             port_file.ASSUME * bool(self.assumptions()),
             "\n".join(self.drop_in()),
@@ -165,8 +167,7 @@ class PythranPrinter(ScalarPrinter):
         late = "\n".join(line for name, line in self.imports.items() if name in used)
         building = _BUILD.replace("\n]\n", f"\n{_WRAP * _may_overflow(self.program)}]\n", 1)
         parts = ["\n".join(numbers), *self.support.values(), *functions, building, late, *in_python]
-        head = port_file.header(self.description(), self.interface.doc, self.assumptions())
-        return port_file.assembled(head, early, parts)
+        return port_file.assembled(self.header(), early, parts)
 
     def constant(self, value: Any, text: str) -> str:
         return text if value.flags.c_contiguous else self.to_framework(text, None)

@@ -1,69 +1,157 @@
 """Calls: of NumPy and Python, of recipes, of the user's functions and of the user's classes."""
 
 import ast
-import dataclasses
+import contextlib
+import enum
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Hashable
-from types import BuiltinMethodType, FunctionType, MethodType
+from types import BuiltinMethodType, FunctionType, MethodType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
-from npbench.derive.reader import built_ins, helpers, jumps, primitives
+from npbench.derive.reader import (
+    built_in_numbers,
+    built_in_objects,
+    built_ins,
+    draws,
+    helpers,
+    host,
+    jumps,
+    objects,
+    primitives,
+    questions,
+    silent,
+    texts,
+)
 from npbench.derive.reader import values as v
 from npbench.derive.recipes import table
+from npbench.errors import Unsupported
 
 if TYPE_CHECKING:
     from npbench.derive.reader.reader import Reader
 
-_DEEPEST = 24
+_REGISTERED = (built_in_numbers, built_in_objects, questions)  # They add to the tables.
+_DEEPEST = 32
+_MOST_REMEMBERED = 2**20  # bytes
 
 
 def call(reader: "Reader", function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     reader.spend()
-    if hasattr(type(function), "read_call"):
-        return function.read_call(reader, args, keywords)
+    for way in (_indirect, draws.call, _known, _other):
+        if (found := way(reader, function, args, keywords)) is not _NO:
+            return found
+    raise reader.refusal(
+        f"{table.name_of(function)} cannot be ported; write it with NumPy's functions, or call it outside"
+    )
+
+
+_NO = draws.NO_DRAW
+
+
+def _indirect(reader: "Reader", function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
+    """What stands for another function."""
     if isinstance(function, v.Partial):
         return call(reader, function.function, [*function.args, *args], function.keywords | keywords)
+    if isinstance(function, v.Maybe):
+        return call(reader, function.value, args, keywords)
+    if isinstance(function, v.OneOf):
+        return reader.for_each(function, lambda option: call(reader, option, args, keywords))
     if isinstance(function, v.Instance):
         return call(reader, reader.attribute(function, "__call__"), args, keywords)
-    if isinstance(function, MethodType) and isinstance(function.__func__, FunctionType):
-        return call(reader, function.__func__, [reader.lifted(function.__self__, ""), *args], keywords)
     if isinstance(function, v.Closure):
         return _function(reader, function, args, keywords)
+    if (found := silent.call(reader, function, args)) is not NotImplemented:
+        return found
+    if isinstance(function, MethodType) and reader.is_users(function.__func__):
+        return call(reader, function.__func__, [reader.lifted(function.__self__, ""), *args], keywords)
+    if isinstance(function, FunctionType) and reader.is_users(function):
+        return _function(reader, reader.closure_of(function), args, keywords)
+    if hasattr(function, "cache_info") and not isinstance(function, type):
+        return reader.first_possible(
+            lambda: _remembered(reader, function, args, keywords),
+            lambda: call(reader, function.__wrapped__, args, keywords),
+        )
+    return _NO
+
+
+def _remembered(reader: "Reader", function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
+    """The original computes this once and then looks it up, so the port holds it as a constant."""
+    plain = reader.plain((args, keywords))
+    if not texts.is_open(plain):
+        with contextlib.suppress(Exception):
+            found = function(*plain[0], **plain[1])
+            if sum(getattr(one, "nbytes", 8) for one in v.reachable(found)) <= _MOST_REMEMBERED:
+                is_named = isinstance(found, np.ndarray | tuple)
+                return reader.lifted(found, function.__name__.strip("_").upper() * is_named)
+    return call(reader, function.__wrapped__, args, keywords)
+
+
+def _known(reader: "Reader", function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
+    """What the reader or a recipe does itself. If that is refused, a library's function may stay where it is."""
+    given = (function, args, keywords)
     if isinstance(owner := getattr(function, "__self__", None), np.ufunc):
         function, args = getattr(np.ufunc, function.__name__), [owner, *args]
     if isinstance(function, np.ufunc) and len(args) > function.nin:
         args, keywords = args[: function.nin], keywords | {"out": args[function.nin]}
     if isinstance(function, type) and issubclass(function, np.generic):
-        return primitives.astype(reader, reader.array(args[0], np.dtype(function)), function, copy=False)
-    is_key = callable(function) and isinstance(function, Hashable)
-    if is_key and (
-        isinstance(function, np.ufunc) or function in primitives.TABLE or table.recipe_for(function)
+        return primitives.astype(
+            reader, reader.array(args[0] if args else 0, np.dtype(function)), function, copy=False
+        )
+    if not (callable(function) and isinstance(function, Hashable)):
+        return _NO
+    if function in built_ins.TABLE:
+        found = _handled(reader, built_ins.TABLE[function], function, args, keywords)
+        if found is not NotImplemented:
+            return found
+    recipe = table.recipe_for(function)
+    if recipe and recipe.function in reader.lessons.left:
+        return _NO
+    if recipe and recipe.is_pythons:
+        return _recipe(reader, recipe, args, keywords)
+    if not (
+        recipe
+        or function in primitives.TABLE
+        or getattr(np, getattr(function, "__name__", ""), 0) is function
+        and isinstance(function, np.ufunc)
     ):
-        return _numpy(reader, function, args, keywords)
-    if is_key and function in built_ins.TABLE:
-        return _handled(reader, built_ins.TABLE[function], function, args, keywords)
-    if isinstance(function, FunctionType) and (table.is_recipe(function) or reader.is_users(function)):
+        return _NO
+    read = functools.partial(_numpy, reader, function, args, keywords)
+    if reader.frame.function.is_recipe or host.library_function(given[0]) is None:
+        return read()
+    if any(isinstance(one, host.Foreign) for one in v.reachable((args, keywords))):
+        return _NO
+    may_stay = (recipe and recipe.is_scipys) or reader.lessons.leaves_calls
+    return reader.first_possible(read, lambda: _other(reader, *given)) if may_stay else read()
+
+
+def _other(reader: "Reader", function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
+    owner = getattr(function, "__self__", None)
+    if isinstance(function, v.Special):
+        return _NO if (found := function.read_call(reader, args, keywords)) is NotImplemented else found
+    if isinstance(function, FunctionType) and table.is_recipe(function):
         return _function(reader, reader.closure_of(function), args, keywords)
-    if hasattr(function, "cache_info"):  # What it would remember is computed each time.
-        return call(reader, function.__wrapped__, args, keywords)
-    if isinstance(function, type) and (reader.is_users(function) or hasattr(function, "_fields")):
-        return _instance(reader, function, args, keywords)
+    if isinstance(function, type) and not issubclass(function, enum.Enum | BaseException):
+        is_own = reader.is_users(function) or table.is_recipe(function) or function is SimpleNamespace
+        if is_own or hasattr(function, "_fields"):
+            return objects.made(reader, function, args, keywords)
     if isinstance(function, BuiltinMethodType) and isinstance(owner, list | dict | tuple | str):
         return built_ins.method(reader, owner, function.__name__, args, keywords)
     if built_ins.only_computes(function):
-        plain = {name: reader.plain(value) for name, value in keywords.items()}
-        return built_ins.listed(reader, reader.evaluated(function, *map(reader.plain, args), **plain))
-    name = table.name_of(function)
-    if ".random" in name or name.startswith("random"):
-        raise reader.refusal(
-            f"{name} draws numbers that no other framework would repeat; pass them as an argument"
-        )
-    raise reader.refusal(f"{name} cannot be ported; write it with other NumPy functions, or call it outside")
+        return built_ins.evaluated(reader, function, args, keywords)
+    if library := host.library_function(function):
+        return host.called(reader, library, args, keywords)
+    package = str(getattr(function, "__module__", "")).partition(".")[0]
+    if isinstance(function, FunctionType) and package not in (*sys.stdlib_module_names, *host.PACKAGES):
+        with contextlib.suppress(Unsupported):  # An installed package of the user's is as readable as a file.
+            return reader.first_possible(
+                lambda: _function(reader, reader.closure_of(function), args, keywords), reader.refuse
+            )
+    return _NO
 
 
 def _handled(reader: "Reader", handler: Any, function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
@@ -84,7 +172,11 @@ def _numpy(reader: "Reader", function: Any, args: list[Any], keywords: dict[str,
     recipe = table.recipe_for(function)
     args = [reader.unwrapped(one) for one in args]
     handler: Callable[..., Any] | None
-    if isinstance(function, np.ufunc) and function not in primitives.TABLE:
+    if (
+        isinstance(function, np.ufunc)
+        and function not in primitives.TABLE
+        and not (recipe and recipe.is_scipys)
+    ):
         is_native = recipe is None or (function.nout == 1 and reader.target.has(function.__name__, {}))
         handler = functools.partial(primitives.ufunc, function) if is_native else None
     else:
@@ -102,8 +194,12 @@ def _numpy(reader: "Reader", function: Any, args: list[Any], keywords: dict[str,
 
 def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: dict[str, Any]) -> Any:
     reader.note_call(recipe.name)
+    if isinstance(recipe.function, type):
+        return objects.made(reader, recipe.function, args, keywords)
     function = reader.closure_of(recipe.function)
-    bound = bind(reader, function, args, keywords, f"np.{recipe.name}")
+    bound = bind(reader, function, args, keywords, recipe.title)
+    if function.is_generator:
+        return v.Generator(function, reader.scope.settled(bound, "given"))
     params = [*function.tree.args.posonlyargs, *function.tree.args.args, *function.tree.args.kwonlyargs]
     for param in params:
         kind = ast.unparse(param.annotation) if param.annotation else ""
@@ -114,13 +210,13 @@ def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: d
     if rest:  # The arguments that it collects are one tuple.
         names = [*(param.arg for param in function.tree.args.args), rest.arg]
     given = {name: _for_library(reader, bound.get(name, keywords.get(name))) for name in [*names, *keywords]}
-    if (rest or len(names) == len(args)) and not isinstance(recipe.replaces, np.ufunc):
+    if (rest or len(names) == len(args)) and not isinstance(vars(np).get(recipe.name), np.ufunc):
         if not any(one is NotImplemented for one in v.reachable(given)) and reader.target.has(
             recipe.name, given
         ):
             # Reading the recipe shows the types. What it would compute is dropped.
             start = reader.scope.checkpoint()
-            found = inline(reader, function, v.mapped(bound, lambda one, name: one))
+            found = inline(reader, function, v.mapped(bound, lambda one, name: one) | {"<computes>": False})
             known = set(start.fields["variables"])
             requires = reader.scope.sizes.requires
             reader.scope.roll_back(start)
@@ -130,8 +226,10 @@ def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: d
             return helpers.results(
                 reader, node, found, lambda size: size if size.names <= known else None, False
             )
+    if recipe.only_types and table.has_no_library.__name__ in function.loads and not reader.target.calls_back:
+        return inline(reader, function, bound | {"<computes>": True})
     if recipe.only_types:
-        raise reader.refusal(f"this framework has no np.{recipe.name} that agrees with NumPy's here")
+        raise reader.refusal(f"this framework has no {recipe.title} that agrees with NumPy's here")
     if recipe.is_helper and reader.target.keeps_helpers:
         return reader.first_possible(
             lambda: helpers.call(reader, function, bound), lambda: inline(reader, function, bound)
@@ -151,6 +249,8 @@ def _for_library(reader: "Reader", value: Any) -> Any:
 
 def _function(reader: "Reader", function: v.Closure, args: list[Any], keywords: dict[str, Any]) -> Any:
     bound = bind(reader, function, args, keywords, function.tree.name)
+    if function.is_generator:
+        return v.Generator(function, reader.scope.settled(bound, "given"))
     if function.is_recipe or not reader.may_keep(function):
         return inline(reader, function, bound)
     return reader.first_possible(
@@ -196,27 +296,3 @@ def inline(reader: "Reader", function: v.Closure, bound: dict[str, Any]) -> Any:
         reader.run(function.body)
     scope.place = place
     return reader.usable(frame.fields[jumps.RESULT])
-
-
-def _instance(reader: "Reader", kind: type, args: list[Any], keywords: dict[str, Any]) -> Any:
-    args, keywords = reader.scope.settled((args, keywords), kind.__name__.lower())
-    if issubclass(kind, tuple):
-        return reader.evaluated(kind, *args, **keywords)
-    made = v.Instance(kind)
-    start = inspect.getattr_static(kind, "__init__")
-    if dataclasses.is_dataclass(kind) and start.__code__.co_filename.startswith("<"):
-        given = reader.evaluated(inspect.signature(kind).bind, *args, **keywords).arguments
-        for field in dataclasses.fields(kind):
-            if field.name in given:
-                made.fields[field.name] = given[field.name]
-            elif field.default_factory is not dataclasses.MISSING:
-                made.fields[field.name] = reader.scope.settled(
-                    reader.call(field.default_factory, []), field.name
-                )
-            elif field.default is not dataclasses.MISSING:
-                made.fields[field.name] = reader.lifted(field.default, "")
-        start, args, keywords = getattr(kind, "__post_init__", None), [], {}
-    if isinstance(start, FunctionType):
-        function = reader.closure_of(start)
-        inline(reader, function, bind(reader, function, [made, *args], keywords, kind.__name__))
-    return made

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import Size
-from npbench.derive.reader import definitions, lists
+from npbench.derive.reader import definitions
 from npbench.derive.reader import values as v
 from npbench.derive.reader.assuming import implied
 from npbench.derive.reader.joins import Join, Length, Path, Slot, assign_together
+from npbench.errors import Unsupported
 
 if TYPE_CHECKING:
     from npbench.derive.reader.reader import Reader
@@ -25,7 +26,7 @@ class PathEnded(Exception):
 
 
 def branch(reader: "Reader", test: n.Expr, yes: Callable[[], Any], no: Callable[[], Any]) -> None:
-    lists.growing(reader, lambda: _branch(reader, test, yes, no))
+    reader.construct(lambda: _branch(reader, test, yes, no))
 
 
 def _branch(reader: "Reader", test: n.Expr, yes: Callable[[], Any], no: Callable[[], Any]) -> None:
@@ -56,7 +57,7 @@ def _branch(reader: "Reader", test: n.Expr, yes: Callable[[], Any], no: Callable
     if not first or (len(paths) == 1 and paths[0].block is blocks[0]):
         test, first, second = build.negation(test), second, first
     scope.emit(n.If(test, first, second if len(paths) != 1 else ()))
-    scope.block += second * (len(paths) == 1)
+    scope.block.extend(second * (len(paths) == 1))
     if not paths:
         raise PathEnded
 
@@ -70,7 +71,16 @@ def _path(reader: "Reader", read: Callable[[], Any], ends: list[Path]) -> list[n
             ends.append(Path(block, reader.scope.state(), reader.scope.sizes.facts))
         except PathEnded:
             pass
+        except v.NotYet as missing:
+            if not reader.exits:
+                raise
+            block.append(_Missing(str(missing)))
     return block
+
+
+@dataclasses.dataclass(frozen=True)
+class _Missing(n.Stmt):
+    cause: str
 
 
 def _stability(reader: "Reader", existing: set[str], changed: set[str]) -> Callable[[Size], bool]:
@@ -106,7 +116,7 @@ def loop(
     reader: "Reader", node: ast.For | ast.While, read: Callable[[], Any], make: Callable[[n.Block], n.Stmt]
 ) -> None:
     """`read` reads one iteration, as often as it takes to find types that hold for all. `make` builds the loop."""
-    lists.growing(reader, lambda: _Loop(reader, node, read, make).run())
+    reader.construct(lambda: _Loop(reader, node, read, make).run())
 
 
 class _Loop:
@@ -126,7 +136,9 @@ class _Loop:
         #: These need no value at the start of an iteration.
         self.overwritten = {(names, name) for name in fresh}
         rebound = definitions.stored(*node.body) - fresh
-        self.forced = {(names, name) for name in rebound if v.is_number(frame.fields.get(name))}
+        self.forced = {
+            (names, name) for name in rebound if v.is_number(frame.fields.get(name)) and name[0] != "<"
+        }
         # What only this loop reads is not kept after it.
         outside = frame.function.loads - Counter(definitions.loaded(node))
         self.private = {
@@ -208,6 +220,10 @@ class _Loop:
         self, head: Join, final: Join, body: list[n.Stmt], ends: list[Path], exits: list[Path]
     ) -> None:
         scope = self.scope
+        for missing in (
+            one for one in body if isinstance(one, _Missing)
+        ):  # No iteration gets as far as its end.
+            raise v.NotYet(missing.cause)
         scope.restore(self.at_head)
         scope.sizes.go_back(self.entry.facts, self.changed)
         after = self.join(ends).merge(lambda slot: not self.is_carried(slot) and slot not in self.private)
@@ -233,6 +249,8 @@ class _Loop:
         def filled(node: Any) -> list[n.Stmt] | None:
             return exits[node.number].block if isinstance(node, _Exit) and node.depth == depth else None
 
+        for missing in walk.find(body, _Missing) if depth == 1 else ():
+            raise Unsupported(missing.cause)
         made = self.make(walk.rewrite(tuple(body), filled) if exits else tuple(body))
         scope.emit(made)
         scope.sizes.go_back(self.entry.facts, walk.assigned(made))

@@ -1,4 +1,4 @@
-"""A function's syntax tree with its comments, and whether the function is the user's."""
+"""A function's syntax tree with its comments."""
 
 import ast
 import contextlib
@@ -6,17 +6,11 @@ import functools
 import inspect
 import io
 import linecache
-import sysconfig
 import tokenize
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from types import CodeType, FunctionType
 
 from npbench.derive.core.nodes import Place
 from npbench.errors import Unsupported
-from npbench.suites.importing import PACKAGE
-
-_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 
 
 def parse(function: FunctionType) -> ast.FunctionDef:
@@ -88,27 +82,6 @@ def _parsed(text: str) -> ast.Module:
 def notes(statement: ast.stmt) -> list[str]:
     """The comments above a statement and beside it. A blank line just above it is an empty one."""
     return getattr(statement, "notes", [])
-
-
-def is_users(value: Any, home: dict[str, Any]) -> bool:
-    """Whether a function, class or module belongs to the user's program. `home` is its first function's globals."""
-    if isinstance(value, FunctionType):
-        if value.__globals__ is home:
-            return True
-        name, file = value.__module__ or "", value.__code__.co_filename
-    elif isinstance(value, type):
-        module = inspect.getmodule(value)
-        return value.__module__ == home.get("__name__") or module is None or is_users(module, home)
-    else:
-        assert isinstance(value, ModuleType)
-        name, file = value.__name__, getattr(value, "__file__", None) or ""
-    if name.startswith("npbench."):  # In a clone its files lie outside the libraries.
-        return name.startswith(PACKAGE)
-    return (
-        bool(file)
-        and not file.startswith((*_LIBRARIES, "<frozen"))
-        and "-packages" not in Path(file).as_posix()
-    )
 
 
 def loaded(*nodes: ast.AST) -> list[str]:

@@ -1,6 +1,7 @@
 """Reading a whole function, given an example of its arguments."""
 
 import ast
+import enum
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType
@@ -8,16 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from npbench.derive.core import build, tidy
 from npbench.derive.core import nodes as n
-from npbench.derive.reader import calls, definitions, helpers, lists
+from npbench.derive.core import tidy, walk
+from npbench.derive.core.interface import Interface
+from npbench.derive.reader import calls, definitions, draws, helpers, outside, prologue
 from npbench.derive.reader import values as v
-from npbench.derive.reader.arguments import Arguments
-from npbench.derive.reader.reader import Reader
+from npbench.derive.reader.arguments import Arguments, listed
+from npbench.derive.reader.reader import Final, Reader
+from npbench.derive.reader.results import Results
 from npbench.derive.reader.target import Target
-from npbench.derive.recipes import table
 from npbench.errors import Unsupported
+from npbench.records import LEFT_OUT, PARTLY_PORTED, RANDOM_NUMBERS
 from npbench.suites.benchmark import Benchmark
+
+_REMARKS = {
+    PARTLY_PORTED: "these calls stay in their library, and their time counts: {}.",
+    RANDOM_NUMBERS: "the same as the original's, inside the clock: {}.",
+    LEFT_OUT: "{}.",
+}
 
 
 def read_benchmark(bench: Benchmark, data: Mapping[str, Any], target: Target) -> n.Program:
@@ -32,57 +41,58 @@ def read(
     target: Target,
     name: str = "",
 ) -> n.Program:
-    """`arguments` are given in the function's order, and `updates` names those among them that it writes to.
+    """`arguments` are the first of the function's parameters, and `updates` names the arrays that it writes to.
 
-    The function is not run. Only the types of the arguments count, and what the assumptions record.
+    Only the types of the arguments count, and what the assumptions record.
     """
     while hasattr(function, "cache_info"):
         function = function.__wrapped__  # type: ignore[attr-defined]
     if not isinstance(function, FunctionType):
         own = getattr(function, "__name__", repr(function))
         raise Unsupported(f"{own} is a {type(function).__name__}, not a plain Python function")
-    inlined: set[ast.AST] = set()
-    widened: dict[v.Origin, np.dtype[Any]] = {}
+    lessons, refusal = v.Lessons(), None
     while True:
         try:
             return _read(
-                Reader(function, target, inlined, widened),
-                function,
-                arguments,
-                updates,
-                name or function.__name__,
+                Reader(function, target, lessons), function, arguments, updates, name or function.__name__
             )
-        except helpers.MustInline as wanted:
-            inlined.add(wanted.args[0])
-        except lists.MustWiden as wanted:
-            origin, dtype = wanted.args
-            widened[origin] = np.result_type(dtype, widened.get(origin, dtype))
+        except v.Reread:
+            continue
+        except Unsupported as error:
+            refusal = refusal or error
+            if (lessons.pins_tests and lessons.leaves_calls) or isinstance(error, Final):
+                raise refusal from None
+            # The two sides of a test on a flag may not fit together, where each alone is fine.
+            lessons.pins_tests, lessons.leaves_calls = True, lessons.pins_tests
 
 
 def _read(
     reader: Reader, function: FunctionType, given: Mapping[str, Any], updates: Sequence[str], name: str
 ) -> n.Program:
     closure = reader.closure_of(function)
-    reader.outside.reserved |= {name, f"_{name}"}
     signature = inspect.signature(function)
+    reader.outside.reserved |= {name, f"_{name}"}
+    reader.outside.shadowed |= signature.parameters.keys()
     with reader.new_function(closure):
-        try:
-            bound = signature.bind(*given.values())
-        except TypeError as error:
-            raise reader.refusal(f"the arguments do not fit {name} ({error})") from None
+        if len(given) > len(signature.parameters):
+            raise reader.refusal(
+                f"{name} is given {len(given)} arguments, and takes {len(signature.parameters)}"
+            )
+        own = dict(zip(given, signature.parameters, strict=False))
+        bound = inspect.BoundArguments(signature, {own[key]: value for key, value in given.items()})
         bound.apply_defaults()
         arguments = Arguments(reader)
         fields = {key: arguments.take(value, key) for key, value in bound.arguments.items()}
         if hasattr(function, "__wrapped__"):  # Its own parameters are not those that it shows.
             bound.arguments.update(fields)
             fields = calls.bind(reader, closure, list(bound.args), bound.kwargs, name)
-        outputs: list[n.Expr] = []
-        returned = helpers.body(reader, closure, fields)
-        result = _template(reader, returned, outputs, outermost=True)
-        entry = helpers.finished(reader, name, closure, outputs)
+        results = Results(arguments)
+        with reader.scope.holding([holder for _, holder, _ in arguments.given.values()]):
+            result = results.returned(helpers.body(reader, closure, fields))
+        after = (*results.changes(), *draws.handed_back(reader, lambda state: results.template(state, True)))
+        entry = helpers.finished(reader, name, closure, results.outputs)
         header = _signature(reader, signature)
-    own = dict(zip(given, bound.arguments, strict=False))
-    interface = n.Interface(
+    interface = Interface(
         name,
         header,
         tuple(signature.parameters),
@@ -91,22 +101,41 @@ def _read(
         tuple(own[one] for one in updates),
         arguments.assumptions(entry),
         ast.get_docstring(definitions.module_tree(function)) or "",
-        records=tuple(
-            {type(one).__name__: one._fields for one in v.reachable(returned) if _is_record(one)}.items()
-        ),
+        homes=arguments.homes,
+        after=after,
+        definitions=tuple(reader.definitions),
+        remarks={
+            heading: text.format(listed(reader.remarks[heading]))
+            for heading, text in _REMARKS.items()
+            if heading in reader.remarks
+        },
     )
-    functions = (*(helper.function for helper in reader.helpers.values()), entry)
-    program = tidy.without_unused(
-        n.Program(
-            functions,
-            interface,
-            reader.constants,
-            reader.outside.formulas(),
-            tuple(reader.calls),
-            arguments.example,
+    program = n.Program(
+        (*(helper.function for helper in reader.helpers.values()), entry),
+        interface,
+        reader.constants,
+        reader.outside.formulas(),
+        tuple(reader.calls),
+        {param.name: reader.example[param.name] for param in entry.params},
+    )
+    program = _checked(prologue.split(program, arguments.objects), reader.target)
+    return tidy.each_function(tidy.without_unused(program), tidy.results_in_place)
+
+
+def _checked(program: n.Program, target: Target) -> n.Program:
+    every = walk.find([program.prologue, program.entry], n.Call)
+    hosted = [one for one in every if isinstance(one.call, n.Host)]
+    if hosted and not prologue.has_work(program):
+        raise hosted[-1].place.refusal(
+            f"all the work is in {hosted[-1].call.name}, which has to stay in its library, so nothing is left to port"
         )
-    )
-    return tidy.each_function(program, tidy.results_in_place)
+    for call in () if target.calls_back else walk.find(program.entry, n.Call):
+        if isinstance(call.call, n.Host):
+            raise call.place.refusal(
+                f"{call.call.name} has to run in Python, which this framework cannot call once it has started; "
+                "give it the function's arguments alone, or call it outside"
+            )
+    return program
 
 
 def _signature(reader: Reader, signature: inspect.Signature) -> str:
@@ -134,6 +163,16 @@ def _default(reader: Reader, value: Any) -> str:
         return name
     if isinstance(value, np.dtype):
         return f"np.dtype({value.name!r})"
+    if isinstance(value, FunctionType) and name == "<lambda>" and not value.__closure__:
+        tree = definitions.parse(value)
+        return ast.unparse(ast.Lambda(tree.args, getattr(tree.body[0], "value")))  # noqa: B009
+    # A port does not have the user's functions and classes, but these pass its checks as they would.
+    if isinstance(value, enum.Enum) or (name and callable(value)):
+        return f"SimpleNamespace({f'__name__={name!r}' if name else f'name={value.name!r}'})"
+    if reader.outside.is_plain_object(value) or hasattr(value, "_fields"):
+        fields = value._asdict() if hasattr(value, "_fields") else outside.as_instance(value).fields
+        items = ", ".join(f"{key}={_default(reader, item)}" for key, item in fields.items())
+        return f"namedtuple('Default', {[*fields]})({items})"
     try:
         ast.literal_eval(repr(value))
     except (ValueError, SyntaxError):
@@ -141,50 +180,3 @@ def _default(reader: Reader, value: Any) -> str:
             f"the default {value!r} cannot be written in a port; pass it as an argument"
         ) from None
     return repr(value)
-
-
-def _is_record(value: Any) -> bool:
-    """Whether it is one of the named tuples that NumPy returns. A port could not stand in for the user's own class."""
-    return isinstance(value, tuple) and table.is_recipe(type(value))
-
-
-def _listed(array: str, form: Any, depth: int = 1) -> str:
-    """The lists and tuples that an array stands for, as Python."""
-    if isinstance(form, tuple):
-        items = [_listed(f"{array}[{at}]", one, depth) for at, one in enumerate(form)]
-        return f"({', '.join(items)}{',' * (len(items) == 1)})"
-    if not isinstance(form, list):
-        return array if form is None else f"{type(form.dtype.type().item()).__name__}({array})"
-    row = "_" * depth + "row"
-    return (
-        f"list({array})" if form[0] is None else f"[{_listed(row, form[0], depth + 1)} for {row} in {array}]"
-    )
-
-
-def _template(reader: Reader, value: Any, outputs: list[n.Expr], outermost: bool = False) -> str:
-    """The result as Python, with a field for each array and number. Those are added to `outputs`."""
-    if rows := v.rows_of(value):
-        return _listed(_template(reader, lists.as_array(rows), outputs), [rows.form])
-    if isinstance(value, (n.Expr, *v.NUMBERS)):
-        outputs.append(value if isinstance(value, n.Expr) else build.const(value))
-        return f"{{{len(outputs) - 1}}}"
-    if value is None or type(value) is str:
-        return "" if outermost and value is None else repr(value).replace("{", "{{").replace("}", "}}")
-    if isinstance(value, dict):
-        pairs = (
-            f"{_template(reader, key, []) if isinstance(key, str) else repr(key)}: {_template(reader, item, outputs)}"
-            for key, item in value.items()
-        )
-        return f"{{{{{', '.join(pairs)}}}}}"
-    if _is_record(value):
-        return f"{type(value).__name__}({', '.join(_template(reader, item, outputs) for item in value)})"
-    if type(value) in (tuple, list):
-        items = ", ".join(_template(reader, item, outputs) for item in value)
-        if isinstance(value, list):
-            return f"[{items}]"
-        return items if outermost and len(value) > 1 else f"({items}{',' * (len(value) == 1)})"
-    if isinstance(value, v.Maybe):
-        present = _template(reader, value.present, outputs)
-        return f"({_template(reader, value.value, outputs)} if {present} else None)"
-    what = v.described(reader.usable(value))
-    raise reader.refusal(f"the function returns {what}; return arrays and numbers, in tuples, lists or dicts")

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import enum
 import functools
 import operator
 from collections.abc import Callable
@@ -11,8 +12,19 @@ import numpy as np
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
-from npbench.derive.reader import definitions, iterables, jumps, lists, subscripts
+from npbench.derive.reader import (
+    crowds,
+    definitions,
+    iterables,
+    jumps,
+    lists,
+    objects,
+    simpler,
+    subscripts,
+    texts,
+)
 from npbench.derive.reader import values as v
+from npbench.derive.recipes import table
 
 if TYPE_CHECKING:
     from npbench.derive.reader.reader import Reader
@@ -42,7 +54,11 @@ def value(reader: "Reader", node: ast.expr) -> Any:
             return slice(*reader.values([part or ast.Constant(None) for part in (start, stop, step)]))
         case ast.Tuple(items) | ast.List(items) | ast.Set(items):
             found = reader.values(items)
+            if isinstance(node, ast.Set):
+                return reader.call(set, [found])
             return found if isinstance(node, ast.List) else tuple(found)
+        case ast.Dict([], []) | ast.Call(ast.Name("dict"), [], []):
+            return reader.new_dict(node)
         case ast.Dict(keys, items):
             pairs = zip(keys, reader.values(items), strict=True)
             parts = (item if key is None else {reader.plain(value(reader, key)): item} for key, item in pairs)
@@ -64,6 +80,8 @@ def value(reader: "Reader", node: ast.expr) -> Any:
             return choose(
                 reader, condition(reader, test), lambda: value(reader, yes), lambda: value(reader, no)
             )
+        case ast.Call(ast.Name(simpler.GUARD), [guarded, *is_divisor]):
+            return _guarded(reader, value(reader, guarded), bool(is_divisor))
         case ast.Call(function, args, keywords):
             callee, *given = reader.values([function, *args, *(one.value for one in keywords)])
             split = len(given) - len(keywords)
@@ -74,17 +92,33 @@ def value(reader: "Reader", node: ast.expr) -> Any:
             return reader.call(callee, given[:split], functools.reduce(operator.or_, named, {}))
         case ast.Lambda():
             return closure(reader, definitions.as_definition(node))
-        case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops) | ast.SetComp(item, loops):
+        case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
             return _comprehension(reader, item, loops)
+        case ast.SetComp(item, loops):
+            return reader.call(set, [_comprehension(reader, item, loops)])
         case ast.DictComp(key, item, loops):
             entries = _comprehension(reader, ast.Tuple([key, item], ast.Load()), loops)
-            return {reader.plain(key): item for key, item in iterables.items(reader, entries)}
+            return reader.call(dict, [entries])
         case ast.NamedExpr(target, given):
             reader.assign(target, value(reader, given))
             return _look_up(reader, target.id)
-        case ast.JoinedStr(parts):
-            return _text(reader, parts)
+        case ast.JoinedStr():
+            return texts.joined(reader, node)
     raise reader.refusal(f"`{ast.unparse(node)}` cannot be read; write it another way")
+
+
+def _guarded(reader: "Reader", found: Any, is_divisor: bool) -> Any:
+    """A value in a `try`, which the port insists is none that Python would have raised for."""
+    if (
+        isinstance(found, n.Expr)
+        and (found.dtype.kind in "fc" or is_divisor)
+        and not reader.is_constant(found)
+    ):
+        found = reader.scope.settled(found, "tried")
+        fine = reader.call(np.not_equal, [found, 0]) if is_divisor else reader.call(np.isfinite, [found])
+        what = "nothing in this `try` divides by zero" if is_divisor else "all in this `try` is finite"
+        reader.insist(reader.call(np.all, [fine]), f"{what}, so that its `except` is not needed")
+    return found
 
 
 def _look_up(reader: "Reader", name: str) -> Any:
@@ -99,7 +133,7 @@ def _look_up(reader: "Reader", name: str) -> Any:
     if hasattr(builtins, name) and name not in function.locals:
         return getattr(builtins, name)
     advice = "give it a value before the loop or branch" if name in function.locals else "define it"
-    raise reader.refusal(f"{name} may have no value here; {advice}")
+    raise reader.not_yet(f"{name} may have no value here; {advice}")
 
 
 def closure(reader: "Reader", tree: ast.FunctionDef) -> v.Closure:
@@ -113,34 +147,24 @@ def closure(reader: "Reader", tree: ast.FunctionDef) -> v.Closure:
     return v.Closure(tree, outer.file, outer.globals, defaults, reader.frame, outer.is_recipe)
 
 
-def _text(reader: "Reader", parts: list[ast.expr]) -> str:
-    texts, is_known = [], True
-    for part in parts:
-        inner = part.value if isinstance(part, ast.FormattedValue) else part
-        found = value(reader, inner)
-        plain = not any(v.expressions(found)) and getattr(part, "conversion", -1) < 0
-        spec = (
-            value(reader, part.format_spec)
-            if isinstance(part, ast.FormattedValue) and part.format_spec
-            else ""
-        )
-        texts.append(format(found, spec) if plain else f"{{{ast.unparse(inner)}}}")
-        is_known &= plain
-    return "".join(texts) if is_known else v.Message("".join(texts))
-
-
 # Operators
 
 
 def binary(reader: "Reader", op: ast.AST, left: Any, right: Any) -> Any:
-    if isinstance(op, ast.MatMult):
-        return reader.call(np.matmul, [left, right])
-    return operate(reader, _UFUNCS[type(op)], left, right)
+    return operate(reader, name_of(op), left, right)
+
+
+def name_of(op: ast.AST) -> str:
+    return "matmul" if isinstance(op, ast.MatMult) else _UFUNCS[type(op)]
 
 
 def operate(reader: "Reader", name: str, *given: Any) -> Any:
     """Python's operator for the ufunc with this name."""
     args = [reader.unwrapped(one) for one in given]
+    if (found := _by_class(reader, name, args)) is not NotImplemented:
+        return found
+    if name == "matmul":
+        return reader.call(np.matmul, args)
     apply = build.OPERATORS[name][1]
     if all(isinstance(one, v.NUMBERS) for one in args):
         if name not in _KEPT_AS_WRITTEN or reader.frame.function.is_recipe:
@@ -165,8 +189,23 @@ def operate(reader: "Reader", name: str, *given: Any) -> Any:
     return found
 
 
+def _by_class(reader: "Reader", name: str, args: list[Any]) -> Any:
+    special = next((one for one in args if isinstance(one, v.OneOf | v.Special)), None)
+    if isinstance(special, v.OneOf):
+        return reader.for_each(
+            special, lambda own: operate(reader, name, *(own if one is special else one for one in args))
+        )
+    if special is not None:
+        return special.read_operator(reader, name, args)
+    return objects.operate(reader, name, args)
+
+
 def _on_containers(reader: "Reader", name: str, args: list[Any]) -> Any:
-    if name in ("equal", "not_equal") and all(isinstance(one, tuple | list) for one in args):
+    if any(map(v.rows_of, args)) and name in ("add", "multiply"):
+        return reader.call(table.by_name(f"list.{name}"), args)
+    if name in ("equal", "not_equal") and all(
+        isinstance(one, tuple | list) and not v.rows_of(one) for one in args
+    ):
         same: Any = len(args[0]) == len(args[1])
         for pair in zip(*args, strict=False):
             same = choose(reader, same, functools.partial(operate, reader, "equal", *pair), lambda: False)
@@ -176,11 +215,16 @@ def _on_containers(reader: "Reader", name: str, args: list[Any]) -> Any:
         is_short = reader.is_constant(count) and reader.plain(count) <= _LONGEST_KNOWN
         if len(items) == 1 and v.is_number(items[0]) and not is_short and not reader.frame.function.is_recipe:
             return lists.from_array(reader, reader.call(np.full, [count, items[0]]))
-    if any(v.rows_of(one) or isinstance(one, v.Instance) for one in args):
-        raise reader.refusal(f"{v.described(args[0])} cannot take this operator here; use arrays")
-    if name == "remainder" and isinstance(args[0], str) and any(v.expressions(args[1])):
-        return v.Message(args[0])
+    if any(isinstance(one, v.Message) for one in args) or (name == "remainder" and isinstance(args[0], str)):
+        if name in ("add", "remainder"):
+            shown = "".join(map(texts.shown, args[: 1 + (name == "add")]))
+            return texts.made(reader, f"({{}} {build.OPERATORS[name][0]} {{}})", args, shown)
+        args = reader.plain(args)
+    if odd := next((one for one in args if v.rows_of(one) or isinstance(one, v.Instance | v.Special)), None):
+        raise reader.lacking(odd, "cannot take this operator here; use arrays")
     is_test = name in ("equal", "not_equal")
+    if any(one is None for one in args) and not is_test:
+        return reader.operand(None)
     plain = [reader.plain(one) if isinstance(one, n.Expr) and not is_test else one for one in args]
     return reader.evaluated(build.OPERATORS[name][1], *plain)
 
@@ -197,20 +241,33 @@ def _chain(reader: "Reader", left: Any, ops: list[ast.cmpop], others: list[ast.e
 def _compare(reader: "Reader", op: ast.cmpop, left: Any, right: Any) -> Any:
     if isinstance(op, ast.IsNot | ast.NotIn):
         return negated(_compare(reader, ast.Is() if isinstance(op, ast.IsNot) else ast.In(), left, right))
+    if isinstance(op, ast.Is) and isinstance(left, v.OneOf):
+        return reader.for_each(left, lambda option: option is right)
+    if isinstance(op, ast.Is) and isinstance(left, crowds.Member) and isinstance(right, crowds.Member):
+        return objects.is_same(reader, left, right)
     if isinstance(op, ast.Is):
         if right is None or not any(isinstance(one, n.Expr | v.Maybe) for one in (left, right)):
             return negated(left.present) if isinstance(left, v.Maybe) else left is right
         if isinstance(right, bool):
             return left.dtype == build.BOOL and left.type.weak and operate(reader, "equal", left, right)
-        if right is ... or isinstance(right, type):
+        if right is ... or isinstance(right, type | enum.Enum):
             return False
         raise reader.refusal("`is` can only compare with None here")
     if not isinstance(op, ast.In):
         return binary(reader, op, left, right)
+    if own := objects.method(right, "__contains__"):
+        return reader.call(own, [left])
+    right = reader.unwrapped(right)
+    is_table = isinstance(right, dict) and id(right) not in reader.dicts and texts.is_open(left)
+    if is_table or (isinstance(right, str) and isinstance(left, v.Instance)):
+        right = list(right)
     if isinstance(right, str | dict):
-        return reader.plain(left) in right
+        return reader.key(right, left) in right
     if not iterables.is_known(right):
-        return reader.call(np.any, [operate(reader, "equal", reader.array(right), left)])
+        same = operate(reader, "equal", reader.array(right), reader.operand(left))
+        return reader.call(
+            np.any, [reader.call(np.all, [same, -1]) if v.rows_of(right) and same.ndim > 1 else same]
+        )
     left = reader.scope.settled(left, "item")
     found: Any = False
     for item in right:
@@ -234,7 +291,13 @@ def truth(reader: "Reader", found: Any) -> bool | n.Expr:
     if isinstance(found, v.Maybe):
         return truth(reader, choose(reader, found.present, lambda: truth(reader, found.value), lambda: False))
     if rows := v.rows_of(found):
-        found = rows.fields["count"]
+        found = lists.length(rows)
+    if own := objects.method(found, "__bool__") or objects.method(found, "__len__"):
+        return truth(reader, reader.call(own, []))
+    if isinstance(found, v.OneOf):
+        return truth(reader, reader.for_each(found, bool))
+    if isinstance(found, v.Special | v.Message):
+        raise reader.refusal(f"{v.described(found)} cannot decide a test; use a number")
     if not isinstance(found, n.Expr):
         return bool(found)
     if found.ndim:
@@ -280,7 +343,7 @@ def choose(reader: "Reader", test: Any, yes: Callable[[], Any], no: Callable[[],
 def _comprehension(reader: "Reader", item: ast.expr, loops: list[ast.comprehension]) -> list[Any]:
     """As the loops that it stands for."""
     found: list[Any] = []
-    first = reader.unwrapped(value(reader, loops[0].iter))
+    first = value(reader, loops[0].iter)
     if isinstance(first, v.Range):
         count = lists.trips(reader.scope.sizes.facts, first).constant
         first = iterables.items(reader, first) if count is not None and count <= _LONGEST_KNOWN else first

@@ -17,10 +17,6 @@ if TYPE_CHECKING:
     from npbench.derive.reader.reader import Reader
 
 
-class MustInline(Exception):
-    """A helper calls itself, or writes to memory that it is passed twice. Reading starts again with it inlined."""
-
-
 @dataclasses.dataclass
 class Helper:
     closure: v.Closure
@@ -73,7 +69,7 @@ def _identity(value: Any) -> Any:
         return tuple(value)
     if isinstance(value, tuple | list | v.Instance):
         return getattr(value, "kind", None) or (type(value), len(value))  # type: ignore[arg-type]
-    return repr(value)
+    return id(value) if isinstance(value, v.Special) else repr(value)
 
 
 def _atoms(reader: "Reader", function: n.Function, args: list[n.Expr]) -> dict[Atom, Size]:
@@ -118,7 +114,17 @@ def _read(reader: "Reader", closure: v.Closure, given: Any, key: Any, args: list
                     scope.sizes.parameters[own.atom] = None if size is None else caller.sizes.example(size)  # type: ignore[index]
             return param
 
-        result = body(reader, closure, v.mapped(given, parameter))
+        fields = v.mapped(given, parameter)
+        passed = [
+            (one, one.copy()) for one in v.reachable(tuple(fields.values())) if isinstance(one, list | dict)
+        ]
+        result = body(reader, closure, fields)
+        for container, content in passed:
+            pairs = zip(*map(_items, (container, content)), strict=False)
+            if len(container) != len(content) or any(a is not b for a, b in pairs):
+                raise reader.refusal(
+                    f"a compiled function cannot change {v.described(container)} that it is given"
+                )
         outputs: list[n.Expr] = []
 
         def output(value: Any, name: str) -> Any:
@@ -128,6 +134,10 @@ def _read(reader: "Reader", closure: v.Closure, given: Any, key: Any, args: list
                 raise reader.refusal(f"{v.described(value)} cannot be returned by a compiled function")
             return value
 
+        if {id(one) for one, _ in passed} & set(map(id, v.reachable(result))):
+            raise reader.refusal(
+                "a compiled function cannot return a list, a dict or an object that it is given"
+            )
         result = v.mapped(result, output)
         name = reader.global_name(
             f"_{closure.tree.name.strip('_')}" if closure.is_recipe else closure.tree.name
@@ -138,29 +148,20 @@ def _read(reader: "Reader", closure: v.Closure, given: Any, key: Any, args: list
 
 
 def body(reader: "Reader", closure: v.Closure, fields: dict[str, Any]) -> Any:
-    """Read the function that the scope is for. It must leave the lists, dicts and objects that it is given alone."""
+    """Read the function that the scope is for."""
     scope = reader.scope
     reader.frame.fields |= fields
     for name, value in fields.items():
         if isinstance(value, n.Var):
             scope.new_home(reader.frame.fields, name, value.name)
-    passed = [
-        (one, one.copy()) for one in v.reachable(tuple(fields.values())) if isinstance(one, list | dict)
-    ]
     if not closure.is_recipe:
-        scope.block += [n.Comment(text) for text in definitions.notes(closure.tree) if text]
+        scope.block[:0] = [n.Comment(text) for text in definitions.notes(closure.tree) if text]
+    if closure.is_generator:
+        return reader.call(list, [v.Generator(closure, fields)])
     try:
         reader.run(closure.body)
     except control.PathEnded:
         raise reader.refusal(f"{closure.tree.name} never returns") from None
-    for container, content in passed:
-        if len(container) != len(content) or any(
-            a is not b for a, b in zip(*map(_items, (container, content)), strict=True)
-        ):
-            raise n.Place(closure.file, closure.tree.lineno).refusal(
-                f"the function changes {v.described(container)} or object that it is given; "
-                "update the arrays in place, or return the new values"
-            )
     return reader.usable(reader.frame.fields[jumps.RESULT])
 
 
@@ -225,7 +226,7 @@ def _check_arguments(reader: "Reader", shared: sharing.Sharing, statement: n.Stm
         if param.name in helper.function.writes and any(
             shared.overlap(call.args[place], one, statement) for one in others
         ):
-            raise MustInline(helper.closure.tree)
+            raise reader.inlining(helper.closure)
 
 
 def results(

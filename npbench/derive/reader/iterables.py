@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import ZERO
-from npbench.derive.reader import indexing, lists
+from npbench.derive.reader import indexing, lists, objects
 from npbench.derive.reader import values as v
 
 if TYPE_CHECKING:
@@ -19,10 +19,30 @@ def is_known(value: Any) -> bool:
     return isinstance(value, tuple | list | dict | str | set | frozenset | range) and not v.rows_of(value)
 
 
+def is_long_table(value: Any) -> bool:
+    """Whether it is a list of numbers, or of rows of them, that is too long to go through one by one."""
+    is_long = isinstance(value, tuple | list) and len(value) > LONGEST_UNROLLED // 2
+    return is_long and all(isinstance(one, (tuple, list, *v.NUMBERS)) for one in v.reachable(value))
+
+
+def source_of(reader: "Reader", value: Any) -> Any:
+    """What a `for` really goes through."""
+    if own := objects.method(value, "__iter__"):
+        return reader.call(own, [])
+    if isinstance(value, type):
+        return reader.evaluated(list, value)
+    return value if isinstance(value, v.Generator) else reader.unwrapped(value)
+
+
 def counted(reader: "Reader", value: Any) -> v.Counted:
-    value = reader.usable(value)
+    value = reader.unwrapped(source_of(reader, value))
     if isinstance(value, v.Counted):
         return value
+    if isinstance(value, tuple | list) and value and not v.rows_of(value):
+        value = lists.from_items(reader, value)
+    if isinstance(value, v.Special) or objects.method(value, "__getitem__"):
+        count = reader.integer(reader.call(len, [value]), "count")
+        return v.Counted(count, lambda at: reader.item(value, at), (value,))
     if isinstance(value, v.Range):
         start, stop, step = (indexing.value_of(part) for part in (value.start, value.stop, value.step))
         if step == 1:
@@ -45,8 +65,18 @@ def counted(reader: "Reader", value: Any) -> v.Counted:
     return v.Counted(reader.length(array, 0), lambda at: indexing.index(reader, array, at), (array,))
 
 
+def first(reader: "Reader", value: Any, count: int) -> list[Any]:
+    """At most so many of them."""
+    if not is_known(value):
+        sequence = counted(reader, value)
+        if reader.sizes.assume_at_most(count, indexing.value_of(sequence.length)):
+            return [sequence.item(build.const(position)) for position in range(count)]
+    return items(reader, value)[:count]
+
+
 def items(reader: "Reader", value: Any, count: int | None = None) -> list[Any]:
     """All of them, now. `count` is how many there must be."""
+    value = reader.unwrapped(source_of(reader, value))
     if is_known(value):
         found = list(value)
         if count is not None and len(found) != count:

@@ -1,8 +1,9 @@
 """Where paths meet: a name that holds different values on different paths gets one variable, which each assigns."""
 
 import copy
+import enum
 import functools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,7 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Facts
 from npbench.derive.core.sizes import ZERO, Size
+from npbench.derive.reader import silent
 from npbench.derive.reader import values as v
 from npbench.derive.reader.scope import Container, Scope, State, known
 
@@ -101,6 +103,8 @@ class Join:
         unchanged = all(_alike(first, one) for one in given)
         if unchanged and (len(given) == len(found) and not forced or not self._needs_variable(first, found)):
             return first
+        if any(one is silent.SILENCE for one in given):
+            return silent.SILENCE
         if lost := next((one for one in given if isinstance(one, v.Lost)), None):
             raise _Mismatch(lost)
 
@@ -115,6 +119,11 @@ class Join:
             return v.Maybe(present, parts(lambda one, _: UNBOUND if one is None else _unwrapped(one)))
         if all(isinstance(one, (n.Expr, *v.NUMBERS)) for one in given):
             return self._choice(found, container, key)
+        if all(map(_is_option, given)):
+            options = tuple(
+                sorted({option for one in given for option in getattr(one, "options", [one])}, key=repr)
+            )
+            return v.OneOf(parts(lambda one, _: _index(one, options)), options)
         layouts = [
             _layout(one, path.state)
             for one, path in zip(found, self.paths, strict=True)
@@ -175,7 +184,10 @@ class Join:
     def outline(self) -> Any:
         """Equal for two joins that need the same variables. Ask before `settle`."""
         numbers = {id(length): number for number, length in enumerate(self.lengths.values())}
-        slots = [(id(container), key, type(value)) for container, key, value in self.merged]
+        slots = [
+            (id(holder), key, type(value), getattr(value, "options", ()))
+            for holder, key, value in self.merged
+        ]
         return slots, [
             (one.kind, [numbers.get(id(size), str(size)) for size in one.shape]) for one in self.choices
         ]
@@ -287,6 +299,22 @@ def _alike(left: Any, right: Any) -> bool:
     return isinstance(left, (str, v.Lost, *v.NUMBERS)) and bool(left == right)
 
 
+def _is_option(value: Any) -> bool:
+    return isinstance(value, str | v.OneOf | enum.Enum) or (callable(value) and isinstance(value, Hashable))
+
+
+def _index(value: Any, options: tuple[Any, ...]) -> Any:
+    if not isinstance(value, v.OneOf):
+        return options.index(value)
+    if value.options == options[: len(value.options)]:
+        return value.index
+    found: n.Expr = build.const(options.index(value.options[0]))
+    for old, option in list(enumerate(value.options))[1:]:
+        test = build.python("equal", value.index, build.const(old))
+        found = n.Choose(test, build.const(options.index(option)), found, type=n.Type(build.INT, weak=True))
+    return found
+
+
 def _unwrapped(value: Any) -> Any:
     return value.value if isinstance(value, v.Maybe) else value
 
@@ -313,6 +341,8 @@ def _with_variables(value: Any) -> Any:
     """A new structure is filled in place; one that the paths share is left alone."""
     if isinstance(value, Choice):
         return value.var
+    if isinstance(value, v.OneOf):
+        return v.OneOf(_with_variables(value.index), value.options)
     if isinstance(value, v.Maybe):
         return v.Maybe(_with_variables(value.present), _with_variables(value.value))
     if isinstance(value, tuple):

@@ -13,6 +13,7 @@ from npbench.derive.core.facts import Facts
 from npbench.derive.core.sizes import ONE, ZERO, Extent, Size
 from npbench.derive.reader import indexing
 from npbench.derive.reader import values as v
+from npbench.derive.reader.scope import Scope
 
 if TYPE_CHECKING:
     from npbench.derive.reader.reader import Reader
@@ -25,13 +26,6 @@ class _Grows(Exception):
         self.items, self.row, self.form = items, row, form
 
 
-class MustWiden(Exception):
-    """A list that was made at a place, as by `[0] * n`, is given an item that its buffer's dtype cannot hold.
-
-    Reading starts again with the wider dtype there.
-    """
-
-
 def from_array(reader: "Reader", array: n.Expr, form: Any = None) -> list[Any]:
     """A list of the rows of an array that nothing else holds."""
     origin, dtype = _new_buffer(reader, array.dtype)
@@ -41,12 +35,56 @@ def from_array(reader: "Reader", array: n.Expr, form: Any = None) -> list[Any]:
     return [rows]
 
 
+def from_items(reader: "Reader", items: Any) -> list[Any]:
+    """The same items as rows."""
+    return from_array(reader, reader.call(np.array, [items]), common_form(items))
+
+
+def common_form(items: Any) -> Any:
+    """As a tuple's items are, so that Python's numbers stay those."""
+    return functools.reduce(_common, form_of(tuple(items)))
+
+
+def as_rows(reader: "Reader", items: list[Any], is_resized: bool = False) -> v.Rows:
+    """A list that is about to be changed at a place that only the port knows."""
+    is_older = any(id(items) in older for older in reader.constructs)
+    rows = v.rows_of(items)
+    if is_older and (rows is None or (is_resized and not rows.is_open)):
+        if not items:
+            raise reader.not_yet("an item is taken from a list that is empty")
+        row = reader.array(item(reader, rows, 0) if rows else items[0])
+        raise _Grows(items, row.type, rows.form if rows else form_of(items[0]))
+    if rows is None:
+        items[:] = from_items(reader, items)
+    return items[0]
+
+
+def pop(reader: "Reader", items: list[Any], from_start: bool) -> Any:
+    rows, scope = as_rows(reader, items, is_resized=True), reader.scope
+    found = item(reader, rows, 0 if from_start else -1)
+    if inner := v.rows_of(found):
+        found = from_array(reader, reader.call(np.copy, [as_array(inner)]), inner.form)
+    else:  # Its place may be taken by the next item.
+        found = scope.settled(reader.call(np.copy, [found]) if getattr(found, "ndim", 0) else found, "item")
+    key, op = ("first", "add") if from_start else ("count", "subtract")
+    if rows.is_open:
+        scope.emit(_Removed(rows.fields["buffer"]))
+    with scope.holding(found):
+        scope.bind(rows.fields, key, build.python(op, reader.operand(rows.fields[key]), build.const(1)), key)
+    return found
+
+
+def length(rows: v.Rows) -> n.Expr:
+    first, count = rows.fields["first"], rows.fields["count"]
+    return count if isinstance(first, int) else build.python("subtract", count, first)
+
+
 def _new_buffer(reader: "Reader", dtype: np.dtype[Any]) -> tuple[v.Origin, np.dtype[Any]]:
     """Its origin, and a dtype that also holds what earlier readings saw stored in it."""
     scope = reader.scope
     scope.buffers[scope.place] += 1
     origin = scope.place, scope.buffers[scope.place]
-    return origin, np.result_type(dtype, reader.widened.get(origin, dtype))
+    return origin, np.result_type(dtype, reader.lessons.widened.get(origin, dtype))
 
 
 def form_of(value: Any) -> Any:
@@ -74,33 +112,60 @@ def item(reader: "Reader", rows: v.Rows, at: Any) -> Any:
         if isinstance(form, tuple):
             return v.like(form, [formed(indexing.index(reader, row, at), one) for at, one in enumerate(form)])
         if not isinstance(form, list):
-            return row if form is None else build.cast(row, form.dtype, form.weak)
+            return (
+                row
+                if form is None
+                else build.cast(row, row.dtype if form is rows.form else form.dtype, form.weak)
+            )
         row = reader.scope.settled(row, "row")
         inner = v.Rows({"buffer": row, "count": reader.length(row, 0)})
         inner.form, inner.origin, inner.is_item = form[0], rows.origin, True
         return [inner]
 
-    return formed(indexing.index(reader, as_array(rows), at), rows.form)
+    array, at = in_buffer(reader, rows, at) if v.is_number(at) else (as_array(rows), at)
+    return formed(indexing.index(reader, array, at), rows.form)
+
+
+def in_buffer(reader: "Reader", rows: v.Rows, at: Any) -> tuple[n.Expr, Any]:
+    """An array and the place of an item in it. While a list grows that is the buffer, whose shape stays the same."""
+    if not rows.is_open:
+        return as_array(rows), at
+    at, facts = reader.integer(at, "place"), reader.sizes.facts
+    start, end = (build.python("add", reader.operand(rows.fields[key]), at) for key in ("first", "count"))
+    if facts.at_most(0, indexing.value_of(at)) or facts.at_most(indexing.value_of(at), -1):
+        place = start if facts.at_most(0, indexing.value_of(at)) else end
+    else:
+        place = n.Choose(
+            build.python("less", at, build.const(0)), end, start, type=n.Type(build.INT, weak=True)
+        )
+    return rows.fields["buffer"], place
 
 
 def check_room(reader: "Reader", rows: v.Rows, value: n.Expr) -> None:
-    """Before `value` becomes one of the items."""
+    """Before `value` becomes one of the items. If it does not fit, reading starts again with a wider dtype."""
+    reader.written_lists.add(rows.origin)
     dtype = rows.fields["buffer"].dtype
     if (wanted := build.promote(value.type, n.Type(dtype))) == dtype:
         return
-    if np.can_cast(wanted, reader.widened.get(rows.origin, dtype)):
+    if np.can_cast(wanted, reader.lessons.widened.get(rows.origin, dtype)):
         raise reader.refusal(
             "this list holds numbers of several types; start it with the widest, such as 0.0"
         )
-    raise MustWiden(rows.origin, wanted)
+    reader.lessons.widened[rows.origin] = np.result_type(
+        wanted, reader.lessons.widened.get(rows.origin, wanted)
+    )
+    raise v.Reread
 
 
 def as_array(rows: v.Rows) -> n.Expr:
-    buffer, count = rows.fields["buffer"], rows.fields["count"]
-    if count.type.value == buffer.shape[0]:
+    buffer, first, count = (rows.fields[key] for key in ("buffer", "first", "count"))
+    size = indexing.value_of(length(rows))
+    if size == buffer.shape[0]:
         return buffer
-    items = (n.Span(None, count), *[n.Span()] * (buffer.ndim - 1))
-    return n.Index(buffer, items, type=n.Type(buffer.dtype, (count.type.value, *buffer.shape[1:])))
+    span = n.Span(None, count) if isinstance(first, int) else n.Span(first, count, None, first.type.value)
+    return n.Index(
+        buffer, (span, *[n.Span()] * (buffer.ndim - 1)), type=n.Type(buffer.dtype, (size, *buffer.shape[1:]))
+    )
 
 
 def append(reader: "Reader", items: list[Any], value: Any) -> None:
@@ -136,6 +201,11 @@ class _Appended(n.Stmt):
 
     buffer: n.Var
     count: n.Expr
+
+
+@dataclass(frozen=True)
+class _Removed(n.Stmt):
+    buffer: n.Var
 
 
 def growing(reader: "Reader", read: Callable[[], Any], *others: list[Any]) -> None:
@@ -211,14 +281,17 @@ class _Buffer:
             raise scope.place.refusal(
                 "the items of a list that grows here differ in shape; fill an array instead"
             )
-        most, is_exact = self._growth(block, changed, scope.sizes.facts)
+        most, is_exact = total(
+            scope, block, lambda one: ONE if isinstance(one, _Appended) and one.buffer == self.var else None
+        )
+        is_exact &= _Removed(self.var) not in walk.find(block, _Removed)
         room = self.used + (16 if most is None else most)
         made = build.allocate((room, *self.var.shape[1:]), self.var.dtype)
 
         def marked(node: Any) -> list[n.Stmt] | None:
-            if not (isinstance(node, _Appended) and node.buffer == self.var):
+            if not (isinstance(node, _Appended | _Removed) and node.buffer == self.var):
                 return None
-            return [] if most is not None else [self._doubling(node)]
+            return [] if most is not None or isinstance(node, _Removed) else [self._doubling(node)]
 
         scope.block[first:] = walk.rewrite(tuple(block), marked)
         scope.block.insert(self.position, n.Assign(self.var, made, place=scope.place))
@@ -226,31 +299,8 @@ class _Buffer:
         count = self.rows.fields["count"]
         if most is not None:
             count = build.from_size(room) if is_exact else build.integer(count.name, ZERO, room)
-            self.rows.fields = {"buffer": build.retyped(self.var, shape=made.shape), "count": count}
+            self.rows.fields |= {"buffer": build.retyped(self.var, shape=made.shape), "count": count}
         return first + 1
-
-    def _growth(self, block: Any, changed: set[str], facts: Facts) -> tuple[Size | None, bool]:
-        """The most items that a block appends, and whether it always appends just so many."""
-        total, is_exact = ZERO, True
-        for node in block:
-            if not any(one.buffer == self.var for one in walk.find(node, _Appended)):
-                is_exact &= not any(isinstance(one, n.Break | n.Continue) for one in walk.everything(node))
-                continue
-            inner = [self._growth(part, changed, facts) for part in walk.blocks(node)]
-            sizes = [size for size, _ in inner if size is not None]
-            if len(sizes) < len(inner) or isinstance(node, n.While):
-                return None, False
-            is_exact &= all(exact for _, exact in inner) and len(set(sizes)) < 2
-            if isinstance(node, n.For):
-                each = trips(facts, v.Range(node.start, node.stop, node.step))
-                fixed = {one.name for one in self.scope.params}
-                most = facts.extreme(each, lambda leaf: leaf.name in changed - fixed, greatest=True)  # noqa: B023
-                if most is None:
-                    return None, False
-                total, is_exact = total + most * sizes[0], is_exact and most == each
-            else:
-                total += facts.apply("max", *sizes) if sizes else ONE
-        return total, is_exact
 
     def _doubling(self, mark: _Appended) -> n.Stmt:
         buffer, length = self.var, self.var.shape[0]
@@ -259,6 +309,43 @@ class _Buffer:
         copied = n.Store(as_array(v.Rows({"buffer": var, "count": build.from_size(length)})), buffer)
         full = build.python("equal", mark.count, build.from_size(length))
         return n.If(full, (n.Assign(var, larger), copied, n.Assign(buffer, var)), place=mark.place)
+
+
+def total(scope: Scope, block: Any, amount: Callable[[n.Stmt], Size | None]) -> tuple[Size | None, bool]:
+    """The most that the amounts of a block's statements add up to as it runs, and whether they always do."""
+    changed = walk.assigned(block) - {one.name for one in scope.params}
+    facts = scope.sizes.facts
+
+    def greatest(size: Size) -> Size | None:
+        return facts.extreme(size, lambda leaf: leaf.name in changed, greatest=True)
+
+    def of(block: Any) -> tuple[Size | None, bool]:
+        found, is_exact = ZERO, True
+        for node in block:
+            if all(amount(one) is None for one in walk.find(node, n.Stmt)):
+                is_exact &= not _leaves(node)
+                continue
+            inner = [of(part) for part in walk.blocks(node)]
+            sizes = [size for size, _ in inner if size is not None]
+            if len(sizes) < len(inner) or isinstance(node, n.While):
+                return None, False
+            is_exact &= all(exact for _, exact in inner) and len(set(sizes)) < 2
+            if isinstance(node, n.For):
+                own, each = trips(facts, v.Range(node.start, node.stop, node.step)), sizes[0]
+            else:
+                own, each = facts.apply("max", *sizes) if sizes else amount(node) or ZERO, ONE
+            if (most := greatest(own)) is None:
+                return None, False
+            found, is_exact = found + most * each, is_exact and most == own
+        return found, is_exact
+
+    return of(block)
+
+
+def _leaves(node: n.Stmt) -> bool:
+    """Whether it may leave an iteration of the loop that it is in."""
+    inner = () if isinstance(node, n.For | n.While) else [one for part in walk.blocks(node) for one in part]
+    return isinstance(node, n.Break | n.Continue) or any(map(_leaves, inner))
 
 
 def trips(facts: Facts, counted: v.Range) -> Size:

@@ -1,21 +1,25 @@
 """What a function takes from outside itself: its module's constants, and other functions."""
 
+import argparse
 import ast
-import dataclasses
+import enum
 import functools
 import inspect
 import math
-from types import FunctionType, ModuleType
+from collections.abc import Callable
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from npbench import nesting
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import Size
 from npbench.derive.reader import definitions
 from npbench.derive.reader import values as v
 from npbench.derive.recipes import table
+from npbench.suites.ownership import is_users
 
 
 def is_supported(dtype: np.dtype[Any]) -> bool:
@@ -23,8 +27,8 @@ def is_supported(dtype: np.dtype[Any]) -> bool:
 
 
 class Outside:
-    def __init__(self, entry: FunctionType, reserved: set[str]) -> None:
-        self.entry = entry
+    def __init__(self, entry: FunctionType, reserved: set[str], lessons: v.Lessons) -> None:
+        self.entry, self.lessons = entry, lessons
         #: The names of the file's functions and constants are added to it, so that no variable takes one.
         self.reserved = reserved
         self.constants: dict[str, Any] = {}
@@ -32,13 +36,21 @@ class Outside:
         self.fixed: dict[int, Any] = {}
         self._named: dict[tuple[str, int | bytes], Any] = {}
         self._closures: dict[FunctionType, v.Closure] = {}
-        self._locals: set[str] = set()
+        #: The names of the user's variables, which no constant or function may take.
+        self.shadowed: set[str] = set()
+        self.definitions: dict[str, None] = {}
 
     def is_users(self, value: Any) -> bool:
-        return definitions.is_users(value, self.entry.__globals__)
+        return is_users(value, self.entry.__globals__)
+
+    def is_plain_object(self, value: Any) -> bool:
+        """Whether it is an object whose fields are all that there is to it."""
+        if isinstance(value, tuple | list | dict | type | ModuleType | enum.Enum | np.ndarray | v.Special):
+            return False
+        return isinstance(value, SimpleNamespace | argparse.Namespace) or self.is_users(type(value))
 
     def new_name(self, hint: str, variables: set[str]) -> str:
-        name = walk.Names(self.reserved | self._locals | variables).new(hint)
+        name = walk.Names(self.reserved | self.shadowed | variables).new(hint)
         self.reserved.add(name)
         return name
 
@@ -52,12 +64,16 @@ class Outside:
             closure = v.Closure(
                 tree, file, seen, self.lifted(defaults, "", set()), None, table.is_recipe(function)
             )
-            self._locals |= set() if closure.is_recipe else closure.locals
+            self.shadowed |= set() if closure.is_recipe else closure.locals
             self._closures[function] = closure
         return self._closures[function]
 
     def lifted(self, value: Any, name: str, variables: set[str]) -> Any:
         """A Python object as the reader holds it. A number keeps `name`, if it is given one."""
+        if isinstance(value, enum.Enum):
+            return value
+        if (own := table.stand_in_for(value)) and own not in self.lessons.left and not isinstance(value, str):
+            value = standing_in(own, value, lambda item, code, home: item)
         if isinstance(value, np.ndarray) and not value.ndim:
             value = value[()]
         if isinstance(value, np.ndarray | np.number) and not is_supported(value.dtype):
@@ -74,7 +90,7 @@ class Outside:
         if isinstance(value, functools.partial):
             parts = self.lifted((value.func, value.args, value.keywords), "", variables)
             return v.Partial(*parts)
-        if not isinstance(value, tuple | list | dict | type | ModuleType) and self.is_users(type(value)):
+        if self.is_plain_object(value):
             value = as_instance(value)
         if not isinstance(value, tuple | list | dict | v.Instance):
             return value
@@ -108,12 +124,20 @@ class Outside:
         return found
 
 
+def standing_in(kind: Any, value: Any, take: Callable[[Any, str, str], Any]) -> v.Instance:
+    """An object of a recipes' class. `take` is given each part, and the Python that gets and that sets it."""
+
+    def part(spec: Any) -> Any:
+        if isinstance(spec, dict):
+            return {name: part(one) for name, one in spec.items()}
+        code, home = spec if isinstance(spec, tuple) else (spec, spec)
+        return take(eval(code.format("value"), {"np": np, "value": value}), code, home)
+
+    return v.Instance(kind, part(kind.parts(value)))
+
+
 def as_instance(value: Any) -> v.Instance:
-    if dataclasses.is_dataclass(value):
-        return v.Instance(
-            type(value), {one.name: getattr(value, one.name) for one in dataclasses.fields(value)}
-        )
-    return v.Instance(type(value), dict(getattr(value, "__dict__", {})))
+    return v.Instance(type(value), nesting.fields(value) or {})
 
 
 def _is_same(left: Any, right: Any) -> bool:

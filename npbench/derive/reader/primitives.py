@@ -4,7 +4,7 @@ Each takes the reader and NumPy's arguments. One that returns `NotImplemented` l
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Condition
-from npbench.derive.core.sizes import ZERO, Size, product
+from npbench.derive.core.sizes import Size, product
 from npbench.derive.reader import indexing, iterables, lists
 from npbench.derive.reader import values as v
 from npbench.derive.recipes import table
@@ -44,7 +44,7 @@ def _c_order(reader: "Reader", order: Any) -> None:
         raise reader.refusal(f"order={order!r} is not supported; use C order and transpose")
 
 
-def _lengths(reader: "Reader", shape: Any) -> tuple[tuple[n.Expr, ...], tuple[Size, ...]]:
+def lengths_of(reader: "Reader", shape: Any) -> tuple[tuple[n.Expr, ...], tuple[Size, ...]]:
     given = [shape] if v.is_number(shape) else iterables.items(reader, shape)
     lengths = tuple(reader.integer(one, "length") for one in given)
     return lengths, tuple(map(indexing.value_of, lengths))
@@ -76,6 +76,8 @@ def converted(reader: "Reader", value: Any, dtype: np.dtype[Any] | None) -> n.Ex
         value = _reshape(reader, value.array, -1)
     elif isinstance(value, v.Range):
         value = reader.call(np.arange, [value.start, value.stop, value.step])
+    elif isinstance(value, v.Counted):
+        return converted(reader, reader.call(list, [value]), dtype)
     elif isinstance(value, tuple | list):
         if all(isinstance(one, tuple | list) or reader.is_constant(one) for one in v.reachable(value)):
             return reader.lifted(reader.evaluated(np.array, reader.plain(value), dtype), "")
@@ -100,6 +102,8 @@ def astype(reader: "Reader", x: Any, dtype: Any, *, copy: Any = True) -> n.Expr:
 
 @reads(np.empty)
 def _empty(reader: "Reader", shape: Any, dtype: Any = None, order: Any = None) -> n.Expr:
+    if getattr(reader.evaluated(np.dtype, reader.plain(dtype)), "names", None):
+        return reader.call(table.by_name("recarray"), [shape, dtype])
     return _full(reader, shape, None, float if dtype is None else dtype, order)
 
 
@@ -114,7 +118,7 @@ def _full(reader: "Reader", shape: Any, fill_value: Any, dtype: Any = None, orde
     kind = reader.dtype(dtype) if fill is None else fill.dtype
     if fill is not None and fill.ndim:
         return _copy(reader, _broadcast_to(reader, fill, shape))
-    lengths, sizes = _lengths(reader, shape)
+    lengths, sizes = lengths_of(reader, shape)
     reader.scope.sizes.learn(
         *(Condition(size) for size in sizes if not reader.scope.sizes.facts.at_most(0, size))
     )
@@ -146,7 +150,7 @@ def _transpose(reader: "Reader", a: Any, axes: Any = None) -> n.Expr:
 def _reshape(reader: "Reader", a: Any, shape: Any, order: Any = None) -> n.Expr:
     _c_order(reader, order)
     a = reader.array(a)
-    given = _lengths(reader, shape)
+    given = lengths_of(reader, shape)
     lengths, sizes = list(given[0]), list(given[1])
     if -1 in sizes:
         free = sizes.index(Size.of(-1))
@@ -168,7 +172,7 @@ def _reshape(reader: "Reader", a: Any, shape: Any, order: Any = None) -> n.Expr:
 
 @reads(np.broadcast_to)
 def _broadcast_to(reader: "Reader", array: Any, shape: Any) -> n.Expr:
-    lengths, sizes = _lengths(reader, shape)
+    lengths, sizes = lengths_of(reader, shape)
     array = reader.fitted(reader.array(array), sizes)
     if not lengths or reader.scope.same_shape(array.type, n.Type(array.dtype, sizes)):
         return array
@@ -179,7 +183,7 @@ def _broadcast_to(reader: "Reader", array: Any, shape: Any) -> n.Expr:
 
 
 def ufunc(function: np.ufunc, reader: "Reader", *args: Any, dtype: Any = None, casting: Any = None) -> n.Expr:
-    if function.nout != 1 or function.signature or getattr(np, function.__name__, None) is not function:
+    if function.nout != 1 or function.signature:
         raise reader.refusal(
             f"{table.name_of(function)} cannot be ported; write it with other NumPy functions"
         )
@@ -297,92 +301,3 @@ TABLE |= {
 }
 TABLE |= {np.amax: TABLE[np.max], np.amin: TABLE[np.min]}
 TABLE |= {np.sort: functools.partial(_sort, False), np.argsort: functools.partial(_sort, True)}
-
-# What only asks about types and shapes
-
-
-def _asks(function: Callable[..., Any], reader: "Reader", *args: Any, **keywords: Any) -> Any:
-    """NumPy answers for a stand-in of the same dtype and rank."""
-
-    def stand_in(value: Any, name: str) -> Any:
-        value = reader.array(value) if isinstance(value, v.Range | v.Flat) else value
-        if isinstance(value, v.Rows):
-            return stand_in(build.element(value.fields["buffer"], ZERO), name)
-        if not isinstance(value, n.Expr):
-            return value
-        made = np.ones((1,) * value.ndim, value.dtype)[()]
-        return made.item() if value.type.weak else made
-
-    return reader.evaluated(function, *v.mapped(args, stand_in), **keywords)
-
-
-_QUESTIONS = (
-    np.result_type,
-    np.ndim,
-    np.isscalar,
-    np.iscomplexobj,
-    np.isrealobj,
-    np.can_cast,
-    np.finfo,
-    np.iinfo,
-)
-TABLE |= {function: functools.partial(_asks, function) for function in _QUESTIONS}
-
-
-@reads(isinstance)
-def _isinstance(reader: "Reader", value: Any, kinds: Any) -> Any:
-    if isinstance(value, v.Instance):
-        return issubclass(value.kind, kinds)
-    return _asks(isinstance, reader, value, kinds) if isinstance(value, n.Expr) else isinstance(value, kinds)
-
-
-# What recipes use
-
-
-@reads(table.static)
-def _static(reader: "Reader", value: Any) -> Any:
-    return reader.plain(value)
-
-
-@reads(table.example)
-def _example(reader: "Reader", length: Any) -> int:
-    return reader.sizes.example(indexing.value_of(reader.integer(length, "length"))) or 100
-
-
-@reads(table.between)
-def _between(reader: "Reader", value: Any, low: Any, high: Any) -> n.Expr:
-    bounds = [indexing.value_of(reader.integer(one, "bound")) for one in (low, high)]
-    unknown = build.retyped(build.cast(reader.operand(value), build.INT, weak=True), value=None)
-    return reader.scope.size(unknown, "count", *bounds)
-
-
-@reads(table.as_view)
-def _as_view(reader: "Reader", copy: n.Expr, source: n.Expr) -> n.Expr:
-    made = reader.scope.temporary(copy, "view")
-    reader.scope.stand_ins[made.name] = reader.scope.temporary(source, "<kept>").name
-    return made
-
-
-@reads(table.same_length)
-def _same_length(reader: "Reader", *lengths: Any) -> Any:
-    sizes: Sequence[Size] = [indexing.value_of(reader.integer(one, "length")) for one in lengths]
-    for size in sizes[1:]:
-        reader.require_length(sizes[0], size)
-    return lengths[0]
-
-
-@reads(np.broadcast_shapes)
-def _broadcast_shapes(reader: "Reader", *shapes: Any) -> tuple[Any, ...]:
-    stand_ins = [n.Var("", type=n.Type(build.BOOL, _lengths(reader, shape)[1])) for shape in shapes]
-    shape = build.broadcast_shape(*(one.shape for one in reader.broadcast(*stand_ins)))
-    return tuple(reader.plain_if_constant(build.from_size(size)) for size in shape)
-
-
-@reads(table.is_zero)
-def _is_zero(reader: "Reader", value: Any) -> bool:
-    return table.is_zero(reader.plain_if_constant(value))
-
-
-@reads(table.is_sequence)
-def _is_sequence(reader: "Reader", value: Any) -> bool:
-    return table.is_sequence(value) and not v.rows_of(value)

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
 from typing import Any, TypeVar
@@ -10,19 +11,22 @@ import numpy as np
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
-from npbench.derive.core.facts import Condition
-from npbench.derive.core.interpreter import Interpreter
-from npbench.derive.core.sizes import ONE, Size
 from npbench.derive.reader import (
     assuming,
     calls,
     control,
+    draws,
     expressions,
+    generators,
     helpers,
-    indexing,
+    host,
     iterables,
+    known,
+    lists,
+    objects,
     outside,
     primitives,
+    shapes,
     statements,
     subscripts,
 )
@@ -30,29 +34,23 @@ from npbench.derive.reader import values as v
 from npbench.derive.reader.joins import Path
 from npbench.derive.reader.scope import Scope, State
 from npbench.derive.reader.target import Target
+from npbench.derive.recipes import table
 from npbench.errors import Unsupported
 
 T = TypeVar("T")
 _MOST_STEPS = 60_000
 _OWN_NAMES = "np math range len min max abs int float complex bool slice all isinstance list drop_in _assume"
+_OWN_NAMES += " scipy zlib namedtuple SimpleNamespace _expected _fingerprint _found _in_numpy"
 
 
-class _Final(Unsupported):
+class Final(Unsupported):
     """A refusal that reading in another way would only repeat, and slowly."""
 
 
 class Reader:
-    def __init__(
-        self,
-        entry: FunctionType,
-        target: Target,
-        inlined: set[ast.AST],
-        widened: dict[v.Origin, np.dtype[Any]],
-    ) -> None:
-        self.target, self._inlined = target, inlined
-        #: The dtypes that the lists made at these places turned out to need.
-        self.widened = widened
-        self.outside = outside.Outside(entry, {*_OWN_NAMES.split(), *target.reserved})
+    def __init__(self, entry: FunctionType, target: Target, lessons: v.Lessons) -> None:
+        self.target, self.lessons = target, lessons
+        self.outside = outside.Outside(entry, {*_OWN_NAMES.split(), *target.reserved}, lessons)
         self.constants = self.outside.constants
         self.closure_of, self.is_users = self.outside.closure_of, self.outside.is_users
         self.helpers: dict[str, helpers.Helper] = {}
@@ -64,6 +62,18 @@ class Reader:
         #: The parameters that are arrays without axes, and are read as numbers.
         self.without_axes: set[str] = set()
         self.calls: dict[tuple[n.Place, str], None] = {}
+        #: What each of the entry's parameters is in the example, and what each call of a library gave.
+        self.example: dict[str, Any] = {}
+        #: The lists kept as arrays that an item was assigned to.
+        self.written_lists: set[v.Origin] = set()
+        #: For the `Interface`: statements that the file needs, and by heading what its header remarks on.
+        self.definitions = self.outside.definitions
+        self.remarks: dict[str, dict[str, None]] = {}
+        #: The generators in the user's modules by identity, and how the loop that is being read gets its draws.
+        self.generators: dict[int, host.Foreign] = {}
+        self.drawing = ""
+        #: By identity, the dicts that the function makes, each with the expression that does so.
+        self.dicts: dict[int, tuple[Any, Any]] = {}
         self._steps = 0
 
     @property
@@ -83,8 +93,14 @@ class Reader:
     def refusal(self, cause: str) -> Unsupported:
         return self.scope.place.refusal(cause)
 
+    def not_yet(self, cause: str) -> Unsupported:
+        return v.NotYet(self.scope.place.describe(cause))
+
+    def refuse(self) -> Any:
+        raise self.refusal("this cannot be read")
+
     def giving_up(self, cause: str) -> Unsupported:
-        return _Final(self.scope.place.describe(cause))
+        return Final(self.scope.place.describe(cause))
 
     def spend(self) -> None:
         self._steps += 1
@@ -96,21 +112,22 @@ class Reader:
     def first_possible(self, preferred: Callable[[], T], other: Callable[[], T]) -> T:
         """If both are refused, the cause is the first one's."""
         scope = self.scope
-        start, known = scope.checkpoint(), set(self.helpers)
+        start, before, remarks = scope.checkpoint(), set(self.helpers), copy.deepcopy(self.remarks)
         try:
             return preferred()
-        except _Final:
+        except Final:
             raise
         except Unsupported as refusal:
             scope.roll_back(start)
-            for name in self.helpers.keys() - known:
+            self.remarks = remarks
+            for name in self.helpers.keys() - before:
                 del self.helpers[name]
                 self.outside.reserved.remove(name)
             try:
                 return other()
-            except _Final:
+            except Final:
                 raise
-            except Unsupported:
+            except (Unsupported, RecursionError):  # An unrolled loop may nest its sizes without end.
                 raise refusal from None
 
     def evaluated(self, function: Callable[..., T], *args: Any, **keywords: Any) -> T:
@@ -124,6 +141,29 @@ class Reader:
         if isinstance(value, v.Lost):
             raise Unsupported(value.message) if value.message.endswith("`)") else self.refusal(value.message)
         return value
+
+    def remark(self, heading: str, what: str) -> None:
+        self.remarks.setdefault(heading, {})[what] = None
+
+    def lacking(self, owner: Any, what: str) -> Exception:
+        return objects.lacking(self, owner, what)
+
+    def key(self, container: Any, key: Any) -> Any:
+        """The key, now. If only the port can know it, the function is read again with a hash table for the dict."""
+        try:
+            return self.plain(key)
+        except Unsupported:
+            if id(container) not in self.dicts or not self.lessons.pins_tests:
+                raise
+        self.lessons.tables.add(self.dicts[id(container)][1])
+        raise v.Reread
+
+    def new_dict(self, node: ast.expr) -> Any:
+        if node in self.lessons.tables:
+            return self.call(table.by_name("dict.table"), [])
+        made: dict[Any, Any] = {}
+        self.dicts[id(made)] = made, node
+        return made
 
     def may_change(self, container: Any) -> None:
         if id(container) in self.outside.fixed:
@@ -157,12 +197,21 @@ class Reader:
 
     def may_keep(self, closure: v.Closure) -> bool:
         """Whether to try to keep one of the user's functions as a helper. One that calls itself is unrolled."""
-        if closure.tree in self._inlined:
+        if closure.tree in self.lessons.inlined:
             return False
         if any(scope.frames[0].function is closure for scope in self.scopes):
-            raise helpers.MustInline(closure.tree)
-        is_own = closure.parent is None and closure.tree.name not in ("anonymous", "__call__")
+            raise self.inlining(closure)
+        is_own = closure.parent is None and not closure.tree.name.startswith(("anonymous", "__"))
         return self.target.keeps_helpers and is_own
+
+    def inlining(self, *closures: v.Closure) -> v.Reread:
+        self.lessons.inlined |= {one.tree for one in closures}
+        return v.Reread()
+
+    def needs_entry(self) -> None:
+        """What comes next is possible only in the entry, so the helpers that are being read must be inlined."""
+        if len(self.scopes) > 1:
+            raise self.refusal("a compiled helper cannot use a library")
 
     def note_call(self, name: str) -> None:
         if not self.frame.function.is_recipe:
@@ -182,7 +231,9 @@ class Reader:
         return name not in self.scope.variables and not any(name in one.function.locals for one in frames)
 
     def lifted(self, value: Any, name: str) -> Any:
-        return self.usable(self.outside.lifted(value, name, self._variables()))
+        return draws.lifted(self, value, name) or self.usable(
+            self.outside.lifted(value, name, self._variables())
+        )
 
     # Syntax
 
@@ -200,6 +251,9 @@ class Reader:
 
     def attribute(self, owner: Any, name: str) -> Any:
         return subscripts.get_attribute(self, owner, name)
+
+    def item(self, container: Any, key: Any) -> Any:
+        return subscripts.get_item(self, container, key)
 
     def call(self, function: Any, args: list[Any], keywords: dict[str, Any] | None = None) -> Any:
         return calls.call(self, function, args, keywords or {})
@@ -224,14 +278,27 @@ class Reader:
             return v.Partial(value.function, self.scope.settled(value.args, "value"), value.keywords)
         return self.scope.settled(value, "value")
 
+    def construct(self, read: Callable[[], Any]) -> None:
+        """Read a loop or a branch, with what its lists and its random numbers need before it."""
+        draws.around(self, lambda: lists.growing(self, read))
+
     def either(self, test: Any, yes: Callable[[], Any], no: Callable[[], Any]) -> None:
         """Read `yes` or `no`, or both if the test is not known. A test on the arguments alone can be assumed."""
         if not isinstance(test, n.Expr):
             return yes() if test else no()
         ways = [lambda: control.branch(self, test, yes, no), lambda: yes() if self.plain(test) else no()]
-        calls = [frame.function for frame in self.scope.frames if frame.parent is frame.function.parent]
+        calls = [frame.function for frame in set(self.scope.frames) if frame.parent is frame.function.parent]
         is_recursive = calls.count(self.frame.function) > 1  # It would never end if both sides were read.
-        self.first_possible(*(ways[::-1] if is_recursive else ways))
+        self.first_possible(*(ways[::-1] if is_recursive or self.lessons.pins_tests else ways))
+
+    def for_each(self, choice: v.OneOf, use: Callable[[Any], Any], first: int = 0) -> Any:
+        """What `use` makes of the option that is chosen."""
+        if first == len(choice.options) - 1:
+            return use(choice.options[first])
+        test = expressions.operate(self, "equal", choice.index, first)
+        return expressions.choose(
+            self, test, lambda: use(choice.options[first]), lambda: self.for_each(choice, use, first + 1)
+        )
 
     def insist(self, test: n.Expr, assumption: str) -> None:
         """Have the port raise an error unless the test holds."""
@@ -242,7 +309,9 @@ class Reader:
     # From one kind of value to another
 
     def unwrapped(self, value: Any) -> Any:
-        """What may be None is used as if it were not, so Python would raise if it were."""
+        """What may be None is used as if it were not, so Python would raise if it were. A generator is run."""
+        if isinstance(value, v.Generator):
+            return generators.collected(self, value)
         return self.usable(value.value if isinstance(value, v.Maybe) else value)
 
     def operand(self, value: Any) -> n.Expr:
@@ -254,9 +323,15 @@ class Reader:
             raise self.refusal(f"the integer {value} does not fit in 64 bits; use a float or a smaller one")
         if isinstance(value, v.NUMBERS):
             return build.const(value)
-        if isinstance(value, tuple | list | v.Range | v.Flat):
+        if isinstance(value, tuple | list | v.Range | v.Flat | v.Counted):
             return self.array(value)
-        raise self.refusal(f"{v.described(value)} is used where a number or an array is needed")
+        if own := objects.method(value, "__array__"):
+            return self.operand(self.call(own, []))
+        if isinstance(value, host.Foreign) and hasattr(value.example, "__array__"):
+            return self.operand(host.evaluate(self, value.name, "np.asarray({})", [value], is_work=False))
+        if value is None:
+            raise self.not_yet("None is used where a number or an array is needed; give it a value first")
+        raise self.lacking(value, "is used where a number or an array is needed")
 
     def array(self, value: Any, dtype: np.dtype[Any] | None = None) -> n.Expr:
         return primitives.converted(self, self.unwrapped(value), dtype)
@@ -278,120 +353,6 @@ class Reader:
         is_named = isinstance(array, n.Var) and array.name not in self.scope.temporaries
         return build.length(array, axis) if is_named else build.from_size(array.shape[axis])
 
-    def is_constant(self, value: Any) -> bool:
-        if not isinstance(value, n.Expr):
-            return isinstance(value, v.NUMBERS)
-        if value.type.value is not None and value.type.value.is_constant:
-            return True
-        return all(isinstance(one, n.Const | n.Map) for one in walk.find(value, n.Expr))
-
-    def plain_if_constant(self, value: Any) -> Any:
-        return self.plain(value) if isinstance(value, n.Expr) and self.is_constant(value) else value
-
-    def plain(self, value: Any) -> Any:
-        """The value itself, now. An integer or a test that rests on the arguments is assumed to be the example's."""
-        if isinstance(value, slice):
-            return slice(*map(self.plain, (value.start, value.stop, value.step)))
-        if isinstance(value, v.Range):
-            return range(*map(self.plain, (value.start, value.stop, value.step)))
-        if isinstance(value, tuple | list | dict) and not v.rows_of(value):
-            return v.mapped(value, lambda one, name: self.plain(one))
-        if not isinstance(value, n.Expr | v.Maybe | list):
-            return value
-        if isinstance(value, n.Expr) and (found := self._plain_number(value)) is not None:
-            return found
-        raise self.refusal(
-            f"{v.described(value)} must be known before the function runs, but depends on the data or on a loop; "
-            "use a constant or an integer argument, or an array in place of a list"
-        )
-
-    def _plain_number(self, value: n.Expr) -> Any:
-        if value.type.value is not None:
-            return self.sizes.pinned(value.type.value)
-        if isinstance(value, n.Var) and value.dtype == build.BOOL:
-            return self.sizes.pinned_flag(value.name)
-        if isinstance(value, n.Const):
-            return value.value
-        if isinstance(value, n.Choose):
-            return self.plain(value.yes if self.plain(value.test) else value.no)
-        if not isinstance(value, n.Map) or value.ndim:
-            return None
-        for outcome in (True, False):
-            if (implied := assuming.implied(value, outcome)) and all(
-                self.sizes.is_example(one) for one in implied
-            ):
-                return outcome if all(map(self.sizes.assume, implied)) else None
-        args = tuple(
-            build.retyped(build.const(arg.dtype.type(self.plain(arg))), value=None) for arg in value.args
-        )
-        with np.errstate(all="ignore"):
-            found = Interpreter().compute(n.Map(value.op, args, value.dtypes, type=value.type))[()]
-        return found.item() if value.type.weak else found
-
-    # Shapes
-
-    def same_length(self, left: Size, right: Size) -> bool:
-        return self.sizes.assume(Condition(left - right, is_equality=True))
-
-    def require_length(self, left: Size, right: Size) -> None:
-        """NumPy needs the two to be equal."""
-        if not self.same_length(left, right):
-            if (left - right).is_constant:
-                raise self.refusal(f"the lengths {left} and {right} do not match")
-            self.scope.emit(n.Check(build.from_size(left), build.from_size(right)))
-            self.sizes.learn(Condition(left - right, is_equality=True))
-
-    def _stretches(self, size: Size, other: Size) -> bool:
-        """Whether a length is a 1 that is stretched to another."""
-        facts, example = self.sizes.facts, self.sizes.example
-        if size == 1 or facts.same(size, other):
-            return size == 1
-        is_window = example(size) is None and facts.at_most(size, 1) and not facts.at_most(other, 1)
-        if is_window or (example(size) == 1 and example(other) != 1):
-            self.require_length(size, ONE)
-            return True
-        return False
-
-    def broadcast(self, *operands: n.Expr) -> list[n.Expr]:
-        """The operands, each with the constant 1 as the length of every axis that is stretched."""
-        shapes = [list(one.shape) for one in operands]
-        for axis in range(-max(map(len, shapes)), 0):
-            long = [shape for shape in shapes if len(shape) >= -axis and shape[axis] != 1]
-            while len(long) > 1:
-                first, other = long[0], long[1]
-                stretched = next(
-                    (a for a, b in ((other, first), (first, other)) if self._stretches(a[axis], b[axis])),
-                    None,
-                )
-                if stretched is None:
-                    self.require_length(first[axis], other[axis])
-                else:
-                    stretched[axis] = ONE
-                del long[stretched is not first]
-        return [build.retyped(one, shape=tuple(shape)) for one, shape in zip(operands, shapes, strict=True)]
-
-    def fitted(self, value: n.Expr, shape: Sequence[Size]) -> n.Expr:
-        """`value` as it is stretched to a shape."""
-        value = indexing.index(self, value, (0,) * (value.ndim - len(shape)))
-        own = list(value.shape)
-        for axis in range(-len(own), 0):
-            if self._stretches(own[axis], shape[axis]):
-                own[axis] = ONE
-            else:
-                self.require_length(own[axis], shape[axis])
-        return build.retyped(value, shape=tuple(own))
-
-    def store(self, target: n.Expr, value: Any, combine: str = "") -> None:
-        base = target.array if isinstance(target, n.Index | n.Gather | n.Compress) else target
-        if any(isinstance(one, n.Map) and one.op in ("real", "imag") for one in (target, base)):
-            raise self.refusal(
-                "a write to `.real` or `.imag` is not supported; assign the whole complex number"
-            )
-        if not (target.ndim or isinstance(target, n.Index)):
-            raise self.refusal("a number cannot be written to; assign it instead")
-        if not walk.is_view(base):
-            array = self.scope.temporary(base, "array")
-            target = (
-                array if base is target else walk.map_parts(target, lambda one: array if one is base else one)
-            )
-        self.scope.emit(n.Store(target, self.fitted(self.operand(value), target.shape), combine))
+    is_constant, plain, plain_if_constant = known.is_constant, known.plain, known.plain_if_constant
+    same_length, require_length = shapes.same_length, shapes.require_length
+    broadcast, fitted, store = shapes.broadcast, shapes.fitted, shapes.store

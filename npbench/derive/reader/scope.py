@@ -32,12 +32,16 @@ class Scope:
     """A variable is assigned again only if nothing else rests on its old value, so no size ever goes stale."""
 
     def __init__(self, reserved: set[str]) -> None:
-        self.block: list[n.Stmt] = []
+        #: The statements of the function itself, and of each loop and branch that is being read in it.
+        self.blocks: list[list[n.Stmt]] = [[]]
         self.place = n.Place()
         self.sizes = Sizes()
         self.frames: list[v.Frame] = []
         #: Values that no name holds but that are still needed, such as the left side of a sum.
         self.held: list[Any] = []
+        #: How each stream of random numbers is being drawn from, by the Python that gets its generator.
+        self.streams: dict[str, v.Instance] = {}
+        self.held.append(self.streams)
         #: Variables that the loops being read rely on.
         self.pinned: frozenset[str] = frozenset()
         self.params: list[n.Var] = []
@@ -51,12 +55,18 @@ class Scope:
         self.stand_ins: dict[str, str] = {}
         #: Integers that were put in a variable, for as long as they cannot have changed.
         self.computed: dict[n.Expr, n.Var] = {}
+        #: The value of each temporary that is assigned once and for all.
+        self.meanings: dict[str, n.Expr] = {}
         #: How many lists have been given a buffer in each line.
         self.buffers: Counter[n.Place] = Counter()
         self._reserved = reserved
         self._homes: dict[tuple[int, Any], tuple[Container, tuple[str, ...]]] = {}
 
     # Statements
+
+    @property
+    def block(self) -> list[n.Stmt]:
+        return self.blocks[-1]
 
     def emit(self, statement: n.Stmt) -> None:
         object.__setattr__(statement, "place", self.place)
@@ -72,11 +82,11 @@ class Scope:
 
     @contextlib.contextmanager
     def writing(self, block: list[n.Stmt]) -> Iterator[None]:
-        outer, self.block = self.block, block
+        self.blocks.append(block)
         try:
             yield
         finally:
-            self.block = outer
+            self.blocks.pop()
 
     @contextlib.contextmanager
     def holding(self, value: Any) -> Iterator[None]:
@@ -99,7 +109,7 @@ class Scope:
         self.computed = {}
 
     def checkpoint(self) -> Checkpoint:
-        names = "pinned variables temporaries frozen stand_ins computed buffers _homes place".split()
+        names = "pinned variables temporaries frozen stand_ins computed meanings buffers _homes place".split()
         fields = {name: copy.copy(getattr(self, name)) for name in names}
         return Checkpoint(self.state(), fields, dict(vars(self.sizes)), len(self.block))
 
@@ -133,7 +143,9 @@ class Scope:
         return self.params[-1]
 
     def temporary(self, value: n.Expr, hint: str) -> n.Var:
-        return self._assign(self.declare(hint, value.type).name, value)
+        var = self._assign(self.declare(hint, value.type).name, value)
+        self.meanings[var.name] = value
+        return var
 
     def _assign(self, name: str, value: n.Expr) -> n.Var:
         var = known(name, value.type)

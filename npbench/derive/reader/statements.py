@@ -3,11 +3,8 @@
 import ast
 import builtins
 import importlib
-import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
@@ -16,11 +13,15 @@ from npbench.derive.reader import (
     control,
     definitions,
     expressions,
+    generators,
     indexing,
     iterables,
     jumps,
     lists,
+    objects,
+    silent,
     subscripts,
+    texts,
 )
 from npbench.derive.reader import values as v
 from npbench.derive.reader.assuming import implied
@@ -31,10 +32,10 @@ if TYPE_CHECKING:
 
 _LONGEST_IN_RECIPES = 8  # Their loops over axes are unrolled.
 _ADVICE = {
-    ast.Try: "`try` has no counterpart in compiled code; test for the case with `if`",
+    ast.Try: "compiled code cannot catch this exception; test for the case with `if`",
     ast.Global: "`global` keeps state between calls; pass the value in and return it",
     ast.ClassDef: "a class inside a function cannot be read; define it in the module",
-    ast.Match: "`match` cannot be read; use `if` and `elif`",
+    ast.Match: "this pattern cannot be read; use `if` and `elif`",
 }
 
 
@@ -83,13 +84,10 @@ def _statement(reader: "Reader", node: ast.stmt) -> None:
             frame.fields[name] = function
         case ast.With(items, body):
             for item in items:
-                manager = (
-                    reader.value(item.context_expr.func) if isinstance(item.context_expr, ast.Call) else None
-                )
-                if manager not in (np.errstate, warnings.catch_warnings):
-                    raise reader.refusal(
-                        "only `with np.errstate(…)` can be read; move this outside the function"
-                    )
+                if reader.value(item.context_expr) is not silent.SILENCE:
+                    raise reader.refusal("this `with` cannot be read; move it outside the function")
+                if item.optional_vars:
+                    assign(reader, item.optional_vars, silent.SILENCE)
             run(reader, body)
         case ast.Import(names):
             for alias in names:
@@ -102,9 +100,14 @@ def _statement(reader: "Reader", node: ast.stmt) -> None:
             frame.fields |= {one.asname or one.name: reader.attribute(module, one.name) for one in names}
         case ast.Nonlocal(outer) if frame.parent is not None:
             frame.nonlocals |= set(outer)
+        case ast.Global(outer) if definitions.stored(*frame.function.tree.body).isdisjoint(outer):
+            pass
         case ast.Delete(targets) if all(isinstance(target, ast.Name) for target in targets):
             for name in definitions.stored(*targets):
                 frame.fields.pop(name, None)
+        case ast.Delete([ast.Subscript(container, key)]):
+            whole, index = reader.values([container, key])
+            reader.call(reader.attribute(whole, "pop"), [index])
         case ast.Pass() | ast.AnnAssign():
             pass
         case _:
@@ -164,7 +167,8 @@ def _update(reader: "Reader", node: ast.AugAssign) -> None:
         raise reader.refusal(
             "an array without axes cannot be updated in place; pass a number and return the new one"
         )
-    new = expressions.binary(reader, node.op, old, other)
+    new = objects.operate(reader, expressions.name_of(node.op), [old, other], in_place=True)
+    new = expressions.binary(reader, node.op, old, other) if new is NotImplemented else new
     if isinstance(target, ast.Subscript) and isinstance(container, n.Expr | v.Flat):
         subscripts.set_item(reader, container, key, new)
     elif isinstance(old, n.Expr) and old.ndim:
@@ -178,7 +182,7 @@ def _update(reader: "Reader", node: ast.AugAssign) -> None:
 def _raise(reader: "Reader", node: ast.expr) -> None:
     kind = reader.value(node.func if isinstance(node, ast.Call) else node)
     given = reader.values(node.args) if isinstance(node, ast.Call) else []
-    message = " ".join(one for one in given if isinstance(one, str))
+    message = " ".join(texts.shown(one) for one in given if isinstance(one, str | v.Message))
     if kind is Unsupported:
         raise reader.refusal(message)
     if not isinstance(kind, type):
@@ -189,7 +193,14 @@ def _raise(reader: "Reader", node: ast.expr) -> None:
 
 
 def _for(reader: "Reader", node: ast.For) -> None:
-    source = reader.unwrapped(reader.value(node.iter))
+    source = iterables.source_of(reader, reader.value(node.iter))
+    if isinstance(source, v.Generator):
+        return _generated(reader, node, source)
+    if iterables.is_long_table(source) and not reader.frame.function.is_recipe:
+        return reader.first_possible(
+            lambda: _counted(reader, node, lists.from_items(reader, source)),
+            lambda: _unrolled(reader, node, source),
+        )
     length = lists.trips(reader.scope.sizes.facts, source).constant if isinstance(source, v.Range) else None
     is_short = length is not None and length <= _LONGEST_IN_RECIPES and reader.frame.function.is_recipe
     if iterables.is_known(source) or is_short:
@@ -197,6 +208,20 @@ def _for(reader: "Reader", node: ast.For) -> None:
     else:
         # A list of arrays may be indexed by the counter, say, which is only possible one iteration at a time.
         reader.first_possible(lambda: _counted(reader, node, source), lambda: _unrolled(reader, node, source))
+
+
+def _generated(reader: "Reader", node: ast.For, source: v.Generator) -> None:
+    stopped, frame = f"<stopped {id(node)}>", reader.frame
+    body = jumps.without_breaks(node, stopped)
+
+    def take(item: Any) -> Any:
+        with reader.inside(frame):
+            frame.fields[stopped] = False
+            assign(reader, node.target, item)
+            run(reader, body)
+            return frame.fields.pop(stopped)
+
+    generators.run(reader, source, take)
 
 
 def _unrolled(reader: "Reader", node: ast.For, source: Any) -> None:

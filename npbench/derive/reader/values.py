@@ -8,15 +8,61 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from npbench.derive.core import nodes as n
-from npbench.derive.reader import definitions, jumps
+from npbench.derive.reader import definitions, jumps, simpler
+from npbench.errors import Unsupported
+
+if TYPE_CHECKING:
+    from npbench.derive.reader.reader import Reader
 
 NUMBERS = (bool, int, float, complex, np.number, np.bool_)
 Origin = tuple[n.Place, int]
+
+
+class Reread(Exception):
+    """Reading must start again, with what has just been added to the `Lessons`."""
+
+
+@dataclass
+class Lessons:
+    """What earlier readings of a function have shown."""
+
+    #: Helpers that call themselves, use a library, or write to memory that they are passed twice.
+    inlined: set[ast.AST] = field(default_factory=set)
+    #: The dtypes that the lists made at these places need.
+    widened: dict[Origin, np.dtype[Any]] = field(default_factory=dict)
+    #: The classes among the recipes that cannot do all that is asked of them. The library's own are used.
+    left: set[type] = field(default_factory=set)
+    #: Where a dict is made whose keys only the port will know.
+    tables: set[Any] = field(default_factory=set)
+    #: Whether to assume the outcome of every test on the arguments, where that is possible.
+    pins_tests: bool = False
+    #: Whether a call of NumPy that cannot be ported may stay in NumPy, as one of SciPy always may.
+    leaves_calls: bool = False
+
+
+class NotYet(Unsupported):
+    """A value is used that a loop may give later. In that loop it ends the path, until a pass finds the value."""
+
+
+class Special:
+    """A value that says itself what its use means. `NotImplemented` is a refusal."""
+
+    def read_call(self, reader: "Reader", args: list[Any], keywords: dict[str, Any]) -> Any:
+        return NotImplemented
+
+    def read_attribute(self, reader: "Reader", name: str) -> Any:
+        return NotImplemented
+
+    def read_item(self, reader: "Reader", key: Any) -> Any:
+        return NotImplemented
+
+    def read_operator(self, reader: "Reader", name: str, args: list[Any]) -> Any:
+        return NotImplemented
 
 
 class Holder:
@@ -35,7 +81,10 @@ class Instance(Holder):
 
 
 class Rows(Holder):
-    """The one item of a list whose length is not known: its real items are the first `count` rows of `buffer`."""
+    """The one item of a list whose length is not known: its real items are `buffer[first:count]`."""
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        super().__init__({"first": 0} | fields)
 
     #: Whether the buffer has room for what the loop that is being read appends.
     is_open = False
@@ -62,7 +111,11 @@ class Closure:
     @functools.cached_property
     def body(self) -> list[ast.stmt]:
         has_doc = ast.get_docstring(self.tree) is not None
-        return jumps.without_returns(self.tree.body[has_doc:] or self.tree.body)
+        return jumps.without_returns(simpler.block(self.tree.body[has_doc:] or self.tree.body))
+
+    @functools.cached_property
+    def is_generator(self) -> bool:
+        return simpler.yields(self.tree.body)
 
     @functools.cached_property
     def loads(self) -> Counter[str]:
@@ -81,6 +134,22 @@ class Frame(Holder):
         super().__init__()
         self.function, self.parent = function, parent
         self.nonlocals: set[str] = set()
+
+
+class Generator(Holder):
+    """A call of a function that yields. Its body is read where its items are used."""
+
+    def __init__(self, function: Closure, arguments: dict[str, Any]) -> None:
+        super().__init__({"arguments": arguments, "is_used": False})
+        self.function = function
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """Text or a function that depends on the path taken: `options[index]`."""
+
+    index: Any
+    options: tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -132,8 +201,14 @@ class Flat:
     array: n.Expr
 
 
-class Message(str):
-    """Text with a value in it that is not known yet. It can only be an exception's message."""
+@dataclass(frozen=True)
+class Message:
+    """Text with a value in it that is not known yet. `code` is the Python that makes it, given `parts`."""
+
+    code: str
+    parts: tuple[Any, ...]
+    #: For an exception's message.
+    shown: str
 
 
 def rows_of(value: Any) -> Rows | None:
@@ -175,7 +250,8 @@ def _parts(value: Any) -> list[Any]:
         return [value.parent, value.defaults]
     if isinstance(value, slice):
         return [value.start, value.stop, value.step]
-    return list(vars(value).values()) if isinstance(value, Partial | Maybe | Range | Counted | Flat) else []
+    is_made_of_parts = isinstance(value, Partial | Maybe | Range | Counted | Flat | OneOf | Message)
+    return list(vars(value).values()) if is_made_of_parts else []
 
 
 def expressions(value: Any) -> Iterator[n.Expr]:
@@ -191,7 +267,7 @@ def mapped(value: Any, change: Callable[[Any, str], Any], name: str = "") -> Any
     if isinstance(value, dict):
         return {key: mapped(item, change, f"{name}_{key}") for key, item in value.items()}
     if isinstance(value, Instance):
-        return Instance(value.kind, mapped(value.fields, change, name))
+        return type(value)(value.kind, mapped(value.fields, change, name))
     return change(value, name)
 
 
@@ -199,8 +275,12 @@ def described(value: Any) -> str:
     """For a message."""
     if isinstance(value, n.Expr):
         return f"a {value.ndim}-D array" if value.ndim else "a number"
-    if isinstance(value, Closure):
+    if isinstance(value, Closure | Partial):
         return "a function"
+    if isinstance(value, Message | OneOf):
+        return "text" if isinstance(value, Message) else f"{described(value.options[0])} that the data choose"
+    if isinstance(value, Special):
+        return str(value)
     return (
         "None"
         if value is None

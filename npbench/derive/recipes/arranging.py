@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from npbench.derive.recipes.table import Array, Static, as_view, is_zero, recipe, static
+from npbench.derive.recipes.table import Array, DType, Static, as_view, insist, is_zero, recipe, static
 from npbench.errors import Unsupported
 
 
@@ -235,5 +235,48 @@ def sliding_window_view(x: Array, window_shape: Any, axis: Static = None) -> Arr
 
 
 @recipe("lib.stride_tricks.as_strided")
-def as_strided(*args: Any, **options: Any) -> Array:
-    raise Unsupported("a port has no strides of its own; use sliding_window_view or slices")
+def as_strided(x: Array, shape: Any, strides: Any, *, writeable: Any = True) -> Array:
+    """In a port `x.strides` are those of C order. They name the same elements as NumPy's do in any layout."""
+    places: Array = sum(
+        [
+            on_axis(np.arange(shape[axis]) * (step // x.itemsize), axis, len(shape))
+            for axis, step in enumerate(strides)
+        ]
+    )
+    insist(
+        places.max() < x.size and places.min() >= 0, "`as_strided` stays within the array that it is given"
+    )
+    return as_view(np.ravel(x)[places], x)
+
+
+@recipe("require", "asfortranarray")
+def require(a: Array, dtype: Any = None, requirements: Any = None) -> Array:
+    """Whether NumPy copies depends on the layout, so a write that would show it is refused."""
+    return as_view(np.array(a, dtype), a)
+
+
+@recipe()
+def asarray_chkfinite(a: Array, dtype: Any = None) -> Array:
+    if not np.isfinite(a).all():
+        raise ValueError("array must not contain infs or NaNs")
+    return np.asarray(a, dtype)
+
+
+@recipe()
+def nditer(op: Array) -> Any:
+    if op.ndim > 1:
+        raise Unsupported("np.nditer follows the layout in memory; go through `array.flat` or np.ndenumerate")
+    return op
+
+
+@recipe("ndarray.view")
+def view(a: Array, dtype: DType = None) -> Array:
+    if (
+        dtype is not None
+        and dtype != a.dtype
+        and not (a.dtype.kind in "iu" and dtype.kind in "iu" and dtype.itemsize == a.itemsize)
+    ):
+        raise Unsupported(
+            "a view as another kind of number is not supported; convert with astype, .real or .imag"
+        )
+    return a[...] if dtype is None or dtype == a.dtype else as_view(a.astype(dtype), a)

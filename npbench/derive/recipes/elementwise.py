@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from npbench.derive.recipes.arranging import with_length
-from npbench.derive.recipes.table import Array, DType, Operand, Static, recipe, static
+from npbench.derive.recipes.table import Array, DType, Operand, Static, insist, recipe, static
 from npbench.errors import Unsupported
 
 
@@ -315,3 +315,18 @@ def apply_over_axes(func: Any, a: Array, axes: Static) -> Array:
 @recipe("ndarray.tolist")
 def tolist(a: Array) -> Any:
     return [part.tolist() for part in a] if a.ndim else a.item()
+
+
+@recipe("int.bit_length")
+def bit_length(number: Any) -> int:
+    rest, count = abs(number), 0
+    while rest > 0:
+        rest, count = rest // 2, count + 1
+    return count
+
+
+@recipe()
+def real_if_close(a: Array, tol: Any = 100) -> Array:
+    if a.dtype.kind == "c":
+        insist(np.all(np.abs(a.imag) < tol * np.finfo(a.dtype).eps), "`real_if_close` gives real numbers")
+    return a.real

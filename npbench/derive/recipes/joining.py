@@ -40,6 +40,8 @@ def stack(arrays: Any, axis: Static = 0, *, dtype: Any = None) -> Array:
     if not is_sequence(arrays):
         return np.moveaxis(np.array(arrays, dtype), 0, axis)
     parts = [np.asarray(part) for part in arrays]
+    if any(part.ndim != parts[0].ndim for part in parts):
+        raise Unsupported("these arrays differ in their number of axes; keep each kind in a list of its own")
     axis = normalize_axis_index(axis, parts[0].ndim + 1)
     shape = tuple(same_length(*[part.shape[one] for part in parts]) for one in range(parts[0].ndim))
     stacked = np.empty(

@@ -11,7 +11,9 @@ from npbench.errors import Unsupported
 
 
 @recipe()
-def zeros(shape: Any, dtype: DType = float, order: Static = "C") -> Array:
+def zeros(shape: Any, dtype: Static = float, order: Static = "C") -> Array:
+    if np.dtype(dtype).names:
+        return np.recarray(shape, dtype)
     return np.full(shape, 0, float if dtype is None else dtype, order)
 
 

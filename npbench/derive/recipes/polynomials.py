@@ -124,6 +124,42 @@ def series_derivative(c: Array, m: Static = 1) -> Array:
     return c
 
 
+@recipe("polynomial.polynomial.polyint")
+def series_integral(c: Array, m: Static = 1) -> Array:
+    for _ in range(m):
+        c = np.concatenate([np.zeros_like(inexact(c[:1])), c / on_axis(np.arange(1, len(c) + 1), 0, c.ndim)])
+    return c
+
+
+@recipe("polynomial.polynomial.polyval2d")
+def series_value_2d(x: Operand, y: Operand, c: Array) -> Array:
+    return series_value(y, series_value(x, c), False)
+
+
+def _trimmed(c: Array) -> Array:
+    return inexact(c)[: len(c) - _leading_zeros(c[::-1])]
+
+
+@recipe("polynomial.polynomial.polyadd")
+def series_sum(c1: Array, c2: Array) -> Array:
+    return _trimmed(np.polyadd(c1[::-1], c2[::-1])[::-1])
+
+
+@recipe("polynomial.polynomial.polysub")
+def series_difference(c1: Array, c2: Array) -> Array:
+    return series_sum(c1, -c2)
+
+
+@recipe("polynomial.polynomial.polymul")
+def series_product(c1: Array, c2: Array) -> Array:
+    return _trimmed(np.convolve(c1, c2))
+
+
+@recipe("polynomial.polynomial.polyfromroots")
+def series_of_roots(roots: Array) -> Array:
+    return np.poly(roots)[::-1].copy()
+
+
 def _clenshaw(x: Any, c: Array, rule: Any) -> Array:
     """The sum of a series whose terms follow P[k + 1] = a * P[k] - b * P[k - 1], where `a, b = rule(k)`."""
     total = c[-1] + x * 0
@@ -151,3 +187,32 @@ def hermval(x: Operand, c: Array, tensor: Static = True) -> Array:
 @recipe("polynomial.laguerre.lagval", helper=True)
 def lagval(x: Operand, c: Array, tensor: Static = True) -> Array:
     return _clenshaw(x, _beside(c, x, tensor), lambda k: ((2 * k + 1 - x) / (k + 1), k / (k + 1)))
+
+
+@recipe("poly1d")
+class Poly1d:
+    MAY_STAY = True
+
+    def __init__(self, c_or_r: Any) -> None:
+        self.coeffs = np.atleast_1d(c_or_r)
+
+    @staticmethod
+    def stands_for(value: Any) -> bool:
+        return isinstance(value, np.poly1d)
+
+    @staticmethod
+    def parts(value: Any) -> dict[str, Any]:
+        return {"coeffs": "{0}.coeffs"}
+
+    @property
+    def c(self) -> Array:
+        return self.coeffs
+
+    def __call__(self, val: Any) -> Array:
+        return np.polyval(self.coeffs, val)
+
+    def deriv(self, m: Any = 1) -> "Poly1d":
+        return Poly1d(np.polyder(self.coeffs, m))
+
+    def integ(self, m: Any = 1) -> "Poly1d":
+        return Poly1d(np.polyint(self.coeffs, m))

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from npbench.derive.recipes import rotations
 from npbench.derive.recipes.algebra import conjugate, inexact
-from npbench.derive.recipes.table import Array, Static, helper, is_zero, recipe, same_length
+from npbench.derive.recipes.table import Array, Static, has_no_library, helper, is_zero, recipe, same_length
 from npbench.errors import Unsupported
 
 
@@ -148,12 +149,16 @@ def _shorter(a: Array) -> Any:
 
 @recipe("linalg.eigh", only_types=True)
 def eigh(a: Array, UPLO: Static = "L") -> Any:
+    if has_no_library():
+        return EigResult(*rotations.symmetric(a, UPLO == "L"))
     n = same_length(*a.shape[-2:])
     return EigResult(_like(a, n, real=True), _like(a, n, n))
 
 
 @recipe("linalg.eigvalsh", only_types=True)
 def eigvalsh(a: Array, UPLO: Static = "L") -> Array:
+    if has_no_library():
+        return rotations.eigenvalues(a, UPLO == "L")
     return _like(a, same_length(*a.shape[-2:]), real=True)
 
 
@@ -172,6 +177,9 @@ def eigvals(a: Array) -> Array:
 
 @recipe("linalg.svd", only_types=True)
 def svd(a: Array, full_matrices: Static = True, compute_uv: Static = True, hermitian: Static = False) -> Any:
+    if has_no_library():
+        found = SVDResult(*rotations.singular(a, full_matrices, compute_uv))
+        return found if compute_uv else found.S
     (m, n), k = a.shape[-2:], _shorter(a)
     values = _like(a, k, real=True)
     if not compute_uv:
@@ -185,7 +193,10 @@ def qr(a: Array, mode: Static = "reduced") -> Any:
         raise Unsupported(f"the mode {mode} is not supported; use reduced, complete or r")
     m, n = a.shape[-2:]
     k = m if mode == "complete" else _shorter(a)
-    return _like(a, k, n) if mode == "r" else QRResult(_like(a, m, k), _like(a, k, n))
+    found = (
+        QRResult(*rotations.reflected(a, k)) if has_no_library() else QRResult(_like(a, m, k), _like(a, k, n))
+    )
+    return found.R if mode == "r" else found
 
 
 # From the singular values

@@ -107,6 +107,8 @@ class DaceFramework(Framework):
 
     def arg_str(self, bench: Benchmark, impl: Kernel | None = None) -> str:
         """By keyword and with the parameters, since a program may leave its sizes out of its signature."""
+        if "passing" in bench.info:
+            return super().arg_str(bench, impl)
         passed = dict(zip(bench.info["input_args"], self.args(bench, impl), strict=True))
         if bench.spec.foreign:
             presets = bench.info["parameters"].values()

@@ -97,7 +97,8 @@ class OnnxRuntimeFramework(Framework):
         path, arguments = Path(variant.path), {name: data[name] for name in bench.info["input_args"]}
         module = bench.module(path)
         if hasattr(module, "open_session"):  # It was derived, though it may have been edited since.
-            self.open(module, arguments)
+            self.open(module)
+            bench.call(module.prepare, bench.copies(data, lambda array: array))
             return bench.function(path)
         function = bench.function(path)
         kernel: Kernel = getattr(
@@ -117,7 +118,8 @@ class OnnxRuntimeFramework(Framework):
         module = ModuleType(path.stem)
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
         try:
-            self.open(module, arguments)
+            self.open(module)
+            module.prepare(*arguments.values())
         except NoKernel as error:
             file, calls = function.__code__.co_filename, re.findall(r"for (\w+\()", str(error))
             for number, line in enumerate(linecache.getlines(file), 1):
@@ -127,12 +129,11 @@ class OnnxRuntimeFramework(Framework):
             raise
         return module
 
-    def open(self, module: ModuleType, arguments: dict[str, Any]) -> None:
-        """Have a port build its graph and open its session, on this framework's device and threads."""
+    def open(self, module: ModuleType) -> None:
+        """Have a port open its sessions on this framework's device and threads."""
         from npbench.frameworks.onnx.runtime import Sessions
 
         self.sessions = Sessions(
             getattr(module.open_session, "own", module.open_session), self.device, self.recorder
         )
         vars(module).update(DEVICE=self.device, THREADS=self.threads, open_session=self.sessions)
-        module.prepare(*arguments.values())

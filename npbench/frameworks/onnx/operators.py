@@ -8,6 +8,7 @@ import numpy as np
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import Size
 from npbench.derive.printers.onnx import library
+from npbench.derive.reader.values import Special
 
 if TYPE_CHECKING:
     from npbench.derive.reader.reader import Reader
@@ -16,7 +17,7 @@ _OPSET = 18  # that of a port's graph
 
 
 @dataclass(frozen=True)
-class Operator:
+class Operator(Special):
     """Takes the operator's inputs by position and its attributes by name, and gives its first output."""
 
     name: str

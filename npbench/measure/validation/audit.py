@@ -1,5 +1,6 @@
 """Whether a benchmark's inputs and tolerance would expose a wrong port."""
 
+import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -16,7 +17,9 @@ def findings(validator: Validator, inputs: Mapping[str, Any], declared: Sequence
             yield f'the reference writes {name}, which is not declared in "output_args"'
         elif name in expected.unchanged - expected.occasional:
             yield f'{name} is declared in "output_args", but the reference leaves it unchanged'
-    outputs = {name: value for name, value in expected.outputs().items() if name not in expected.occasional}
+    own = dataclasses.replace(expected, changed={}).outputs()  # Much of what an object holds is no result.
+    if not (outputs := {name: value for name, value in own.items() if name not in expected.occasional}):
+        return
     for name, value in outputs.items():
         array = np.asarray(value)
         if array.dtype.kind in "fc" and not np.isfinite(array).all():

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +25,9 @@ class Expected:
     layout: nesting.Layout = None  # of the returned values
     unchanged: frozenset[str] = frozenset()  # among `updated`, on the case's own inputs
     occasional: frozenset[str] = frozenset()  # among those: undeclared, and changed on other inputs
+    #: For each list, dict or object among the arguments that it changed, `contents` afterwards.
+    changed: dict[str, list[Any]] = field(default_factory=dict)
+    classes: frozenset[str] = frozenset()  # the names of the classes whose objects it returned
 
     def results(self, with_aliases: bool = False) -> dict[str, Any]:
         """The returned values by the names that messages give them."""
@@ -38,25 +41,56 @@ class Expected:
         results = self.results()
         if "result" in self.updated and "result" in results:
             results = {"the returned value": results["result"]}
-        return results | self.updated
+        return results | self.updated | _named(self.changed)
 
     def values(self) -> list[Any]:
-        return [*self.returned, *self.updated.values()]
+        return [*self.returned, *self.updated.values(), *_named(self.changed).values()]
 
     def updating(self, names: Sequence[str], inputs: Mapping[str, Any], **fields: Any) -> Self:
-        """With exactly these arguments as the updated ones. Those that the call left alone are in `inputs`."""
-        return replace(self, updated={name: self.updated.get(name, inputs[name]) for name in names}, **fields)
+        """With exactly these arguments as those that change. The ones that the call left alone are in `inputs`."""
+        objects = [name for name in names if name not in self.updated and not is_array(inputs[name])]
+        updated = {name: self.updated.get(name, inputs[name]) for name in names if name not in objects}
+        changed = {name: self.changed.get(name) or contents(inputs[name]) for name in objects}
+        return replace(self, updated=updated, changed=changed, **fields)
+
+    @property
+    def changing(self) -> list[str]:
+        return [*self.updated, *self.changed]
+
+
+def is_array(value: Any) -> bool:
+    """Whether it is one that a framework can hold. A record array is treated as a dict of them."""
+    return type(value) is np.ndarray and not value.dtype.names
+
+
+def contents(argument: Any) -> list[Any]:
+    """The values in it, and last how they are nested."""
+    found, layout = nesting.data(argument)
+    return [*found, f"nested as {nesting.only(layout, range(len(found)))}"]
+
+
+def _named(changed: Mapping[str, list[Any]]) -> dict[str, Any]:
+    return {f"value {at + 1} in {name}": one for name, own in changed.items() for at, one in enumerate(own)}
 
 
 def observe(
-    result: Any, before: Mapping[str, Any], after: Mapping[str, Any], declared: Sequence[str]
+    result: Any,
+    before: Mapping[str, Any],
+    after: Mapping[str, Any],
+    declared: Sequence[str],
+    objects: Mapping[str, Any],
 ) -> Expected:
-    """The outputs of a call of the reference that left its array arguments as `after`."""
+    """The outputs of a call of the reference that left its array arguments as `after`, and its others as `objects`."""
     changed = [name for name in after if not identical(after[name], before[name])]
     updated = {name: after[name] for name in [*declared, *changed] if name in after}
-    returned, layout = nesting.take_apart(result)
+    held = {name: contents(value) for name, value in objects.items()}
+    moved = {name: own for name, own in held.items() if not identical(own, contents(before[name]))}
+    returned, layout = nesting.take_apart(result, classes=(classes := nesting.AnyClass()))
+    own = frozenset(classes - {"ndarray"})
     aliases = [next((name for name in updated if _is(value, updated[name])), None) for value in returned]
-    return Expected(returned, aliases, updated, layout, frozenset(updated.keys() - changed))
+    return Expected(
+        returned, aliases, updated, layout, frozenset(updated.keys() - changed), changed=moved, classes=own
+    )
 
 
 def why_incomparable(expected: Expected) -> str | None:
@@ -85,16 +119,31 @@ class Validator:
     coarse: bool = False  # as in `difference`
     undecided: str = ""  # the last difference that rounding may explain
 
-    def judge(self, returned: list[Any], layout: nesting.Layout, updated: Mapping[str, Any]) -> Verdict:
-        """The verdict on a call that gave `returned` and left the arrays `updated`, both on the host."""
+    def judge(
+        self,
+        returned: list[Any],
+        layout: nesting.Layout,
+        updated: Mapping[str, Any],
+        changed: Mapping[str, list[Any]] = {},
+    ) -> Verdict:
+        """The verdict on a call that gave `returned` and left its arguments as `updated` and `changed`, on the host."""
         self.undecided = ""
         verdict = (self._judge_loosely if self.foreign else self._judge_strictly)(returned, layout, updated)
+        if verdict == OK and (reason := self.objects_differ(changed)):
+            return "invalid", reason
         if verdict == OK and self.undecided:
             return "unchecked", (
                 f"{self.undecided}, but a rounding error moves the reference's own answer as far, so no port can "
                 "be checked; choose a smaller or better conditioned case"
             )
         return verdict
+
+    def objects_differ(self, changed: Mapping[str, list[Any]]) -> str | None:
+        for name, wanted in self.expected.changed.items():
+            if changed[name][-1] != wanted[-1]:
+                return f"{name} is left {changed[name][-1][:100]}, expected {wanted[-1][:100]}"
+        pairs = zip(_named(self.expected.changed).items(), _named(changed).values(), strict=True)
+        return next(filter(None, (self.compare(name, got, want) for (name, want), got in pairs)), None)
 
     def compare(self, name: str, got: Any, want: Any) -> str | None:
         """How `got` differs from `want`, which is one of the expected values."""
@@ -211,10 +260,10 @@ class Validator:
 
 def changed_input(name: str, after: Any, before: Any) -> str | None:
     """How a port changed an input that the reference leaves alone."""
-    if isinstance(before, np.ndarray):
+    if isinstance(before, np.ndarray) and not before.dtype.names:
         how = difference(name, after, before, EXACT)
     else:
-        how = None if identical(before, after) else name
+        how = None if identical(contents(before), contents(after)) else name
     return how and f"changed an input that the reference leaves alone: {how}"
 
 

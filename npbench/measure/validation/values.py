@@ -1,31 +1,48 @@
 """Looking at the arrays among a kernel's inputs, and changing them without breaking their structure."""
 
+import copy
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
+
+from npbench import nesting
 
 _CHUNK = 2**15
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 def arrays(value: Any) -> Iterator[np.ndarray]:
-    if type(value) is np.ndarray:
-        yield value
-    elif type(value) in (list, tuple, dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from arrays(item)
+    found: list[np.ndarray] = []
+    each_array(value, lambda array: found.append(array) or array)  # type: ignore[func-returns-value]
+    return iter(found)
 
 
-def each_array(value: Any, change: Callable[[np.ndarray], np.ndarray]) -> Any:
-    """`value` with every array in it changed, also those in lists, tuples and dicts."""
-    if type(value) is np.ndarray:
+def each_array(value: Any, change: Callable[[np.ndarray], np.ndarray], depth: int = 8) -> Any:
+    """`value` with every array in it changed, also those in lists, tuples, dicts, objects and fields of records."""
+    if type(value) is np.ndarray and not value.dtype.names:
         return change(value)
-    if type(value) in (list, tuple):
-        return type(value)(each_array(item, change) for item in value)
+    if not depth or isinstance(value, int | float | str):
+        return value
+    inner = functools.partial(each_array, change=change, depth=depth - 1)
+    if isinstance(value, np.ndarray) and value.dtype.names:
+        records = value.copy()
+        for name in value.dtype.names:
+            records[name] = inner(np.array(value[name]))
+        return records
+    if type(value) is list:
+        return [*map(inner, value)]
+    if type(value) is tuple or (isinstance(value, tuple) and hasattr(value, "_fields")):
+        return tuple.__new__(type(value), map(inner, value))
     if type(value) is dict:
-        return {key: each_array(item, change) for key, item in value.items()}
-    return value
+        return {key: inner(item) for key, item in value.items()}
+    fields = nesting.fields(value) or {}
+    new = {name: own for name, item in fields.items() if (own := inner(item)) is not item}
+    changed = copy.copy(value) if new else value
+    for name, item in new.items():
+        object.__setattr__(changed, name, item)
+    return changed
 
 
 def is_measured(array: np.ndarray) -> bool:

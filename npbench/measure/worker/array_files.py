@@ -1,6 +1,5 @@
 """Inputs and expected outputs on disk. Arrays are mapped, so a trial holds in memory only what it copies."""
 
-import io
 import pickle
 from pathlib import Path
 from typing import IO, Any, Literal
@@ -11,9 +10,8 @@ import numpy as np
 _MAPPED_BYTES = 2**16
 
 
-class _Writer(pickle.Pickler):
-    def __init__(self, file: IO[bytes], path: Path) -> None:
-        super().__init__(file, protocol=4)
+class _ArrayFiles:
+    def __init__(self, path: Path) -> None:
         self.path = path
         self.files: dict[int, tuple[str, Any]] = {}
 
@@ -44,9 +42,14 @@ class _Reader(pickle.Unpickler):
 
 
 def save(path: Path, value: Any) -> None:
-    pickled = io.BytesIO()
-    _Writer(pickled, path).dump(value)
-    path.write_bytes(pickled.getbuffer())  # Last, so that its presence means that the arrays are there.
+    from npbench.measure.worker import pickling  # Late: a trial only loads, and may lack what this needs.
+
+    class Writer(pickling.Pickler):
+        persistent_id = _ArrayFiles(path).persistent_id
+
+    path.write_bytes(
+        pickling.dumps(value, Writer)
+    )  # Last, so that its presence means that the arrays are there.
 
 
 def load(path: Path, writable: bool = False) -> Any:

@@ -1,6 +1,7 @@
 """Calling a loaded port through its framework's strings, and checking what each call leaves behind."""
 
 import contextlib
+import copy
 import functools
 import time
 import traceback
@@ -16,9 +17,10 @@ from npbench.errors import one_line
 from npbench.frameworks.base import Framework, Kernel
 from npbench.measure import timing
 from npbench.measure.validation import values
-from npbench.measure.validation.outputs import Validator, Verdict, changed_input
+from npbench.measure.validation.outputs import Validator, Verdict, changed_input, contents
 from npbench.measure.worker.channel import Channel
-from npbench.measure.worker.examples import Example
+from npbench.measure.worker.examples import Contents, Example
+from npbench.measure.worker.streams import SEED, Streams
 from npbench.records import BASELINE, TIMED, Job
 from npbench.suites.benchmark import Benchmark
 from npbench.tolerance import Tolerance, identical
@@ -42,6 +44,7 @@ class Port:
     framework: Framework
     bench: Benchmark
     kernel: Kernel
+    contents: Contents
     immutable: bool | None = None  # whether it returns the arrays that it updates; known after its first call
     converts: bool = False  # whether the clock also runs while arrays go to the framework and come back
 
@@ -63,17 +66,30 @@ class Port:
             framework.setup_str(self.bench, self.kernel),
             framework.exec_str(self.bench, self.kernel),
         )
+        fresh = functools.partial(self._fresh, inputs)
         if not self.converts:
-            return timing.Call(setup, call, context, clock)
+            return timing.Call(setup, call, context, clock, fresh)
         context |= {"__npb_targets": functools.partial(self._targets, inputs), "__npb_home": self._way_home()}
         # What comes home has a name, so that it is freed outside the clock.
         statement = f"{setup}\n{call}\n__npb_on_host = __npb_home(globals(), __npb_updated)"
-        return timing.Call("__npb_updated = __npb_targets()", statement, context, clock)
+        return timing.Call("__npb_updated = __npb_targets()", statement, context, clock, fresh)
+
+    def _fresh(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """The strings copy the arrays. This does the rest that a call must find as the first one did."""
+        if self.contents.draws:
+            self._streams.reset()
+            self.framework.seed(SEED)
+        objects = [name for name in self.contents.updated if name not in self.bench.info["output_args"]]
+        return copy.deepcopy({name: inputs[name] for name in objects})
+
+    @functools.cached_property
+    def _streams(self) -> Streams:
+        return Streams(self.kernel)
 
     def copies(self, bound: Container[str]) -> dict[str, str]:
         """For each array argument, the name under which the strings hold the copy that the port was given."""
         return {name: name for name in self.bench.info["output_args"]} | {
-            name: copy for name, copy in self._copy_names.items() if copy in bound
+            name: own for name, own in self._copy_names.items() if own in bound
         }
 
     @functools.cached_property
@@ -152,19 +168,21 @@ class CheckedCalls:
         names, expected = self.call.names, self.example.expected
         if "__npb_result" not in names:
             return "error", "the framework's exec_str does not set __npb_result"
-        returned, layout = nesting.take_apart(names["__npb_result"], self._finished)
+        returned, layout = nesting.take_apart(names["__npb_result"], self._finished, expected.classes)
         if self.port.immutable is None:
             self.port.immutable = self._immutable(returned)
         # An immutable port's copies cannot have changed, and donated ones are gone.
         own = () if self.port.immutable else expected.updated
         updated = {name: self.to_host(names[self._copies[name]]) for name in own}
-        outputs = [np.asarray(value) for value in (*returned, *updated.values())]
+        changed = {name: contents(names[name]) for name in expected.changed}
+        held = [value for own in changed.values() for value in own]
+        outputs = [np.asarray(value) for value in (*returned, *updated.values(), *held)]
         glance = _glance(
             outputs
         )  # At once: a thread that is still at work has less left with every microsecond.
         checksum = _checksum(outputs, layout)
         if checksum not in self.verdicts:
-            status, reason = self._validator.judge(returned, layout, updated)
+            status, reason = self._validator.judge(returned, layout, updated, changed)
             if status == "invalid":
                 time.sleep(0.02)  # for that thread to show itself
                 reason += self._cause(outputs)
@@ -208,7 +226,13 @@ class CheckedCalls:
 
     def _cause(self, outputs: list[np.ndarray]) -> str:
         if self.port.is_reference:
-            return "; the reference does not repeat itself, so seed what it draws and keep no state between calls"
+            return "; the reference does not repeat itself, so keep no state between calls"
+        if (
+            self.example.contents.draws
+            and self.port.job.variant
+            and self.port.job.variant.origin == "written"
+        ):
+            return "; the reference draws random numbers, so a port must draw the same ones in the same order"
         expected = [np.asarray(value) for value in self.example.expected.values()]
         lost = sum(map(_count_lost, outputs)) > sum(map(_count_lost, expected))
         tiny = values.has_subnormals(self.example.inputs) or (
@@ -232,7 +256,7 @@ class CheckedCalls:
             return None
         pristine, copies = self.example.pristine(), self._copies
         for name in self.port.bench.info["input_args"]:
-            if name not in self.example.expected.updated:
+            if name not in self.example.expected.changing:
                 after = (
                     self.to_host(self.call.names[copies[name]])
                     if name in copies

@@ -4,17 +4,17 @@ import contextlib
 import functools
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from npbench.errors import UsageError
 from npbench.locks import locked
-from npbench.measure.validation.outputs import Expected, Validator
-from npbench.measure.worker import array_files
+from npbench.measure.validation.outputs import Expected, Validator, is_array
+from npbench.measure.worker import array_files, streams
 from npbench.measure.worker.channel import Channel
 from npbench.records import Job
 from npbench.suites.benchmark import Benchmark
@@ -34,6 +34,7 @@ class Contents:
     patience: float  # the CPU time after which a further call of the reference is given up
     updated: list[str]  # the arguments that it changes in any of them
     underflows: bool
+    draws: bool  # whether it draws random numbers
 
 
 class Example:
@@ -43,7 +44,7 @@ class Example:
         self.inputs = self.pristine(writable=True)
         self.changed = list(array_files.load(path(job, "inputs", name))) if name else []
         own: Expected = array_files.load(path(job, "expected", OWN))
-        occasional = frozenset(self.contents.updated) - own.updated.keys()
+        occasional = frozenset(self.contents.updated) - {*own.changing}
         self.expected = (array_files.load(path(job, "expected", name)) if name else own).updating(
             self.contents.updated,
             self.pristine(),
@@ -99,11 +100,18 @@ def path(job: Job, what: str, example: str) -> Path:
 def open_benchmark(job: Job) -> Benchmark:
     bench = Benchmark.from_spec(job.benchmarks[0])
     if bench.spec.script:
-        np.random.seed(42)  # Its constants may be drawn as it is imported.
-        with contextlib.chdir(
-            job.settings.home
-        ):  # It may read files by relative paths, as under `python mine.py`.
-            bench.reference()
+        streams.Streams().reset()  # Its constants may be drawn as it is imported.
+        # It may read files by relative paths and parse its command line, as under `python mine.py`.
+        sys.argv = [bench.spec.script]
+        sys.path += {job.settings.home} - {*sys.path}
+        try:
+            with contextlib.chdir(job.settings.home):
+                bench.reference()
+        except SystemExit as exit:
+            raise UsageError(
+                f"{bench.reference_path}: exits as it is imported ({exit.code}); give its command line's "
+                'arguments defaults, or put what it runs under `if __name__ == "__main__":`'
+            ) from None
     return bench
 
 
@@ -119,6 +127,6 @@ def open_example(job: Job, name: str = OWN) -> tuple[Benchmark, Example]:
 
 def array_arguments(bench: Benchmark, data: Mapping[str, Any]) -> list[str]:
     """The declared ones, and any other array: a kernel that wrote to one would spoil the next call."""
-    found = [name for name in bench.info["input_args"] if type(data[name]) is np.ndarray]
+    found = [name for name in bench.info["input_args"] if is_array(data[name])]
     declared = [name for name in bench.info["array_args"] if name in bench.info["input_args"]]
     return list(dict.fromkeys(declared + found))

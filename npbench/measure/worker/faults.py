@@ -8,9 +8,15 @@ from npbench.errors import Unsupported, one_line
 from npbench.frameworks import derived_files
 from npbench.measure.worker.channel import Channel
 from npbench.measure.worker.examples import ACROSS, ALIKE, OWN, Example, open_example
+from npbench.measure.worker.streams import Streams
 from npbench.records import Job, Outcome
 
 _LONGEST_LINE = 80
+# What a port has to guess, where shapes are static or a library decides them.
+_OUTGROWN = re.compile(
+    r"(\S+:\d+: )?this port assumes that (a call gives|this list grows|this array has at most).*?(?= \(in `|$)",
+    re.M,
+)
 
 
 def explain(error: BaseException, job: Job) -> str:
@@ -28,15 +34,18 @@ def explain(error: BaseException, job: Job) -> str:
     return f"line {number} of the {job.variant.origin} file: {one_line(error)} (in `{shown}`)"
 
 
-def excuse(job: Job, channel: Channel) -> Outcome | None:
+def excuse(job: Job, channel: Channel, failure: str) -> Outcome | None:
     """For a derived file that has failed: an `unsupported` outcome, if the function asks for what no port can give."""
     if job.variant is None or job.variant.text is None or job.variant.origin != "derived":
         return None
+    if outgrown := _OUTGROWN.search(failure):
+        return Outcome("unsupported", f"{outgrown[0]}, which is not so for these inputs")
     from npbench.derive import doubts  # Late: it brings the whole reader.
 
     channel.begin("looking for the cause", job.limits.load_s + 4 * doubts.SECONDS)
     bench, own = open_example(job)
     examples = (Example(job, name) for name in (OWN, ALIKE, ACROSS) if name in own.contents.seconds)
+    Streams().reset()
     found = next(filter(None, (doubts.doubt(bench, example.inputs) for example in examples)), None)
     return None if found is None else Outcome("unsupported", found)
 

@@ -1,6 +1,8 @@
 """Jobs about a benchmark itself: reading a user's file, running the reference, and auditing it."""
 
 import contextlib
+import copy
+import functools
 import inspect
 import signal
 import sys
@@ -11,10 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from npbench.errors import UsageError
 from npbench.measure.validation import audit, rounding, thresholds, unseen
 from npbench.measure.validation.outputs import Expected, Validator, observe, why_incomparable
-from npbench.measure.worker import array_files, examples, opened_files
+from npbench.measure.worker import array_files, examples, opened_files, streams
 from npbench.measure.worker.channel import Channel
 from npbench.measure.worker.examples import (
     ACROSS,
@@ -26,33 +27,28 @@ from npbench.measure.worker.examples import (
     open_example,
 )
 from npbench.records import Job, Outcome
-from npbench.suites.benchmark import Benchmark
+from npbench.suites.benchmark import PASSING, Benchmark
 from npbench.tolerance import Margins, Tolerance, identical
 
 # On changed inputs the reference may take this many times as long as on its own. It may never end.
 SLOWDOWN = 8
+_UNCHANGING = (int, float, complex, str, bytes, np.generic, type(None))
 
 
 def inspect_script(job: Job, channel: Channel) -> Outcome:
     """The descriptor keys that a user's file implies."""
     channel.begin("importing the file", job.limits.load_s)
     bench = open_benchmark(job)
-    positional = []
-    for name, argument in inspect.signature(bench.reference()).parameters.items():
-        if argument.kind in (argument.POSITIONAL_ONLY, argument.POSITIONAL_OR_KEYWORD):
-            positional.append(name)
-        elif argument.kind is argument.VAR_POSITIONAL or (
-            argument.kind is argument.KEYWORD_ONLY and argument.default is argument.empty
-        ):
-            raise UsageError(
-                f'{bench.reference_path}: {bench.info["func_name"]} must take "{name}" as a plain argument'
-            )
-    if not positional and not hasattr(bench.module(bench.reference_path), "initialize"):
-        return Outcome("ok", details={"input_args": [], "init": None, "parameters": {}, "required": []})
+    arguments = inspect.signature(bench.reference()).parameters.values()
+    passing = {one.name: PASSING[one.kind] for one in arguments if one.kind in PASSING}
+    has_initialiser = hasattr(bench.module(bench.reference_path), "initialize")
+    needed = [one for one in arguments if one.default is one.empty and passing.get(one.name, "")[:1] != "*"]
+    signature = {"input_args": [one.name for one in arguments]} | ({"passing": passing} if passing else {})
+    if not has_initialiser and not needed:
+        return Outcome("ok", details=signature | {"init": None, "parameters": {}, "required": []})
     parameters = inspect.signature(bench.function(bench.reference_path, "initialize")).parameters.values()
     named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-    details = {
-        "input_args": positional,
+    details = signature | {
         "parameters": {p.name: p.default for p in named if type(p.default) in (bool, int, float, str)},
         "required": [p.name for p in named if p.default is p.empty],
     }
@@ -65,28 +61,23 @@ def run_reference(job: Job, channel: Channel) -> Outcome:
     read, escaped = opened_files.watch(listings=True), opened_files.watch_escapes()
     bench = open_benchmark(job)
     array_files.save(examples.path(job, "inputs", OWN), _initialise(bench, job))
-    before, data = (array_files.load(examples.path(job, "inputs", OWN)) for _ in range(2))
+    before = array_files.load(examples.path(job, "inputs", OWN))
     channel.begin("importing the reference", job.limits.load_s)
     bench.reference()
 
     channel.begin("running the reference", job.limits.call_s)
     troubles: set[str] = set()
     start, timer = time.process_time(), _Stopwatch()
-    expected = call(bench, data, bench.info["output_args"], _noting(troubles, timer))
+    expected = call(bench, before, bench.info["output_args"], _noting(troubles, timer))
     patience = _patience(time.process_time() - start)
+    draws = _streams(bench).were_drawn_from()
 
     channel.begin("storing the reference's outputs", job.limits.load_s)
-    for name in set(bench.info["input_args"]).difference(array_arguments(bench, data)):
-        if not identical(before[name], data[name]):
-            kind = type(data[name]).__name__
-            return Outcome(
-                "error", f"the reference changes {name}, a {kind}; only arrays are copied between calls"
-            )
     if job.settings.validate and (reason := why_incomparable(expected)):
         return Outcome("error", reason)
     array_files.save(examples.path(job, "expected", OWN), expected)
 
-    seconds, updated, gaps = {OWN: timer.seconds}, list(expected.updated), _has_gaps(expected)
+    seconds, updated, gaps = {OWN: timer.seconds}, expected.changing, _has_gaps(expected)
     del expected  # It may be large.
     for name, candidates in _other_inputs(bench, job, before) if job.settings.validate and job.unseen else ():
         for inputs in candidates:
@@ -98,9 +89,12 @@ def run_reference(job: Job, channel: Channel) -> Outcome:
                 changes = {key: inputs[key] for key in unseen.differing(before, inputs)}
                 array_files.save(examples.path(job, "inputs", name), changes)
                 array_files.save(examples.path(job, "expected", name), other)
-                seconds[name], updated = timer.seconds, list(other.updated)
+                seconds[name], updated = (
+                    timer.seconds,
+                    [*dict.fromkeys([*other.updated, *updated, *other.changed])],
+                )
                 break
-    contents = examples.Contents(sys.executable, seconds, patience, updated, "underflow" in troubles)
+    contents = examples.Contents(sys.executable, seconds, patience, updated, "underflow" in troubles, draws)
     array_files.save(examples.path(job, "contents", OWN), contents)
     known = [file for file in read() if not file.startswith(job.folder)]
     return Outcome("ok", details={"files": known, "escaped": escaped()})
@@ -136,7 +130,7 @@ def _margins(bench: Benchmark, example: Example) -> list[Margins]:
 
     def run(inputs: Mapping[str, Any], context: contextlib.AbstractContextManager[None]) -> list[Any] | None:
         other = _attempt(bench, inputs, list(expected.updated), context, example.contents.patience)
-        return other.updating(list(expected.updated), inputs).values() if other else None
+        return other.updating(expected.changing, inputs).values() if other else None
 
     namespace = vars(bench.module(bench.reference_path))
     inputs = {name: example.inputs[name] for name in bench.info["input_args"]}
@@ -173,9 +167,17 @@ def call(
     """What the reference makes of `inputs`, which stay as they are."""
     reference = bench.reference()
     arrays = {name: np.copy(inputs[name]) for name in array_arguments(bench, inputs)}
+    others = {name: inputs[name] for name in bench.info["input_args"] if name not in arrays}
+    objects = copy.deepcopy({name: one for name, one in others.items() if not isinstance(one, _UNCHANGING)})
+    _streams(bench).reset()
     with context or contextlib.nullcontext():
-        result = reference(*(arrays.get(name, inputs[name]) for name in bench.info["input_args"]))
-    return observe(result, inputs, arrays, declared)
+        result = bench.call(reference, others | objects | arrays)
+    return observe(result, inputs, arrays, declared, objects)
+
+
+@functools.cache
+def _streams(bench: Benchmark) -> streams.Streams:
+    return streams.Streams(bench.reference())
 
 
 class _TooLong(BaseException):

@@ -1,13 +1,16 @@
 """One trial: load a variant, take samples, and check every call."""
 
+import ast
 import contextlib
 import dataclasses
+import statistics
 import time
 import traceback
 from collections.abc import Callable
+from typing import Any
 
 from npbench import cache
-from npbench.errors import Unavailable
+from npbench.errors import Unavailable, Unsupported
 from npbench.frameworks import derived_files
 from npbench.frameworks.base import Framework
 from npbench.measure import timing
@@ -16,12 +19,13 @@ from npbench.measure.worker import end_to_end, faults, latency, memory, probe, u
 from npbench.measure.worker.channel import LOADING, Channel
 from npbench.measure.worker.checked_calls import CheckedCalls, Port
 from npbench.measure.worker.examples import Example, open_example
-from npbench.records import TIMED, Job, Kernel, Outcome, Variant
+from npbench.records import RANDOM_NUMBERS, REMARKS, TIMED, UNRANKED, Job, Kernel, Outcome, Protocol, Variant
 from npbench.spans import levels
 from npbench.spans.recorder import Recorder
 from npbench.suites.benchmark import Benchmark
 
 _ASSUMED = "this port assumes"
+_BRIEF = Protocol(trials=1, min_samples=5, min_seconds=0.05, max_seconds=1.0)
 
 
 class _Wrong(Exception):
@@ -33,11 +37,11 @@ def run_trial(job: Job, channel: Channel) -> Outcome:
     try:
         outcome = _measure(job, channel, recorder)
     except Exception as error:
-        if _ASSUMED not in str(error) or (excused := faults.excuse(job, channel)) is None:
+        if _ASSUMED not in str(error) or (excused := faults.excuse(job, channel, str(error))) is None:
             raise
         outcome = excused
-    if outcome.status == "invalid" or _ASSUMED in outcome.reason:
-        outcome = faults.excuse(job, channel) or outcome
+    if outcome.status == "invalid" or (_ASSUMED in outcome.reason and outcome.status != "unsupported"):
+        outcome = faults.excuse(job, channel, outcome.reason) or outcome
     if not job.settings.trace:
         return outcome
     channel.begin("collecting the trace", job.limits.load_s)
@@ -69,7 +73,14 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
             start = time.perf_counter()
             kernel = _load(framework, bench, variant, example, on_numpy)
             load_s = time.perf_counter() - start
-        port = Port(job, channel, end_to_end.OnNumPy(framework) if on_numpy else framework, bench, kernel)
+        port = Port(
+            job,
+            channel,
+            end_to_end.OnNumPy(framework) if on_numpy else framework,
+            bench,
+            kernel,
+            example.contents,
+        )
         if job.settings.end_to_end:
             port.converts = end_to_end.needs_converting(port.framework, bench, example.inputs)
         calls = CheckedCalls(port, example, clock)
@@ -88,7 +99,9 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
         verdict = calls.check()
     loaded = Outcome(*verdict, load_s=load_s, first_call_s=first_ns / 1e9, cache=cache.state())
     if loaded.status not in TIMED:
-        return loaded
+        return dataclasses.replace(
+            loaded, settings=_unranked(calls, first_ns) if loaded.status == "invalid" else {}
+        )
 
     def insist(verdict: Verdict) -> None:
         if verdict[0] not in TIMED:
@@ -114,14 +127,35 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
             if (
                 job.settings.validate
                 and job.unseen
-                and (found := unseen_calls.check(calls, first_ns, samples))[0] != "ok"
+                and (verdict := unseen_calls.check(calls, first_ns, samples))[0] != "ok"
             ):
-                raise _Wrong(*found)
+                raise _Wrong(*verdict)
     except _Wrong as wrong:
-        return dataclasses.replace(loaded, status=wrong.args[0], reason=wrong.args[1])
-    return dataclasses.replace(
-        loaded, samples_ns=samples, settings=probe.settings(framework), peak_memory=peak, latency=tail
-    )
+        unranked = _unranked(calls, first_ns) if wrong.args[0] == "invalid" else {}
+        return dataclasses.replace(loaded, status=wrong.args[0], reason=wrong.args[1], settings=unranked)
+    settings = probe.settings(framework) | ({"remarks": found} if (found := _remarks(port)) else {})
+    return dataclasses.replace(loaded, samples_ns=samples, settings=settings, peak_memory=peak, latency=tail)
+
+
+def _unranked(calls: CheckedCalls, first_ns: int) -> dict[str, Any]:
+    """The time of a wrong port, kept apart from the samples so that nothing can rank it."""
+    if not calls.port.job.timed:
+        return {}
+    samples = [first_ns]
+    with contextlib.suppress(Exception):
+        if first_ns < calls.port.job.limits.call_s * 1e9 / 4:
+            samples = timing.collect(lambda: calls.sample("running a timed call"), _BRIEF)
+    return {UNRANKED: statistics.median(samples) / 1e9}
+
+
+def _remarks(port: Port) -> list[str]:
+    """Those in the header of a derived file."""
+    if port.is_reference:
+        return [f"{RANDOM_NUMBERS}: every call starts from the same ones."] * port.contents.draws
+    text = port.job.variant.text if port.job.variant else None
+    header = ast.get_docstring(ast.parse(text)) or "" if text else ""
+    paragraphs = (" ".join(paragraph.split()) for paragraph in header.split("\n\n"))
+    return [one for one in paragraphs if one.partition(": ")[0] in REMARKS]
 
 
 def _load(
@@ -132,6 +166,8 @@ def _load(
     if probe.lists_own_ports(framework):
         return probe.implementations(framework, bench)[variant.name]
     if variant.is_decorator and framework.has_decorator:
+        if example.expected.changed:
+            raise Unsupported("the function changes a list, a dict or an object that it is given")
         return framework.decorate(bench, example.inputs)
     return framework.load(bench, variant, example.inputs)
 

@@ -1,8 +1,9 @@
 """Small functions that every printer runs, and the comparison of a port with NumPy.
 
 A case is a public function in one of the modules here, or a line of a `.txt` file, whose last statement is returned if
-it is an expression. Its arguments are the samples that it names. `refused/PRINTER.txt` lists the cases that a printer
-refuses, besides those in `refused/reader.txt`; it must get all others right. `NPBENCH_RECORD=1` rewrites such a list.
+it is an expression. Its arguments are the samples that it names, to which a module's `_samples` may add.
+`refused/PRINTER.txt` lists the cases that a printer refuses, besides those in `refused/reader.txt`; it must get all
+others right. `NPBENCH_RECORD=1` rewrites such a list.
 """
 
 import ast
@@ -11,6 +12,7 @@ import functools
 import inspect
 import linecache
 import os
+import random
 import re
 import runpy
 import warnings
@@ -21,8 +23,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from npbench import nesting
 from npbench.errors import Unsupported
-from npbench.nesting import flatten
+from npbench.suites.importing import import_file
 
 HERE = Path(__file__).parent
 
@@ -63,7 +66,7 @@ class Case:
     function: object
 
     def arguments(self, other=False):
-        every = samples(other)
+        every = samples(other) | self.function.__globals__.get("_samples", lambda other: {})(other)
         return {name: every[name] for name in inspect.signature(self.function).parameters}
 
     @functools.cached_property
@@ -71,7 +74,10 @@ class Case:
         """The arguments that NumPy changes, as the harness would find them."""
         before, after = self.arguments(), self.arguments()
         _quietly(self.function, after)
-        return [name for name in before if not np.array_equal(before[name], after[name])]
+        arrays = [
+            name for name, value in before.items() if type(value) is np.ndarray and not value.dtype.names
+        ]
+        return [name for name in arrays if not np.array_equal(before[name], after[name])]
 
 
 def from_line(line, name=None):
@@ -90,7 +96,7 @@ def from_line(line, name=None):
     ]
     body = "".join(f"    {text}\n" for text in ast.unparse(tree).split("\n"))
     text, file = (
-        f"import math\nimport numpy as np\ndef kernel({', '.join(used)}):\n{body}",
+        f"import math, random, scipy\nimport numpy as np\ndef kernel({', '.join(used)}):\n{body}",
         f"<{zlib.crc32(line.encode())}>",
     )
     linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
@@ -150,7 +156,7 @@ def load(text, folder):
     """A port's module, from a real file."""
     path = Path(folder, f"port_{zlib.crc32(text.encode())}.py")
     path.write_text(text)
-    return runpy.run_path(str(path), run_name=path.stem)
+    return vars(import_file(path.stem, path))
 
 
 def assert_agrees(case, drop_in):
@@ -170,8 +176,13 @@ def assert_agrees(case, drop_in):
 
 
 def _quietly(function, arguments):
+    """All that a call leaves behind, which includes what each generator would draw next."""
+    np.random.seed(3), random.seed(3)
+    own = [one for one in arguments.values() if isinstance(one, np.random.Generator | np.random.RandomState)]
     with warnings.catch_warnings(action="ignore"):
-        return copy.deepcopy(flatten((function(*arguments.values()), *arguments.values())))
+        result = function(*arguments.values())
+    following = [(one.normal(), one.choice(9), one.random()) for one in (np.random, *own)], random.gauss()
+    return copy.deepcopy(nesting.data((result, *arguments.values(), following))[0])
 
 
 def assert_same(found, wanted):

@@ -1,6 +1,7 @@
 """Expressions with static shapes: an axis of traced length gets the most room that it can need."""
 
 import dataclasses
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -96,10 +97,10 @@ class ValuePadder(ax.Aligner):
         if bounds := list(self.ceilings(size)):
             return Axis(self.least(bounds), size)
         causes, least = self.moment.causes(size), self.floors.get(str(size))
-        if least is None or DATA not in causes or self.before is None:
+        if DATA not in causes or self.before is None:
             raise NeedsStatic("the length of this array has no bound", causes)
-        # As in `np.bincount`, whose `minlength` is usually its length.
-        room = self.facts.apply("max", least, Size.of(_SPARE_ROOM))
+        # A guess. The `minlength` of `np.bincount` is usually its length.
+        room = self.facts.apply("max", least or Size.of(0), Size.of(_SPARE_ROOM))
         test = build.python("greater", build.from_size(size), build.from_size(room))
         self.before.append(assumption(test, f"this array has at most {room} elements", self.place))
         return Axis(room, size)
@@ -328,6 +329,24 @@ class ValuePadder(ax.Aligner):
             return self.whole(given, what, node.name)
 
         return self.opaque(walk.map_parts(node, argument), what, node.name)
+
+    def pad_Host(self, node: n.Host) -> Padded:
+        what = f"{node.name} gives an array whose length varies"
+        for length in filter(None, (one for own in node.lengths for one in own)):
+            if causes := self.moment.causes(length):
+                raise NeedsStatic(what, causes)
+        arguments, fields = list(node.arguments), []
+        for position, (_, given) in enumerate(node.arguments):  # The padding is cut off in Python.
+            value, cuts = self(given), []
+            for axis, own in enumerate(value.axes):
+                value = value if own.is_full else self.packed(value, axis)
+                cuts.append(":" if own.is_full else f":{{{len(arguments)}}}")
+                arguments += [("", build.from_size(own.length))] * (not own.is_full)
+            arguments[position] = ("", value.array)
+            fields.append(f"{{{position}}}" + f"[{', '.join(cuts)}]" * (not value.is_full))
+        lengths = tuple(tuple(one and self.number(one) for one in own) for own in node.lengths)
+        code = re.sub(r"(?<!{){(\d+)}", lambda field: fields[int(field[1])], node.code)
+        return Padded(dataclasses.replace(node, arguments=tuple(arguments), code=code, lengths=lengths), ())
 
     def pad_Invoke(self, node: n.Invoke) -> Padded:
         what = f"{node.name} gets or returns an array whose length varies"

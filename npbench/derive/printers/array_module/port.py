@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from npbench.derive.core.nodes import Assumption, Place
+from npbench.derive.core.interface import Assumption
+from npbench.derive.core.nodes import Place
 from npbench.derive.normal_form.program import Program
 from npbench.derive.normal_form.text import Editor, Text
 from npbench.derive.printers import constants, port_file

@@ -161,7 +161,8 @@ class Buffers:
         varying = sum(len(set(column)) > 1 or self.symbols.size(column[0]) is None for column in axes)
         exact = varying and name in self.whole and not isinstance(self.whole[name].value, whole_arrays.Sorted)
         # Room for the greatest of two lengths at once may be far more than is ever needed.
-        if (None in sizes or exact or varying > 1) and self._stays_in(name, rest):
+        is_lapack = exact and isinstance(self.whole[name].value, n.Library)
+        if (None in sizes or exact or varying > 1) and self._stays_in(name, rest) and not is_lapack:
             if not jumps_out(rest[: self._reach(rest)]):
                 return None
         if exact:

@@ -22,14 +22,28 @@ from npbench.suites.benchmark import Benchmark
 
 # A helper would be a program of its own, whose sizes DaCe has to solve for and whose results it copies.
 TARGET = Target(has=whole_arrays.has, reserved=RESERVED, keeps_helpers=False)
+_MOST_STATEMENTS = 1500
 
 
 def port(bench: Benchmark, data: Mapping[str, Any], gpu: bool = False) -> str:
-    return text(read_benchmark(bench, data, TARGET), gpu)
+    program = read_benchmark(bench, data, TARGET)
+    try:
+        return text(program, gpu)
+    except Unsupported:  # LAPACK needs shapes that DaCe can follow, and the recipes do not.
+        if not any(walk.find(program.functions, n.Library)):
+            raise
+    return text(read_benchmark(bench, data, dataclasses.replace(TARGET, has=Target().has)), gpu)
 
 
 def text(program: n.Program, gpu: bool = False) -> str:
     """The file for a program that was read for `TARGET`."""
+    if (
+        count := sum(not isinstance(one, n.Comment) for one in walk.find(program.entry, n.Stmt))
+    ) > _MOST_STATEMENTS:
+        raise program.entry.place.refusal(
+            f"with its helpers and lists written out this has {count:,} statements, and DaCe would take too long "
+            f"over more than {_MOST_STATEMENTS:,}; keep data in arrays, not in long lists"
+        )
     try:
         return _printed(lower(program, Options(threads=True)), gpu)
     except Unsupported:  # The BLAS needs shapes that DaCe can follow, and loops do not.

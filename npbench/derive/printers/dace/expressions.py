@@ -203,7 +203,7 @@ class PlainPrinter(PythonPrinter):
             args = args[::-1] if kind == "f" and (len(op) == 3 or isinstance(args[1], n.Const)) else args
             short = [
                 self.is_symbolic(arg)
-                or (isinstance(arg, n.Const) and abs(arg.value) < 1e9 and arg.value % 1 == 0)
+                or (isinstance(arg, n.Const) and abs(arg.value * 1.0) < 1e9 and arg.value % 1 == 0)
                 for arg in args
             ]
             texts = [

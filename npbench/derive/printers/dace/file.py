@@ -29,6 +29,9 @@ FLAGS = (
 _SPINNING = """\
 # OpenMP's idle threads would spin for milliseconds on the cores that the BLAS needs.
 os.environ.setdefault("GOMP_SPINCOUNT", "2000")"""
+_ORDER = """\
+# DaCe compares dtypes when it sorts the terms of a bound such as `n - i - j`, but gives them no order.
+dace.typeclass.__lt__ = lambda left, right: str(left) < str(right)"""
 _GPU = """\
 GPU_MEMORY = dace.StorageType.GPU_Global
 GPU_THREADS = dace.ScheduleType.GPU_Device"""
@@ -151,7 +154,7 @@ class DaceFile(PortPrinter):
         tasklets = "dace.tasklet" in self.support["program"]
         spinning = self.has_library and not self.gpu
         rooms = {one.key: 256 for one in self.launch.symbols.values() if isinstance(one, Room)}
-        parts = [_TASKLETS * tasklets, _FLAGS, _SPINNING * spinning, _GPU * self.gpu]
+        parts = [_TASKLETS * tasklets, _FLAGS, _ORDER, _SPINNING * spinning, _GPU * self.gpu]
         parts += [_SORTING * self.sorts, _ROOM.format(rooms) * bool(rooms), "\n".join(symbols)]
         return [f"{part}\n" for part in parts if part]
 

@@ -12,7 +12,7 @@ from npbench.derive.reader.entry import read_benchmark
 from npbench.derive.reader.target import Target
 from npbench.suites.benchmark import Benchmark
 
-TARGET = Target(has=library.has, reserved=RESERVED)
+TARGET = Target(has=library.has, reserved=RESERVED, calls_back=True)
 
 
 def text(read: Callable[[Target], n.Program]) -> str:

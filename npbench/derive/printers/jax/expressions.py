@@ -268,6 +268,10 @@ class Expressions(PortPrinter):
             return self.helper(
                 "_linspace", *(self(dict(node.arguments)[key]) for key in ("start", "stop", "num"))
             )
+        if node.name.startswith("scipy.special"):
+            return call(
+                node.name.removeprefix("scipy."), *(self.typed(one, node.dtype) for one in _operands(node))
+            )
         if node.name in library.COMPUTING:
             arrays = [one for one in _operands(node) if one.ndim]
             common = np.result_type(*(one.dtype for one in arrays))
@@ -281,7 +285,7 @@ class Expressions(PortPrinter):
             node = dataclasses.replace(node, positional=3)
         if node.name in library.ONE_TRIANGLE:
             node = dataclasses.replace(node, arguments=(*node.arguments, ("symmetrize_input", False)))
-        return super().print_Library(node)
+        return super().print_Library(node).replace("jnp.scipy.", "jax.scipy.", 1)
 
 
 def _operands(node: n.Library) -> list[n.Expr]:

@@ -11,7 +11,7 @@ from npbench.derive.core import nodes as n
 from npbench.derive.core.sharing import Liveness
 from npbench.derive.lowerings.values import Lowered
 from npbench.derive.lowerings.values import nodes as v
-from npbench.derive.printers import port_file
+from npbench.derive.printers import host, port_file
 from npbench.derive.printers.jax import ordering
 from npbench.derive.printers.jax.expressions import SUPPORT, Expressions
 from npbench.derive.printers.python import call, indented, tuple_of
@@ -22,6 +22,7 @@ _IMPORTS = {
     "lax": "from jax import lax",
     "special": "from jax.scipy import special",
     "set_xla_metadata": "from jax.experimental.xla_metadata import set_xla_metadata",
+    "io_callback": "from jax.experimental import io_callback",
     "partial": "from functools import partial",
 }
 RESERVED = frozenset([*_IMPORTS, *SUPPORT])
@@ -65,6 +66,9 @@ class JaxPrinter(Expressions):
             return call("np.array", text)
         return f"{text}.item()" if value.type.weak else call(self.python.dtype(value.dtype), text)
 
+    def on_host(self, text: str, param: n.Var, is_read: bool) -> str:
+        return call("np.asarray", text) if is_read else text
+
     def decorators(self, function: n.Function) -> list[str]:
         if self.name_in_program(function) != self.compiled:
             return []
@@ -91,9 +95,36 @@ class JaxPrinter(Expressions):
         return [f"{node.target.name} = {self(node.value)}"]
 
     def print_Call(self, node: n.Call) -> list[str]:
-        if isinstance(node.call, n.Library):  # The last result has the dtype that it is computed in.
-            node = dataclasses.replace(node, call=build.retyped(node.call, dtype=node.targets[-1].dtype))
+        if isinstance(node.call, n.Host):
+            node = dataclasses.replace(node, call=self._with_static_shapes(node.call))
+        elif isinstance(node.call, n.Library):  # The last result has the dtype that it is computed in.
+            last = [one for one in node.targets if one.dtype.kind in "fc"] or node.targets
+            node = dataclasses.replace(node, call=build.retyped(node.call, dtype=last[-1].dtype))
         return super().print_Call(node)
+
+    def _with_static_shapes(self, node: n.Host) -> n.Host:
+        """A length without a formula is assumed to be the example's."""
+        if any(None in own and shape is None for own, shape in zip(node.lengths, node.shapes, strict=True)):
+            raise self.place.refusal(
+                f"the data decide the shape of what {node.name} gives, but shapes must be static here; "
+                "call it outside the function"
+            )
+        lengths = tuple(
+            tuple(one or build.const((shape or ())[axis]) for axis, one in enumerate(own))
+            for own, shape in zip(node.lengths, node.shapes, strict=True)
+        )
+        return dataclasses.replace(node, lengths=lengths)
+
+    def call_back(self, function: str, node: n.Host, targets: Sequence[n.Var]) -> str:
+        shapes = [
+            call("jax.ShapeDtypeStruct", tuple_of(map(self, filter(None, own))), self.dtype(target.dtype))
+            for target, own in zip(targets, node.lengths, strict=True)
+        ]
+        results = shapes[0] if len(shapes) == 1 else tuple_of(shapes) if shapes else "None"
+        args = [function, results, *map(self, host.operands(node))]
+        return (
+            call("io_callback", *args, ordered=True) if node.is_ordered else call("jax.pure_callback", *args)
+        )
 
     def print_Pin(self, node: ordering.Pin) -> list[str]:
         return [f"{_names(node.targets)} = {self.helper('_pinned', *map(self, node.values))}"]
@@ -113,8 +144,13 @@ class JaxPrinter(Expressions):
         self.names.taken.remove(name)
         return _returning([f"def {name}({', '.join([*first, last])}):", *indented(lines)])
 
+    def is_idle(self, node: n.Stmt, handed_on: Sequence[n.Var]) -> bool:
+        if not handed_on and any(one.is_ordered for one in walk.find(node, n.Host)):
+            raise self.place.refusal("this calls a library and computes nothing; move it out of the function")
+        return not handed_on
+
     def print_Loop(self, node: v.Loop) -> list[str]:
-        if not node.carried:
+        if self.is_idle(node, node.carried):
             return []
         start, stop = (
             one if one.dtype == build.INT else build.cast(one, build.INT, weak=True)
@@ -134,7 +170,7 @@ class JaxPrinter(Expressions):
         ]
 
     def print_Repeat(self, node: v.Repeat) -> list[str]:
-        if not node.carried:
+        if self.is_idle(node, node.carried):
             return []
         test, body, names = self.free("goes_on"), self.free("body"), _names(node.carried)
         return [
@@ -144,7 +180,7 @@ class JaxPrinter(Expressions):
         ]
 
     def print_Branch(self, node: v.Branch) -> list[str]:
-        if not node.targets:
+        if self.is_idle(node, node.targets):
             return []
         lines, sides, names = [], [], _names(node.targets)
         for hint, block in (("if_true", node.body), ("if_false", node.orelse)):

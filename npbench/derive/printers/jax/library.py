@@ -35,6 +35,10 @@ _COMPUTING = """
     linalg.svd : a : full_matrices compute_uv
     linalg.svdvals : x :
     linalg.matrix_power : a : n
+    scipy.special.erfinv scipy.special.ndtri scipy.special.digamma scipy.special.i0e scipy.special.i1e : x :
+    scipy.special.gammainc scipy.special.gammaincc : a x :
+    scipy.linalg.solve_triangular : a b : trans lower unit_diagonal
+    scipy.linalg.lu_factor : a :
     fft.fft fft.ifft fft.rfft fft.irfft : a : n axis norm
     fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2 fft.fftn fft.ifftn fft.rfftn fft.irfftn : a : s axes norm
 """
@@ -88,6 +92,8 @@ def has(name: str, arguments: Mapping[str, Any]) -> bool:
         if not isinstance(one, str)
     ]
     options = [one for key, given in arguments.items() if key not in arrays for one in _flat(given)]
+    if name.startswith("scipy.special"):
+        return all(isinstance(one, n.Expr) and one.dtype.kind in "fi" for one in operands) and not options
     if not all(isinstance(one, n.Expr) and one.ndim for one in operands):
         return False
     if any(isinstance(one, n.Expr) and one.ndim for one in options) or not arguments.keys() <= {

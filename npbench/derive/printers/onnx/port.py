@@ -83,15 +83,15 @@ class OnnxPrinter(Statements):
         public = [self.wrapper(flat), self.drop_in(), self.prepare(flat.name)]
         parts = [*functions, *map("\n".join, public), _SAVE]
         self.carried.add("\n".join(parts))
+        parts[len(functions) : len(functions)] = self.around()
         runner = "Checked" if "fail_if" in self.carried.needed else "Compiled"
         self.carried.add(runner)
         if name in (*self.carried.needed, *_IMPORTS, "prepare", "save"):
             raise entry.place.refusal(f"an ONNX port needs the name `{name}` for itself; rename the function")
         settings = "\n".join([*self.preamble(), *map(self.definition, self.program.constants)])
         ending = [port_file.ASSUME * bool(self.assumptions()), _BANNER, self.carried.text()]
-        head = port_file.header(self.description(), self.interface.doc, self.assumptions())
         return port_file.assembled(
-            head, _IMPORTS, [settings, *parts, *ending, f"{flat.name} = {runner}({builder})"]
+            self.header(), _IMPORTS, [settings, *parts, *ending, f"{flat.name} = {runner}({builder})"]
         )
 
     def description(self) -> str:
@@ -105,8 +105,9 @@ class OnnxPrinter(Statements):
         lines = docstring(
             "Build the graph for these NumPy arguments and open its session, as a first call would."
         )
+        lines += self.before(on_numpy=True)
         lines.append(
-            f"return {call(f'{flat}.prepare', *(self._passed(text, param) for text, param in params))}"
+            f"return {call(f'{flat}.prepare', *(self.passed(text, param) for text, param in params))}"
         )
         return [f"def prepare({self.interface.signature}):", *indented(lines)]
 
@@ -119,21 +120,13 @@ class OnnxPrinter(Statements):
     def to_numpy(self, text: str, value: n.Expr) -> str:
         return f"{text}.numpy(){'' if value.ndim else '.item()' if value.type.weak else '[()]'}"
 
-    def _passed(self, text: str, param: n.Var) -> str:
+    def on_host(self, text: str, param: n.Var, is_read: bool) -> str:
+        return self.to_numpy(text, param)
+
+    def passed(self, text: str, param: n.Var) -> str:
         """The type of a number decides whether it is built in, and what type the graph gives it."""
         if param.ndim:
             return self.to_framework(text, param)
         return call(
             type(param.dtype.type().item()).__name__ if param.type.weak else self.dtype(param.dtype), text
         )
-
-    def wrapper(self, entry: n.Function) -> list[str]:
-        inputs = zip(self.interface.inputs, entry.params, strict=True)
-        interface = self.interface
-        self.interface = dataclasses.replace(
-            interface,
-            inputs=tuple(text if param.ndim else self._passed(text, param) for text, param in inputs),
-        )
-        lines = super().wrapper(entry)
-        self.interface = interface
-        return lines

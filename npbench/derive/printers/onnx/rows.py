@@ -73,7 +73,12 @@ def _by_rows(
         if not (_is_sure_to_use(loop, array) or _is_within(at.position, array.shape[axis], facts)):
             continue
         row = dataclasses.replace(row, name=names.new(f"{array.name}_{loop.var.name}", f"{array.name}_row"))
-        items = tuple(at if k == axis else n.Span() for k in range(array.ndim))
+        # The row is read first of all, when a variable that the loop copies its counter to is not yet set.
+        is_copy = first != at.index and not walk.assigned(loop.body).isdisjoint(
+            walk.mentions(at.index, False)
+        )
+        own = n.At(_by_counter(loop.var, at.position), at.position) if is_copy else at
+        items = tuple(own if k == axis else n.Span() for k in range(array.ndim))
         rows = names.new(f"{array.name}_rows")
         if first == at.index and not is_static(first):  # The loop changes it.
             before.append(n.Assign(kept := build.integer(names.new("first")), first))
@@ -84,6 +89,10 @@ def _by_rows(
             loop, body=(read, *_on_row(loop.body, array, axis, at, row), Collect(row, rows))
         )
     return None
+
+
+def _by_counter(counter: n.Var, position: Any) -> n.Expr:
+    return build.python("add", counter, build.const((position - counter.type.value).constant))
 
 
 def _first_position(loop: Loop, at: n.At, array: n.Var) -> n.Expr | None:

@@ -66,6 +66,7 @@ class _Cutter:
                 | Fetch()
                 | n.Compress()
                 | n.Library("bincount")
+                | n.Host()
             ):
                 return math.inf
             case n.If(test) | n.Choose(test) if any(map(on_device, walk.find(test, n.Expr))):
@@ -243,7 +244,11 @@ class _Cutter:
 
 
 def _computes(node: Any) -> bool:
-    return isinstance(node, _ARITHMETIC) and (not isinstance(node, n.Expr) or on_device(node))
+    return (
+        isinstance(node, _ARITHMETIC)
+        and not isinstance(node, n.Host)
+        and (not isinstance(node, n.Expr) or on_device(node))
+    )
 
 
 def _varying_in(statement: n.Stmt, varying: set[str]) -> set[str]:

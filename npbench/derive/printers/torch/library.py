@@ -68,6 +68,10 @@ def _has_rank(rank: int, *names: str) -> Callable[[Given], bool]:
     return lambda given: all(given[name].ndim == rank for name in names)
 
 
+def _is_real(given: Given) -> bool:
+    return given["x"].dtype.kind != "c"
+
+
 def _inexact(name: str) -> Callable[[Given], bool]:
     """CUDA has no matrix product of integers."""
     return lambda given: (
@@ -116,6 +120,13 @@ FUNCTIONS = {
     "linalg.svdvals": Own("torch.linalg.svdvals", "x", {}, True),
     "linalg.pinv": Own("torch.linalg.pinv", "a", {"rcond": "rtol"}, True, defaults={"rtol": "1e-15"}),
 }
+for _name in "expit logit erfinv erfcx ndtri log_ndtr digamma i0 i1 i0e i1e".split():
+    FUNCTIONS[f"scipy.special.{_name}"] = Own(f"torch.special.{_name}", "x", {}, True, _is_real)
+FUNCTIONS["scipy.linalg.solve_triangular"] = Own(
+    "_solve_triangular", "a b", {key: key for key in ("trans", "lower", "unit_diagonal")}, True
+)
+FUNCTIONS["scipy.linalg.lu_factor"] = Own("_lu_factor", "a", {}, True)
+FUNCTIONS["scipy.linalg.expm"] = Own("torch.linalg.matrix_exp", "A", {}, True)
 for _name in ("std", "var"):
     FUNCTIONS[_name] = Own(
         f"torch.{_name}",

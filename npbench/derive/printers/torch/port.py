@@ -13,7 +13,13 @@ from npbench.derive.printers.torch.support import SUPPORT
 from npbench.derive.reader.target import Target
 
 # Torch clamps a slice as NumPy does, so nothing needs to be assumed of one.
-_TARGET = Target(library.has, frozenset({"torch", "DEVICE", *SUPPORT}), assumes_bounds=False)
+_TARGET = Target(
+    library.has,
+    frozenset({"torch", "DEVICE", *SUPPORT}),
+    assumes_bounds=False,
+    calls_back=True,
+    is_eager=True,
+)
 
 
 def port(read: Callable[[Target], n.Program], device: str, compiled: bool = False) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.lowerings.arrays import nodes as a
-from npbench.derive.printers import port_file
+from npbench.derive.printers import host, port_file
 from npbench.derive.printers.python import ATOM, call, tuple_of, within
 from npbench.derive.printers.torch import library
 from npbench.derive.printers.torch.support import SUPPORT
@@ -262,8 +262,20 @@ class TorchPrinter(port_file.PortPrinter):
         first = [options.pop("")] if "" in options else []
         arrays = [array(name, given[name]) for name in own.arrays.split() if given.get(name) is not None]
         text = self.supported(function, *first, *arrays, **{**options, **{**own.defaults, **options}})
-        in_columns = node.name.startswith("linalg.") and node.ndim > 1
+        in_columns = "linalg." in node.name and node.ndim > 1
         return text + ".contiguous()" * (in_columns and self.layout_shows)
+
+    def call_back(self, function: str, node: n.Host, targets: Sequence[n.Var]) -> str:
+        called = call(
+            function,
+            *(
+                self.to_numpy(self.atom(one), one) if a.on_device(one) else self(one)
+                for one in host.operands(node)
+            ),
+        )
+        if len(targets) > 1:
+            return f"map({self.supported('_from_host').removesuffix('()')}, {called})"
+        return self.supported("_from_host", called) if targets else called
 
     # Statements
 
@@ -332,7 +344,8 @@ class TorchPrinter(port_file.PortPrinter):
     def wrapper(self, entry: n.Function) -> list[str]:
         pairs = zip(entry.params, self.interface.inputs, strict=True)
         if self.device != "cpu" and any(
-            one.ndim and text not in self.interface.arguments for one, text in pairs
+            one.ndim and text not in (*self.interface.arguments, *self.interface.early_results)
+            for one, text in pairs
         ):
             raise entry.place.refusal(
                 "arrays inside a list or dict would reach the device inside the clock; pass each by itself"

@@ -33,6 +33,16 @@ def _searchsorted(a, v, side="left"):
     numbers = (~a.isnan()).sum()
     found = torch.searchsorted(torch.where(a.isnan(), torch.inf, a), v.contiguous(), side=side)
     return torch.where(v.isnan(), numbers if side == "left" else len(a), found.minimum(numbers))''',
+    "_solve_triangular": """\
+def _solve_triangular(a, b, trans=0, lower=False, unit_diagonal=False):
+    if trans not in (0, "N"):
+        a, lower = a.mH if trans in (2, "C") else a.mT, not lower
+    x = torch.linalg.solve_triangular(a, b.reshape(len(b), -1), upper=not lower, unitriangular=unit_diagonal)
+    return x.reshape(b.shape)""",
+    "_lu_factor": """\
+def _lu_factor(a):
+    lu, swaps = torch.linalg.lu_factor(a)
+    return lu.contiguous(), swaps - 1""",
     "_flat": '''\
 def _flat(array, indices, values):
     """The places that `array[indices]` names, counted along those axes as one, and the values for each."""
@@ -67,9 +77,12 @@ def _unsigned_floor_divide(x, y):
     "_unsigned_remainder": """\
 def _unsigned_remainder(x, y):
     return torch.where(y == 0, 0, x - _unsigned_floor_divide(x, y) * y)""",
+    "_from_host": """\
+def _from_host(value):
+    return torch.from_numpy(np.asarray(value)).to(DEVICE)""",
     "_to_torch": '''\
 def _to_torch(array):
     """It shares the array's memory where torch can."""
-    usable = array.flags.writeable and min(array.strides) >= 0
+    usable = array.flags.writeable and all(step >= 0 and not step % array.itemsize for step in array.strides)
     return torch.from_numpy(array if usable else array.copy()).to(DEVICE)''',
 }

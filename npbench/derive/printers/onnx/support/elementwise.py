@@ -296,3 +296,22 @@ def erfc(x):
     fraction = for_loop([80, 0, -1], lambda k, rest: far + cast(k, np.float64) / 2 / rest, far)
     tail = op.Exp(-far * far) / (math.sqrt(math.pi) * fraction)
     return cast(op.Where(wide > 2, tail, 1 - erf(wide)), x.dtype.type)
+
+
+def lgamma(x):
+    """Stirling's series beyond 10, and the reflection formula below 0."""
+    wide = cast(x, np.float64)
+    far = op.Abs(wide) + 10
+    passed = for_loop([10], lambda k, so_far: so_far + op.Log(op.Abs(wide) + cast(k, np.float64)), wide * 0)
+    series = 1 / 156
+    for term in (-691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12):
+        series = term + series / (far * far)
+    size = (far - 0.5) * op.Log(far) - far + math.log(2 * math.pi) / 2 + series / far - passed
+    sine = op.Abs(wide * op.Sin(math.pi * (wide - op.Round(wide))))
+    return cast(op.Where(wide < 0, math.log(math.pi) - op.Log(sine) - size, size), x.dtype.type)
+
+
+def gamma(x):
+    wide = cast(x, np.float64)
+    size = op.Exp(lgamma(wide))
+    return cast(op.Where((wide < 0) & (op.Floor(wide / 2) * 2 + 1 < wide), -size, size), x.dtype.type)

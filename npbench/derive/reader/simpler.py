@@ -1,0 +1,160 @@
+"""Rewriting `match`, `try` and `yield` as simpler statements, before a function is read."""
+
+import ast
+import copy
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from npbench.derive.reader import jumps
+
+#: Names that no user's code can have: what takes a generator's items, and what checks a value in a `try`.
+TAKER, GUARD = "<taker>", "<guard>"
+# A port cannot tell when Python would have raised one of these.
+_UNSEEN = {
+    "IndexError",
+    "KeyError",
+    "LookupError",
+    "StopIteration",
+    "AssertionError",
+    "TypeError",
+    "AttributeError",
+}
+_ALL = {"Exception", "BaseException"}
+
+
+def _own(nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:
+    """These and all in them, but for the functions that they define."""
+    for node in nodes:
+        if not isinstance(node, ast.FunctionDef | ast.Lambda):
+            yield node
+            yield from _own(list(ast.iter_child_nodes(node)))
+
+
+def yields(body: Sequence[ast.stmt]) -> bool:
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in _own(body))
+
+
+def is_endless(function: ast.FunctionDef) -> bool:
+    """Whether it ends in a `while True` that nothing leaves."""
+    last = function.body[-1]
+    loops = isinstance(last, ast.While) and bool(getattr(last.test, "value", False) is True)
+    return (
+        loops
+        and not jumps.jumps(getattr(last, "body", ()), (ast.Break,))
+        and not jumps.jumps([last], (ast.Return,))
+    )
+
+
+def block(body: Sequence[ast.stmt]) -> list[ast.stmt]:
+    """What cannot be rewritten stays, and is refused if it is reached."""
+    return [new for node in body for new in _statement(node)]
+
+
+def _statement(node: ast.stmt) -> list[ast.stmt]:
+    match node:
+        case ast.Expr(ast.Yield(value)):  # The taker says whether it has had enough.
+            test = _call(TAKER, value or ast.Constant(None))
+            return [_at(node, ast.If(test, [ast.Return(None)], []))]
+        case ast.Expr(ast.YieldFrom(source)):
+            item = ast.Expr(ast.Yield(_name("<item>")))
+            return block([_at(node, ast.For(ast.Name("<item>", ast.Store()), source, [item], []))])
+        case ast.Match():
+            return _match(node)
+        case ast.Try():
+            return _try(node)
+        case ast.If() | ast.For() | ast.While() | ast.With():
+            old = {name: getattr(node, name) for name in ("body", "orelse") if hasattr(node, name)}
+            new = {name: block(part) for name, part in old.items()}
+            return [node if new == old else jumps.changed(node, **new)]
+    return [node]
+
+
+def _name(name: str) -> ast.expr:
+    return ast.Name(name, ast.Load())
+
+
+def _call(function: str, *args: ast.expr) -> ast.expr:
+    return ast.Call(_name(function), list(args), [])
+
+
+def _at(place: Any, node: Any) -> Any:
+    return ast.fix_missing_locations(ast.copy_location(node, place))
+
+
+# match
+
+
+def _match(node: ast.Match) -> list[ast.stmt]:
+    subject, chain = f"<subject {node.lineno}>", list[ast.stmt]()
+    for case in reversed(node.cases):
+        if (test := _test(case.pattern, _name(subject))) is None:
+            return [node]
+        test = _all([test, *filter(None, [case.guard])])
+        chain = [_at(case.pattern, ast.If(test, block(case.body), chain))]
+    return [jumps.assign(subject, node.subject, node), *chain]
+
+
+def _all(tests: list[ast.expr]) -> ast.expr:
+    return ast.BoolOp(ast.And(), tests) if len(tests) > 1 else tests[0]
+
+
+def _test(pattern: ast.pattern, subject: ast.expr) -> Any:
+    match pattern:
+        case ast.MatchValue(value):
+            return ast.Compare(subject, [ast.Eq()], [value])
+        case ast.MatchSingleton(value):
+            return ast.Compare(subject, [ast.Is()], [ast.Constant(value)])
+        case ast.MatchAs(None, None):
+            return ast.Constant(True)
+        case ast.MatchAs(None, str(name)):  # A tuple is true whatever is in it.
+            return ast.Tuple([ast.NamedExpr(ast.Name(name, ast.Store()), subject)], ast.Load())
+        case ast.MatchOr(patterns):
+            tests = [_test(one, subject) for one in patterns]
+            return None if None in tests else ast.BoolOp(ast.Or(), tests)
+        case ast.MatchSequence(patterns):
+            items = (ast.Subscript(subject, ast.Constant(at), ast.Load()) for at in range(len(patterns)))
+            tests = [*map(_test, patterns, items)]
+            kinds = ast.Tuple([_name("tuple"), _name("list")], ast.Load())
+            fits = ast.Compare(_call("len", subject), [ast.Eq()], [ast.Constant(len(patterns))])
+            return None if None in tests else _all([_call("isinstance", subject, kinds), fits, *tests])
+    return None
+
+
+# try
+
+
+def _try(node: ast.Try) -> list[ast.stmt]:
+    """Compiled code gives NaN or infinity where Python raises, so the port insists that the body gives neither."""
+    caught = {
+        ast.unparse(kind).rpartition(".")[2]
+        for handler in node.handlers
+        for kind in getattr(handler.type, "elts", [handler.type or _name("Exception")])
+    }
+    inside = list(_own(node.body))
+    indices = [one for part in inside if isinstance(part, ast.Subscript) for one in ast.walk(part.slice)]
+    may_miss = caught & _ALL and any(isinstance(one, ast.BinOp | ast.Subscript) for one in indices)
+    may_raise = caught and any(isinstance(one, ast.Raise | ast.Assert) for one in inside)
+    leaves = jumps.jumps([*node.body, *node.orelse], (ast.Return, ast.Break, ast.Continue))
+    if caught & _UNSEEN or may_miss or may_raise or (node.finalbody and leaves):
+        return [node]
+    is_guarded = caught - {"ImportError", "ModuleNotFoundError", "KeyboardInterrupt", "MemoryError"}
+    body = [_Guarded().visit(one) for one in copy.deepcopy(node.body)] if is_guarded else node.body
+    return block([*body, *node.orelse, *node.finalbody])
+
+
+class _Guarded(ast.NodeTransformer):
+    def _guarded(self, node: Any) -> Any:
+        """The call or the operation that might raise, and not what becomes of its value."""
+        node = self.generic_visit(node)
+        if isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(
+            node.op, ast.Div | ast.FloorDiv | ast.Mod
+        ):
+            name = "right" if isinstance(node, ast.BinOp) else "value"
+            setattr(node, name, _at(node, _call(GUARD, getattr(node, name), ast.Constant("divisor"))))
+            return node
+        may_fail = isinstance(node, ast.Call) or (
+            isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow)
+        )
+        return _at(node, _call(GUARD, node)) if may_fail else node
+
+    visit_Call = visit_BinOp = visit_AugAssign = _guarded

@@ -1,0 +1,369 @@
+"""Python's own functions and the methods of its lists, for items that are not known one by one while reading."""
+
+import math
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from npbench.derive.recipes.table import Static, insist, is_sequence, recipe
+from npbench.errors import Unsupported
+
+_NONE = ...
+
+# Lists
+
+
+@recipe("list.of")
+def listed(source: Any) -> list[Any]:
+    return [item for item in source]
+
+
+@recipe("list.extend")
+def extend(items: list[Any], source: Any) -> None:
+    for item in source:
+        items.append(item)
+
+
+@recipe("list.copy")
+def copy(items: list[Any]) -> list[Any]:
+    return items[:]
+
+
+@recipe("list.add")
+def add(left: list[Any], right: list[Any]) -> list[Any]:
+    if not (isinstance(left, list) and isinstance(right, list)):
+        raise Unsupported("a list and an array are added here; make both arrays")
+    joined = list(left)
+    joined.extend(right)
+    return joined
+
+
+@recipe("list.multiply")
+def multiply(left: Any, right: Any) -> list[Any]:
+    items, count = (left, right) if isinstance(left, list) else (right, left)
+    return [item for _ in range(count) for item in items]
+
+
+@recipe("list.reverse")
+def reverse(items: list[Any]) -> None:
+    items[:] = np.array(items)[::-1]
+
+
+@recipe("list.sort")
+def sort(items: list[Any], *, key: Any = None, reverse: Static = False) -> None:
+    items[:] = sorted(items, key=key, reverse=reverse)
+
+
+@recipe("builtins.sorted")
+def sorted_(iterable: Any, *, key: Any = None, reverse: Static = False) -> list[Any]:
+    items = list(iterable.in_any_order() if hasattr(iterable, "in_any_order") and key is None else iterable)
+    keys = np.array(items if key is None else [key(item) for item in items])
+    keys = keys[::-1] if reverse else keys  # Equal items keep their order.
+    order = np.argsort(keys, kind="stable") if keys.ndim == 1 else np.lexsort(keys.T[::-1])
+    order = len(order) - 1 - order[::-1] if reverse else order
+    return [items[order[k]] for k in (list(range(len(items))) if is_sequence(items) else range(len(order)))]
+
+
+def _matches(items: Any, value: Any) -> Any:
+    same = np.array(items) == np.array(value)
+    return same if same.ndim == 1 else same.all(axis=1)
+
+
+@recipe("list.index")
+def index(items: Any, value: Any) -> int:
+    same = _matches(items, value)
+    if not same.any():
+        raise ValueError("the value is not in the list")
+    return int(np.argmax(same))
+
+
+@recipe("list.count")
+def count_of(items: Any, value: Any) -> int:
+    return int(_matches(items, value).sum())
+
+
+def _is_less(left: Any, right: Any) -> Any:
+    if not isinstance(left, tuple):
+        return left < right
+    return left[0] < right[0] or (len(left) > 1 and left[0] == right[0] and _is_less(left[1:], right[1:]))
+
+
+@recipe("list.extreme")
+def extreme(op: str, iterable: Any, key: Any, default: Any = _NONE) -> Any:
+    """`min` or `max`."""
+    items = list(iterable)
+    if default is not _NONE and not len(items):
+        return default
+    best = items[0]
+    score = best if key is None else key(best)
+    for item in items[1:]:
+        own = item if key is None else key(item)
+        if _is_less(own, score) if op == "min" else _is_less(score, own):
+            best, score = item, own
+    return best
+
+
+@recipe("dict.look_up")
+def look_up(pairs: list[Any], key: Any, default: Any = _NONE) -> Any:
+    if default is _NONE:
+        insist(any([key == own for own, _ in pairs]), "the key is among those of the example")
+    found = pairs[0][1] if default is _NONE else default
+    for own, value in pairs:
+        found = value if key == own else found
+    return found
+
+
+@recipe("tuple._replace")
+def replace(record: Any, **changes: Any) -> Any:
+    return type(record)(**(as_dict(record) | changes))
+
+
+@recipe("tuple._asdict")
+def as_dict(record: Any) -> dict[str, Any]:
+    return dict(zip(type(record)._fields, record, strict=True))
+
+
+@recipe("bisect.bisect_left")
+def bisect_left(a: Any, x: Any) -> int:
+    return int(np.searchsorted(a, x))
+
+
+@recipe("bisect.bisect_right")
+def bisect_right(a: Any, x: Any) -> int:
+    return int(np.searchsorted(a, x, "right"))
+
+
+@recipe("operator.itemgetter")
+def itemgetter(key: Any) -> Any:
+    return lambda items: items[key]
+
+
+# Iterators
+
+
+@recipe("builtins.iter")
+def iter_(iterable: Any) -> Iterator[Any]:
+    yield from iterable
+
+
+@recipe("builtins.next")
+def next_(iterator: Any, default: Any = _NONE) -> Any:
+    """A generator can be gone through once, so only its first item can be had."""
+    for item in iterator:
+        return item
+    if default is _NONE:
+        raise StopIteration
+    return default
+
+
+@recipe("builtins.enumerate")
+def enumerate_(iterable: Any, start: Any = 0) -> Iterator[Any]:
+    for item in iterable:
+        yield start, item
+        start = start + 1
+
+
+@recipe("generator.zip")
+def zip_(generator: Any, others: Any, place: int) -> Iterator[Any]:
+    at = 0
+    for item in generator:
+        if at >= len(others):
+            return
+        rest = others[at]
+        yield (*rest[:place], item, *rest[place:])
+        at = at + 1
+
+
+@recipe("builtins.map")
+def map_(function: Any, *sources: Any) -> Iterator[Any]:
+    for item in sources[0] if len(sources) == 1 else zip(*sources, strict=False):
+        yield function(item) if len(sources) == 1 else function(*item)
+
+
+@recipe("builtins.filter")
+def filter_(function: Any, iterable: Any) -> Iterator[Any]:
+    for item in iterable:
+        if item if function is None else function(item):
+            yield item
+
+
+@recipe("functools.reduce")
+def fold(function: Any, iterable: Any, initial: Any = _NONE) -> Any:
+    if initial is _NONE:
+        items = list(iterable)
+        initial, iterable = items[0], items[1:]
+    for item in iterable:
+        initial = function(initial, item)
+    return initial
+
+
+@recipe("itertools.accumulate")
+def accumulate(iterable: Any, func: Any = operator.add, *, initial: Any = None) -> Iterator[Any]:
+    if initial is None:
+        items = list(iterable)
+        initial, iterable = items[0], items[1:]
+    yield initial
+    for item in iterable:
+        initial = func(initial, item)
+        yield initial
+
+
+@recipe("itertools.product")
+def product(*sources: Any, repeat: Static = 1) -> Iterator[Any]:
+    first, *rest = sources * repeat
+    for item in first:
+        if not rest:
+            yield (item,)
+        else:
+            for others in product(*rest):
+                yield (item, *others)
+
+
+def _chosen(items: Any, count: int, start: Any, step: int) -> Iterator[Any]:
+    for at in range(start, len(items)):
+        if count == 1:
+            yield (items[at],)
+        else:
+            for others in _chosen(items, count - 1, at + step, step):
+                yield (items[at], *others)
+
+
+@recipe("itertools.combinations")
+def combinations(iterable: Any, r: Static) -> Iterator[Any]:
+    yield from _chosen(iterable, r, 0, 1)
+
+
+@recipe("itertools.combinations_with_replacement")
+def combinations_with_replacement(iterable: Any, r: Static) -> Iterator[Any]:
+    yield from _chosen(iterable, r, 0, 0)
+
+
+@recipe("itertools.permutations")
+def permutations(iterable: Any, r: Any = None) -> Iterator[Any]:
+    for places in product(range(len(iterable)), repeat=len(iterable) if r is None else r):
+        if all([a != b for at, a in enumerate(places) for b in places[:at]]):
+            yield tuple([iterable[at] for at in places])
+
+
+@recipe("itertools.count")
+def count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    while True:
+        yield start
+        start = start + step
+
+
+@recipe("itertools.repeat")
+def repeat(object: Any, times: Any = None) -> Iterator[Any]:
+    for _ in count() if times is None else range(times):
+        yield object
+
+
+@recipe("itertools.cycle")
+def cycle(iterable: Any) -> Iterator[Any]:
+    while True:
+        yield from iterable
+
+
+@recipe("itertools.chain")
+def chain(*sources: Any) -> Iterator[Any]:
+    for source in sources:
+        yield from source
+
+
+@recipe("itertools.pairwise")
+def pairwise(iterable: Any) -> Any:
+    return zip(iterable[:-1], iterable[1:], strict=True)
+
+
+@recipe("itertools.islice")
+def islice(iterable: Any, *bounds: Any) -> Iterator[Any]:
+    start, stop = (0, *bounds) if len(bounds) == 1 else bounds
+    for at, item in enumerate(iterable):
+        if at >= start and (stop is None or at < stop):
+            yield item
+        if stop is not None and at + 1 >= stop:
+            return
+
+
+@recipe("ndindex")
+def ndindex(*shape: Any) -> Iterator[Any]:
+    yield from product(*[range(length) for length in (shape[0] if np.ndim(shape[0]) else shape)])
+
+
+@recipe("ndenumerate")
+def ndenumerate(arr: Any) -> Iterator[Any]:
+    for place in np.ndindex(arr.shape):
+        yield place, arr[place]
+
+
+# Numbers
+
+
+@recipe("math.factorial", helper=True)
+def factorial(n: Any) -> int:
+    return perm(n, n)
+
+
+@recipe("math.perm")
+def perm(n: Any, k: Any) -> int:
+    total = 1
+    for factor in range(n - k + 1, n + 1):
+        total *= factor
+    return total
+
+
+@recipe("math.comb", helper=True)
+def comb(n: Any, k: Any) -> int:
+    total = int(k <= n)
+    for step in range(min(k, n - k)):
+        total = total * (int(n) - step) // (step + 1)
+    return total
+
+
+@recipe("math.gcd")
+def gcd(a: Any, b: Any) -> int:
+    return int(np.gcd(a, b))
+
+
+@recipe("math.lcm")
+def lcm(a: Any, b: Any) -> int:
+    return int(np.lcm(a, b))
+
+
+@recipe("math.isqrt")
+def isqrt(n: Any) -> int:
+    root = int(math.sqrt(n))
+    return root - int(root * root > n)
+
+
+@recipe("math.isclose")
+def isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> bool:
+    return bool(a == b or abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol) < math.inf)
+
+
+@recipe("math.dist")
+def dist(p: Any, q: Any) -> float:
+    return math.sqrt(np.sum((np.asarray(p, float) - np.asarray(q, float)) ** 2))
+
+
+@recipe("math.fsum", helper=True)
+def fsum(seq: Any) -> float:
+    """A sum that keeps what each addition rounds away."""
+    total, lost = 0.0, 0.0
+    for value in seq:
+        new = total + float(value)
+        lost += (total - new) + float(value) if abs(total) >= abs(value) else (float(value) - new) + total
+        total = new
+    return total + lost
+
+
+@recipe("builtins.pow", helper=True)
+def modular_power(base: Any, exp: Any, mod: Any) -> int:
+    insist(exp >= 0, "the exponent of `pow` with a modulus is not negative")
+    total, factor, rest = 1 % int(mod), int(base) % int(mod), int(exp)
+    while rest > 0:
+        total = total * factor % int(mod) if rest % 2 else total
+        factor, rest = factor * factor % int(mod), rest // 2
+    return total

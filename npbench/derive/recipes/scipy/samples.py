@@ -1,0 +1,173 @@
+"""Distances between points, and statistics, integrals and interpolation of samples."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from npbench.derive.recipes.algebra import inexact
+from npbench.derive.recipes.arranging import along, on_axis
+from npbench.derive.recipes.scipy.special import entr, rel_entr
+from npbench.derive.recipes.table import Array, Operand, Static, loops_are_fast, recipe, same_length, static
+from npbench.errors import Unsupported
+
+_TERMS = {
+    "euclidean": lambda gap, p: gap * gap,
+    "sqeuclidean": lambda gap, p: gap * gap,
+    "cityblock": lambda gap, p: np.abs(gap),
+    "chebyshev": lambda gap, p: np.abs(gap),
+    "minkowski": lambda gap, p: np.abs(gap) ** p,
+    "hamming": lambda gap, p: (gap != 0) * 1.0,
+}
+
+
+def _finished(total: Array, metric: str, p: Any, count: Any) -> Array:
+    if metric in ("euclidean", "minkowski"):
+        return np.sqrt(total) if metric == "euclidean" else total ** (1 / p)
+    return total / count if metric == "hamming" else total
+
+
+@recipe("scipy.spatial.distance.cdist", helper=True)
+def cdist(XA: Array, XB: Array, metric: Static = "euclidean", *, p: Operand = 2.0) -> Array:
+    """The distance of each row of one matrix from each row of another."""
+    a, b, count = np.asarray(XA, float), np.asarray(XB, float), same_length(XA.shape[1], XB.shape[1])
+    if metric in ("cosine", "correlation"):
+        a, b = [one - one.mean(axis=1, keepdims=True) if metric == "correlation" else one for one in (a, b)]
+        return 1 - np.clip(a @ b.T / np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=1)), -1, 1)
+    if not isinstance(metric, str) or metric not in _TERMS:
+        raise Unsupported("this metric is not supported")
+    term, combine = _TERMS[metric], np.maximum if metric == "chebyshev" else np.add
+    if loops_are_fast():
+        return _finished(combine.reduce(term(a[:, None] - b, p), 2), metric, p, count)
+    total = np.zeros((len(a), len(b)))  # All the differences at once might not fit in memory.
+    for k in range(count):
+        total = combine(total, term(a[:, k, None] - b[:, k], p))
+    return _finished(total, metric, p, count)
+
+
+@recipe("scipy.spatial.distance_matrix")
+def distance_matrix(x: Array, y: Array) -> Array:
+    return cdist(x, y)
+
+
+@recipe("scipy.spatial.distance.pdist")
+def pdist(X: Array, metric: Static = "euclidean", **options: Any) -> Array:
+    return cdist(X, X, metric, **options)[np.triu_indices(len(X), 1)]
+
+
+@recipe("scipy.spatial.distance.squareform")
+def squareform(X: Array, *, checks: Any = True) -> Array:
+    if X.ndim == 2:
+        return X[np.triu_indices(len(X), 1)]
+    n = int(math.sqrt(2 * len(X))) + 1
+    low, high = np.minimum.outer(np.arange(n), np.arange(n)), np.maximum.outer(np.arange(n), np.arange(n))
+    places = np.maximum(low * n - low * (low + 3) // 2 + high - 1, 0)
+    return np.where(low == high, X.dtype.type(0), X[places])
+
+
+def _register(metric: str) -> None:
+    def between(u: Array, v: Array, p: Operand = 2.0) -> Array:
+        if np.result_type(u, v) != np.float64 or (metric != "minkowski" and static(p) != 2):
+            raise Unsupported("only vectors of float64 are supported, without weights")
+        if metric not in _TERMS:
+            return cdist(u[None], v[None], metric)[0, 0]
+        terms = _TERMS[metric](u - v, p)
+        return _finished(terms.max() if metric == "chebyshev" else terms.sum(), metric, p, len(u))
+
+    recipe(f"scipy.spatial.distance.{metric}")(between)
+
+
+for _metric in (*_TERMS, "cosine", "correlation"):
+    _register(_metric)
+
+
+@recipe("scipy.stats.zscore")
+def zscore(a: Array, axis: Static = 0, ddof: Any = 0) -> Array:
+    return (a - a.mean(axis, keepdims=True)) / a.std(axis, ddof=ddof, keepdims=True)
+
+
+def _moment(a: Array, axis: Any, order: int) -> Array:
+    centred = inexact(a) - a.mean(axis, keepdims=True)
+    return (centred**order).mean(axis) / (centred**2).mean(axis) ** (order / 2)
+
+
+@recipe("scipy.stats.skew")
+def skew(a: Array, axis: Static = 0) -> Array:
+    return _moment(a, axis, 3)
+
+
+@recipe("scipy.stats.kurtosis")
+def kurtosis(a: Array, axis: Static = 0, fisher: Static = True) -> Array:
+    return _moment(a, axis, 4) - 3 * fisher
+
+
+@recipe("scipy.stats.entropy")
+def entropy(pk: Array, qk: Array = None, base: Any = None, axis: Static = 0) -> Array:
+    shares = pk / pk.sum(axis, keepdims=True)
+    found = np.sum(entr(shares) if qk is None else rel_entr(shares, qk / qk.sum(axis, keepdims=True)), axis)
+    return found if base is None else found / math.log(base)
+
+
+@recipe("scipy.stats.rankdata")
+def rankdata(a: Array) -> Array:
+    values = np.ravel(a)
+    ordered = np.sort(values)
+    ranks = (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") + 1) / 2
+    return np.where(np.isnan(values).any(), np.nan, ranks)
+
+
+@recipe("scipy.integrate.trapezoid")
+def trapezoid(y: Array, x: Array = None, dx: Operand = 1.0, axis: Static = -1) -> Array:
+    return np.trapezoid(y, x, dx, axis)
+
+
+@recipe("scipy.integrate.cumulative_trapezoid")
+def cumulative_trapezoid(
+    y: Array, x: Array = None, dx: Operand = 1.0, axis: Static = -1, initial: Any = None
+) -> Array:
+    if x is not None:
+        dx = on_axis(np.diff(x), axis, y.ndim) if x.ndim == 1 else np.diff(x, axis=axis)
+    later, earlier = y[along(axis % y.ndim, slice(1, None))], y[along(axis % y.ndim, slice(None, -1))]
+    sums = np.cumsum(dx * (later + earlier) / 2.0, axis)
+    return (
+        sums
+        if initial is None
+        else np.pad(sums, [(int(own == axis % y.ndim), 0) for own in list(range(y.ndim))])
+    )
+
+
+@recipe("scipy.interpolate.interp1d")
+class Interpolation:
+    """Linear, of a vector."""
+
+    MAY_STAY = True
+
+    def __init__(
+        self,
+        x: Any,
+        y: Any,
+        kind: Any = "linear",
+        *,
+        bounds_error: Any = None,
+        fill_value: Any = np.nan,
+        assume_sorted: Any = False,
+    ) -> None:
+        x, y = np.asarray(x), np.asarray(y)
+        if kind != "linear" or y.ndim != 1 or np.result_type(inexact(x), inexact(y)) != np.float64:
+            raise Unsupported("only linear interpolation of a vector of float64 is supported")
+        order = np.argsort(x, kind="stable")
+        self.x, self.y = (x.copy(), y.copy()) if static(assume_sorted) else (x[order], y[order])
+        self.fill_value = fill_value
+        self.raises = not isinstance(fill_value, str) and (bounds_error is None or static(bounds_error))
+
+    def __call__(self, x: Any) -> Array:
+        x = np.asarray(x, float)
+        if self.raises and np.any((x < self.x[0]) | (x > self.x[-1])):
+            raise ValueError("a value is outside the range of the interpolation")
+        high = np.clip(np.searchsorted(self.x, x), 1, len(self.x) - 1)
+        slope = (self.y[high] - self.y[high - 1]) / (self.x[high] - self.x[high - 1])
+        found = slope * (x - self.x[high - 1]) + self.y[high - 1]
+        if self.raises or isinstance(self.fill_value, str):
+            return found
+        below, above = self.fill_value if isinstance(self.fill_value, tuple) else (self.fill_value,) * 2
+        return np.where(x < self.x[0], below, np.where(x > self.x[-1], above, found))
