@@ -95,5 +95,12 @@ def __getattr__(name: str) -> "Any":
     return getattr(importlib.import_module(_CLASSES.get(name, "npbench.api")), name)
 
 
+def load_ipython_extension(shell: "Any") -> None:
+    """What `%load_ext npbench` calls."""
+    from npbench import notebook
+
+    notebook.load(shell)
+
+
 def __dir__() -> list[str]:
     return __all__
