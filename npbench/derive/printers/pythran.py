@@ -61,7 +61,7 @@ def {BUILDER}():
 _WRAP = '    "-fwrapv",  # NumPy\'s integers wrap around.\n'
 _REPLACEMENTS = ScalarPrinter.replacements | pythran_support.FUNCTIONS
 _RESERVED = frozenset({BUILDER, "FLAGS", "PASSES", *(f"_{name}" for name in _REPLACEMENTS)})
-_TARGET = Target(reserved=_RESERVED, loops_are_fast=True)
+_TARGET = Target(reserved=_RESERVED, loops_are_fast=True, takes_long_recipes=False)
 _PYTHON_TYPES = {"b": "bool", "i": "int", "f": "float", "c": "complex"}
 _WIDEST = {"i": build.INT, "u": build.INT, "f": build.FLOAT}
 # Of helpers that return arrays. The memory that Pythran needs for their types multiplies with each call in a chain.

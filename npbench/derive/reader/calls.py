@@ -194,6 +194,11 @@ def _numpy(reader: "Reader", function: Any, args: list[Any], keywords: dict[str,
 
 def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: dict[str, Any]) -> Any:
     reader.note_call(recipe.name)
+    target = reader.target
+    if recipe.function.__module__.endswith(".hashing") and not target.takes_long_recipes:
+        raise reader.giving_up(
+            "this framework cannot compile a dict or set whose keys are data; use an array with a place for each key"
+        )
     if isinstance(recipe.function, type):
         return objects.made(reader, recipe.function, args, keywords)
     function = reader.closure_of(recipe.function)
@@ -226,7 +231,8 @@ def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: d
             return helpers.results(
                 reader, node, found, lambda size: size if size.names <= known else None, False
             )
-    if recipe.only_types and table.has_no_library.__name__ in function.loads and not reader.target.calls_back:
+    can_compute = table.has_no_library.__name__ in function.loads and target.takes_long_recipes
+    if recipe.only_types and can_compute and not target.calls_back:
         return inline(reader, function, bound | {"<computes>": True})
     if recipe.only_types:
         raise reader.refusal(f"this framework has no {recipe.title} that agrees with NumPy's here")

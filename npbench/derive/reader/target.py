@@ -21,3 +21,5 @@ class Target:
     #: Whether a loop over numbers runs as in C, or as in Python. Both decide how random numbers are best drawn.
     loops_are_fast: bool = False
     is_eager: bool = False
+    #: Whether its compiler gets through the recipes for hash tables and factorisations, with their many arrays.
+    takes_long_recipes: bool = True
