@@ -278,6 +278,15 @@ def assign_together(scope: Scope, block: list[n.Stmt], pairs: list[tuple[n.Var, 
                     pairs = [(target, walk.substitute(other, saved)) for target, other in pairs]
             var, value = pairs.pop(position)
             scope.emit(n.Assign(var, value))
+            pairs = [(target, _outliving(other, var)) for target, other in pairs]
+
+
+def _outliving(value: n.Expr, changed: n.Var) -> n.Expr:
+    """A variable keeps its value when another changes, but a formula in that other no longer describes it."""
+    is_stale = (
+        isinstance(value, n.Var) and value.type.value is not None and changed.name in value.type.value.names
+    )
+    return build.retyped(value, value=None) if is_stale else value
 
 
 class _Mismatch(Exception):
