@@ -9,7 +9,6 @@ from derive import corpus
 
 from npbench.derive.printers import jax as printer
 from npbench.derive.reader.entry import read
-from npbench.errors import Unsupported
 
 
 def text_of(case):
@@ -97,9 +96,11 @@ def test_a_list_that_outgrows_its_room_raises(port):
         drop_in(np.array([21_000.0]))
 
 
-def test_a_list_of_arrays_that_grows_without_a_bound_is_refused():
-    with pytest.raises(Unsupported, match="changes its shape"):
-        text_of(corpus.from_line("a = []\nwhile x.max() > h:\n    x /= 2\n    a.append(x + 1)\nnp.stack(a)"))
+def test_a_list_of_arrays_may_grow_in_a_while_loop(port):
+    case = corpus.from_line(
+        source := "a = []\nwhile x.max() > h:\n    x /= 2\n    a.append(x + 1)\nnp.stack(a)"
+    )
+    corpus.assert_agrees(case, port(source)["drop_in"])
 
 
 def test_the_last_of_repeated_indices_wins_on_any_device(port, jax, monkeypatch):
