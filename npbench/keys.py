@@ -64,7 +64,7 @@ SIZE = Key("preset", "overrides")
 CASE = BENCHMARK + SIZE
 VARIANT = Key("variant", "origin")
 PORT = Key("framework") + VARIANT
-CELL = Key("machine") + CASE + Key("threads", "mode") + PORT
+CELL = Key("machine") + CASE + Key("dtype", "threads", "mode") + PORT
 
 # What the names of a benchmark and a size stood for when the cell was measured. Both can be edited.
 WORK = Key("digest", "parameters")

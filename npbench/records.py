@@ -16,6 +16,8 @@ FAILED = ("invalid", "error", "crashed", "timeout")
 END_TO_END = "end-to-end"
 RANKED_MODES = ("plain", END_TO_END)  # Each has speedups and totals of its own.
 
+NATIVE = "native"  # the `dtype` of a case whose inputs are left as its initialiser made them
+
 BASELINE = "numpy"
 SCRIPT_SUITE = "script"  # the suite of a user's own file or manifest
 # Variants that hand the work to a library routine: shown, but left out of totals. The second is NPBench's.
@@ -182,6 +184,7 @@ class Job:
     threads: int
     subjects: tuple[Subject, ...] = ()  # one, but any number in a probe
     parameters: dict[str, Any] = field(default_factory=dict)
+    dtype: str = NATIVE
     folder: str = ""  # where the reference job leaves inputs and expected outputs for the others
     framework: FrameworkSpec | None = None
     variant: Variant | None = None
@@ -221,6 +224,9 @@ class Outcome:
     peak_memory: int | None = None
     latency: dict[str, Any] | None = None
     metrics: dict[str, Any] | None = None  # a model's throughput, accuracy and LoadGen's verdict
+    # Of the port's answer and of NumPy's, from the reference's in float64. Only a float32 case has them.
+    relative_error: float | None = None
+    numpy_relative_error: float | None = None
     spans: list[dict[str, Any]] = field(default_factory=list)
     # The cores' worth of work by other programs that the idle cores could not take.
     crowding: float | None = None
@@ -252,6 +258,7 @@ class Cell:
     variant: str = ""
     origin: str = ""
     mode: str = "plain"
+    dtype: str = NATIVE
     source: str = ""  # a digest of the port's file
     lines: int | None = None
     lines_changed: int | None = None

@@ -19,7 +19,7 @@ _TAIL = (*PERCENTILES, "max")
 def print_models(cells: Sequence[Summary]) -> None:
     groups = defaultdict(list)
     for cell in sorted(cells, key=lambda cell: (cell["benchmark"], SCENARIOS.index(cell["preset"]))):
-        groups[*(keys.RIVALS - keys.CASE).of(cell), "accuracy" in cell["parameters"]].append(cell)
+        groups[*(keys.RIVALS - keys.CASE - "dtype").of(cell), "accuracy" in cell["parameters"]].append(cell)
     for (machine, threads, mode, accuracy), group in groups.items():
         traced = ", traced: slowed by the tracing and not ranked" * (mode == "traced")
         kind = "accuracy" if accuracy else "performance"

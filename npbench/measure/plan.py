@@ -72,7 +72,7 @@ class Plan:
 
     def job(self, case: Case) -> Job:
         """The job that runs a case's reference, from which its others are made."""
-        return Job("reference", self.settings, case.threads, (case.subject,), case.parameters)
+        return Job("reference", self.settings, case.threads, (case.subject,), case.parameters, case.dtype)
 
     def offer(self, case: Case, column: Column) -> list[Variant] | Outcome | None:
         """A framework's variants of a benchmark, or why it has none; None if only loading them tells."""

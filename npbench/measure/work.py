@@ -10,12 +10,12 @@ from typing import Any
 from npbench import keys
 from npbench.arguments import positive
 from npbench.measure.launch import Launcher
-from npbench.records import BASELINE, Cell, FrameworkSpec, RunSettings, Subject, Variant
+from npbench.records import BASELINE, NATIVE, Cell, FrameworkSpec, RunSettings, Subject, Variant
 
 
 @dataclass(frozen=True)
 class Case:
-    """A benchmark or a model at one set of parameters and one thread limit."""
+    """A benchmark or a model at one set of parameters, one dtype and one thread limit."""
 
     subject: Subject
     digest: str
@@ -27,6 +27,7 @@ class Case:
     extenders: dict[str, str] = field(default_factory=dict)
     # In words, what a function of the user's is called with.
     arguments: dict[str, str] = field(default_factory=dict)
+    dtype: str = NATIVE
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -38,6 +39,7 @@ class Case:
             "preset": self.preset,
             "overrides": ", ".join(map("=".join, self.arguments.items())) or self.overrides,
             "parameters": self.parameters | self.arguments,
+            "dtype": self.dtype,
             "threads": self.threads,
         }
 

@@ -32,6 +32,7 @@ class Change(TypedDict):
     verdict: str
     note: str
     mode: str
+    dtype: str
     machine: str
 
 
@@ -108,7 +109,7 @@ def between(
         notes.append(
             f"not compared: {words.count(len(left_out), 'cell')}, such as {words.case(left_out[0])} · "
             f"{words.port(left_out[0])}, that the other side did not time with the same machine, parameters, "
-            "threads and mode"
+            "dtype, threads and mode"
         )
     if broken:
         notes.append(
@@ -321,5 +322,6 @@ def _row(old: Summary | None, now: Summary | None, verdict: str, notes: list[str
         verdict=verdict,
         note="; ".join(notes),
         mode=sides[0]["mode"],
+        dtype=sides[0]["dtype"],
         machine=sides[0]["machine"],
     )

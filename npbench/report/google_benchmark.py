@@ -41,7 +41,7 @@ def _name(benchmark: str, cell: Summary) -> str:
     """The port comes last, so that `compare.py filters FILE numpy/default numba/prange` pairs the cases."""
     changed = [part.replace("=", ":", 1) for part in cell["overrides"].split(", ")]
     threads = f"threads:{cell['threads']}" if cell["threads"] else ""
-    case = [cell["preset"], *changed, threads, cell["mode"] * (cell["mode"] != "plain")]
+    case = [cell["preset"], *changed, words.dtype(cell), threads, cell["mode"] * (cell["mode"] != "plain")]
     port = [cell["framework"], cell["variant"] + ":derived" * (cell["origin"] == "derived")]
     return "/".join(filter(None, [benchmark, *case, *port]))
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _FORMATS = (".png", ".pdf", ".svg")
 _PARETO_AXES = ("memory", "compile", "accuracy")
-_FLAGS = {"preset": "-p", "threads": "--threads", "machine": "--machine"}
+_FLAGS = {"preset": "-p", "dtype": "--dtype", "threads": "--threads", "machine": "--machine"}
 _MOST_NOTES = 5
 
 
@@ -73,7 +73,8 @@ def plot(options: PlotOptions) -> Findings[Summary]:
             raise UsageError(
                 f"{db}: holds no {wanted.needs}{traced}{'; --end-to-end shows those of that mode' * hidden}"
             )
-        others = [_flags(group[0], wanted.apart) for group in reversed(usable[:-1])] + [
+        mixed = len({group[0]["dtype"] for group in usable}) > 1
+        others = [_flags(group[0], wanted.apart, mixed) for group in reversed(usable[:-1])] + [
             "--end-to-end"
         ] * hidden
         return _Choice(wanted, usable[-1], places, others)
@@ -102,8 +103,11 @@ def _on_last_machine(choose: Callable[[str | None], _Choice], db: PathLike) -> _
     return choose(None)
 
 
-def _flags(cell: Summary, apart: keys.Key) -> str:
+def _flags(cell: Summary, apart: keys.Key, mixed: bool) -> str:
+    """The dtype is named only where there are several."""
     values = dict(zip(apart, apart.of(cell), strict=True))
+    if not mixed:
+        values.pop("dtype", None)
     return " ".join(
         f"{flag} {shlex.quote(str(values[name]))}" for name, flag in _FLAGS.items() if name in values
     )

@@ -10,6 +10,7 @@ class FilterOptions(DatabaseOption, NameOptions):
     """Which stored cells. `suites` only gives tags their meaning."""
 
     preset: str | None = option(None, "-p --preset", "only this preset")
+    dtype: str | None = option(None, "--dtype", "only this dtype, such as native or float32")
     threads: int | None = option(None, "--threads", "only this thread limit", type=int, metavar="N")
     machine: str | None = option(None, "--machine", "only this machine", metavar="NAME")
 

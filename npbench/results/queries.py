@@ -69,8 +69,8 @@ def select(store: Store, options: ResultsOptions) -> Selection:
 
 
 def narrowed(found: list[_Row], options: FilterOptions, refusal: str) -> list[_Row]:
-    """Those of the machine, preset and thread limit. `refusal` begins the message about a value that none has."""
-    for column in ("machine", "preset", "threads"):
+    """Those of the machine, preset, dtype and thread limit. `refusal` begins the message if none has a value."""
+    for column in ("machine", "preset", "dtype", "threads"):
         if (value := getattr(options, column)) is not None:
             known = sorted({str(one[column]) for one in found})
             if str(value) not in known:

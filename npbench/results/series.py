@@ -92,7 +92,7 @@ def _outcome(trials: list[tuple[Any, ...]]) -> tuple[str, str, float | None]:
 def _name(measured: Measured) -> str:
     cell, architecture = measured.cell, causes.environment(measured)["architecture"]
     mode = "accuracy" if is_accuracy(cell) else cell["mode"] * (cell["mode"] not in ("plain", "infer"))
-    case = ", ".join(filter(None, (cell["preset"], cell["overrides"], mode)))
+    case = ", ".join(filter(None, (words.preset(cell), cell["overrides"], mode)))
     threads = f", {words.count(cell['threads'], 'thread')}" if cell["threads"] else ""
     where = f"{cell['machine']} ({architecture.replace('_', '-')})" if architecture else cell["machine"]
     return f"{cell['benchmark']} [{case}] {words.port(cell)}{threads} @ {where}"

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypedDict
 
 from npbench import keys
 from npbench.records import BASELINE, TIMED, Status
+from npbench.results import words
 from npbench.results.stats.ratios import Ratio, ratio
 from npbench.results.store.rows import CellRow, Rows, RunRow, TrialRow, places
 
@@ -30,6 +31,7 @@ class Summary(TypedDict):
     preset: str
     overrides: str
     parameters: dict[str, Any]
+    dtype: str
     threads: int
     mode: str
     framework: str
@@ -47,6 +49,8 @@ class Summary(TypedDict):
     speedup_low: float | None
     speedup_high: float | None
     baseline_s: float | None
+    relative_error: float | None
+    numpy_relative_error: float | None
     trials: int
     samples: int
     outliers: int
@@ -179,7 +183,7 @@ def ordered(cells: Iterable[Summary]) -> list[Summary]:
 
     def size(case: list[Summary]) -> tuple[Any, ...]:
         numbers = [value for value in case[0]["parameters"].values() if type(value) in (int, float)]
-        return case[0]["machine"], case[0]["benchmark"], numbers, case[0]["threads"]
+        return case[0]["machine"], case[0]["benchmark"], numbers, case[0]["threads"], words.dtype(case[0])
 
     def port(cell: Summary) -> tuple[Any, ...]:
         return cell["framework"] != BASELINE, cell["framework"], cell["origin"], cell["variant"]
@@ -244,6 +248,7 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
         "preset": cell["preset"],
         "overrides": cell["overrides"],
         "parameters": loads(cell["parameters"]),
+        "dtype": cell["dtype"],
         "threads": cell["threads"],
         "mode": cell["mode"],
         "framework": cell["framework"],
@@ -261,6 +266,8 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
         "speedup_low": None,
         "speedup_high": None,
         "baseline_s": None,
+        "relative_error": worst["relative_error"],
+        "numpy_relative_error": worst["numpy_relative_error"],
         "trials": len(timed),
         "samples": sum([trial["samples"] for trial in timed]),
         "outliers": sum([trial["outliers"] for trial in timed]),

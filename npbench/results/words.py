@@ -3,7 +3,7 @@
 import math
 
 from npbench.keys import Columns
-from npbench.records import END_TO_END
+from npbench.records import END_TO_END, NATIVE
 
 _MODES = {
     "traced": "; traced, so the times include the profiler's cost and are not ranked",
@@ -59,18 +59,29 @@ def case(cell: Columns) -> str:
     return f"{cell['benchmark']} [{cell['overrides']}]" if cell.get("overrides") else cell["benchmark"]
 
 
+def dtype(cell: Columns) -> str:
+    """Empty unless the run converted the inputs."""
+    return "" if cell["dtype"] == NATIVE else cell["dtype"]
+
+
+def preset(cell: Columns) -> str:
+    """With the dtype, if that is not the benchmark's own."""
+    return ", ".join(filter(None, (cell["preset"], dtype(cell))))
+
+
 def held(cell: Columns, axis: str, threads: bool) -> str:
     """What stays the same in a sweep along `axis`, to follow a benchmark's name."""
     parts = [part for part in cell["overrides"].split(", ") if part and not part.startswith(f"{axis}=")]
+    parts += filter(None, [dtype(cell)])
     parts += [count(cell["threads"], "thread")] * (threads and axis != "threads")
     return f" [{', '.join(parts)}]" if parts else ""
 
 
 def group(cell: Columns) -> str:
-    """The preset, thread limit and machine that a table's cells share."""
-    preset = f"{'scenario' if cell['mode'] == 'infer' else 'preset'} {cell['preset']}"
+    """The preset, dtype, thread limit and machine that a table's cells share."""
+    size = f"{'scenario' if cell['mode'] == 'infer' else 'preset'} {preset(cell)}"
     threads = count(cell["threads"], "thread") if cell["threads"] else "threads unknown"
-    return f"{preset}, {threads}, machine {cell['machine']}{_MODES.get(cell['mode'], '')}"
+    return f"{size}, {threads}, machine {cell['machine']}{_MODES.get(cell['mode'], '')}"
 
 
 def failure(cell: Columns) -> str:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from npbench.records import FAILED, TIMED, Cell, Trial
+from npbench.results import words
 from npbench.spans import levels
 from npbench.spans.recorder import Span
 
@@ -100,7 +101,7 @@ def _span(name: str, now: int, parent: int | None, **attributes: Any) -> Span:
 
 def _title(cell: Cell) -> str:
     port = "/".join(filter(None, (cell.framework, cell.variant)))
-    return " · ".join(filter(None, (cell.benchmark, cell.preset, cell.overrides, port)))
+    return " · ".join(filter(None, (cell.benchmark, words.preset(vars(cell)), cell.overrides, port)))
 
 
 def _described(cell: Cell) -> dict[str, Any]:
@@ -109,6 +110,7 @@ def _described(cell: Cell) -> dict[str, Any]:
         "suite",
         "preset",
         "overrides",
+        "dtype",
         "framework",
         "version",
         "variant",

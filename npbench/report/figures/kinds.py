@@ -87,6 +87,7 @@ def footer(cells: list[Summary], places: Places) -> str:
     numpy = ", ".join(sorted({cell["numpy"] for cell in cells if cell["numpy"]}))
     trials = _range({cell["trials"] for cell in cells}, "trial")
     how = [
+        words.dtype(newest),
         _range({cell["threads"] for cell in cells}, "thread"),
         numpy and f"NumPy {numpy}",
         trials and f"{trials} per cell",

@@ -129,7 +129,7 @@ def tone(status: str) -> str:
 
 
 def place(cell: Summary) -> str:
-    preset = f"{'Scenario' if is_model(cell) else 'Preset'} {cell['preset']}"
+    preset = f"{'Scenario' if is_model(cell) else 'Preset'} {words.preset(cell)}"
     threads = words.count(cell["threads"], "thread") if cell["threads"] else ""
     return " · ".join(
         filter(None, (preset, threads, cell["machine"], "end to end" * (cell["mode"] == END_TO_END)))

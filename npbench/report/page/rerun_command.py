@@ -64,6 +64,7 @@ def _run(cell: Summary, plan: dict[str, Any]) -> Iterator[Flag]:
     for name in request.get("overrides", ()):
         if name in cell["parameters"]:
             yield "--set", f"{name}={cell['parameters'][name]!r}"
+    yield "--dtype", request.get("dtype")
     yield from _sampling(Protocol(**plan["protocol"]), plan["latency"])
     yield "--latency", plan["latency"]
     yield "--end-to-end", plan["end_to_end"]

@@ -13,7 +13,7 @@ from npbench.errors import UsageError
 from npbench.results.store import from_npbench, sql
 from npbench.results.store.rows import TABLES
 
-VERSION = 4  # how many migrations there are; also the file's `user_version`
+VERSION = 5  # how many migrations there are; also the file's `user_version`
 
 
 def is_current(db: sqlite3.Connection, found: int) -> bool:

@@ -128,3 +128,17 @@ def _imported_rows(db: Database) -> None:
 @MIGRATIONS(name="004_offered_ports")
 def _offered_ports(db: Database) -> None:
     db.table("cells").add_column("offered", str)
+
+
+@MIGRATIONS(name="005_dtype")
+def _dtype(db: Database) -> None:
+    db.table("cells").add_column("dtype", str, not_null_default="native")
+    db.table("trials").add_column("relative_error", float)
+    db.table("trials").add_column("numpy_relative_error", float)
+    # As changed parameters do, another dtype gets a preset of its own. Dropping a view drops its trigger.
+    (trigger,) = db.execute("SELECT sql FROM sqlite_master WHERE name = 'results_insert'").fetchone()
+    view = db.view("results").schema.replace(
+        " END AS preset", " END || CASE dtype WHEN 'native' THEN '' ELSE ', ' || dtype END AS preset"
+    )
+    for statement in ("DROP VIEW results", view, trigger):
+        db.execute(statement)

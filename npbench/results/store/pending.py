@@ -8,10 +8,14 @@ from pathlib import Path
 
 from npbench import files
 from npbench.errors import UsageError
+from npbench.records import NATIVE
 from npbench.results.store.rows import TABLES, Rows, only
 
 # The columns that a batch of an earlier format lacks.
-_ADDED = {"cells": {"host": "", "offered": None}, "trials": {"metrics": None}}
+_ADDED: dict[str, dict[str, str | None]] = {
+    "cells": {"host": "", "offered": None, "dtype": NATIVE},
+    "trials": dict.fromkeys(("metrics", "relative_error", "numpy_relative_error")),
+}
 
 
 def add(folder: Path, rows: Rows) -> None:

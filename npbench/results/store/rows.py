@@ -65,6 +65,7 @@ class CellRow(TypedDict):
     variant: str
     origin: str
     mode: str
+    dtype: str
     source: str
     lines: int | None
     lines_changed: int | None
@@ -89,6 +90,8 @@ class TrialRow(TypedDict):
     crowding: float | None
     latency: str | None  # JSON
     metrics: str | None  # JSON
+    relative_error: float | None
+    numpy_relative_error: float | None
     output: str
     samples_ns: NotRequired[str]  # JSON, which is read only where it is needed
 
@@ -171,6 +174,8 @@ def of_trial(trial: Trial) -> Rows:
         crowding=outcome.crowding,
         latency=column(outcome.latency),
         metrics=column(outcome.metrics),
+        relative_error=outcome.relative_error,
+        numpy_relative_error=outcome.numpy_relative_error,
         output=column(outcome.output),
         samples_ns=column(samples),
     )
