@@ -7,7 +7,7 @@ import pandas as pd
 
 from npbench.records import Findings
 
-_FLOATS = ("median_s", "speedup", "speedup_low", "speedup_high", "baseline_s", "load_s", "first_call_s")
+_FLOATS = tuple("median_s speedup speedup_low speedup_high baseline_s load_s first_call_s energy_j".split())
 _FLOATS_OF_CHANGES = ("base_s", "new_s", "ratio", "ratio_low", "ratio_high")
 _COUNTS = ("lines", "lines_changed", "payback_calls", "peak_memory")
 

@@ -27,6 +27,7 @@ UNRANKED = "unranked_s"  # the key of an invalid cell's time among its settings
 DECORATOR = "decorator"
 # A paragraph of a derived file's header that starts with one of these is shown with the file's cell.
 REMARKS = PARTLY_PORTED, RANDOM_NUMBERS, LEFT_OUT = "Partly ported", "Random numbers", "Left out"
+ENERGY, NO_ENERGY = "energy_j", "no_energy"  # among a trial's metrics: joules per call, or why there are none
 DROP_IN = "drop_in"  # the function of a port's file that takes and returns NumPy arrays
 
 
@@ -151,6 +152,7 @@ class RunSettings:
     validate: bool = True
     latency: bool = False
     end_to_end: bool = False  # Call ports on NumPy arrays, with conversions inside the clock.
+    energy: bool = False
     cold: bool = False  # Neither read nor fill the cache.
     cores: tuple[int, ...] = ()  # to pin timing workers to
     trace: str = ""  # the level, if spans are wanted

@@ -78,6 +78,7 @@ jobs:
           npbench comment npbench.md --pr "$NUMBER"
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          GIST_TOKEN: ${{ secrets.GIST_TOKEN }} # Optional: a long comment then links to its whole table.
           NUMBER: ${{ github.event.pull_request.number }}
 
   # The database is the asset of a release, because caches and artifacts expire.

@@ -23,11 +23,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--author", metavar="LOGIN", help="the GitHub App that the token belongs to, if any, as NAME[bot]"
     )
     parser.add_argument("--api-url", metavar="URL", help="(default: $GITHUB_API_URL, or else github.com's)")
+    parser.add_argument("--print", action="store_true", help="post nothing, and print the text cut to size")
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.regress.comment import comment
+    from npbench.regress.comment import comment, shortened
 
+    if parsed.print:
+        say(shortened(parsed.file))
+        return 0
     where = {"repository": parsed.repo, "pull_request": parsed.pr, "api_url": parsed.api_url}
     whose = {"key": parsed.key, "author": parsed.author, "commit": parsed.commit}
     say(comment(parsed.file, **where, **whose, notify=lambda text: say(text, error=True)))

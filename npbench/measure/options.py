@@ -179,6 +179,7 @@ class SamplingOptions(TimingOptions, KernelOptions):
 @dataclass(frozen=True, kw_only=True)
 class RunOptions(SessionOptions, SamplingOptions):
     latency: bool = option(False, "--latency", "take 10,000 calls with the collector on, for tails")
+    energy: bool = option(False, "--energy", "also read the energy per call from the machine's counters")
     cold: bool = option(False, "--cold", "neither read nor fill the cache")
     jobs: int = option(1, "-j --jobs", "compile N ports at once, before timing them", **_COUNT)
     max_memory: float | None = option(
@@ -193,11 +194,14 @@ class RunOptions(SessionOptions, SamplingOptions):
         if self.end_to_end and (self.latency or shared.trace):
             other = "--latency" if self.latency else "--trace_level"
             raise UsageError(f"--end-to-end and {other} are two modes, and a run has one; choose one")
+        if self.energy and (self.latency or shared.trace):
+            raise UsageError("--energy would count the cost of --latency or --trace_level too; choose one")
         return shared.but(
             limits=protocols.limits(self.timeout, self.compile_timeout, self.max_memory),
             protocol=protocols.protocol(self.protocol, self.repeat, self.trials, self.latency),
             validate=self.validate,
             latency=self.latency,
+            energy=self.energy,
             cold=self.cold,
             compilers=int(positive("jobs", self.jobs, whole=True)),
         )

@@ -11,14 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from npbench.errors import UsageError
+from npbench.regress import comment_text
 from npbench.regress.github import GitHub, Refused, patiently
 
 API = "https://api.github.com"
-MAX_CHARACTERS = 65_536
 _TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
+_GIST_TOKEN = "GIST_TOKEN"
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 _ACTIONS = "github-actions[bot]"
-_MAX_BYTES = 4 * MAX_CHARACTERS
+_MAX_BYTES = 10_000_000
 _NO_RESULT = "### npbench: no result\n\nThe comparison did not finish. Its log says why."
 
 
@@ -40,15 +41,24 @@ def comment(
     repository, number = _repository(repository), _number(pull_request)
     if not re.fullmatch(r"[\w.]+(?:[ -][\w.]+)*", key) or len(key) > 100:
         raise UsageError(f'--key: "{key}" should be a short name such as linux-py3.12')
-    github = GitHub(api_url or os.environ.get("GITHUB_API_URL") or API, _token())
+    if not (token := _token(*_TOKENS)):
+        raise UsageError(
+            f"there is no token; set {' or '.join(_TOKENS)} to one that may write to pull requests"
+        )
+    github = GitHub(api_url or os.environ.get("GITHUB_API_URL") or API, token)
+    gists = GitHub(github.address, _token(_GIST_TOKEN) or token)
     marker = f"<!-- npbench: {key} -->"
     text, commit = _read(file), _commit(commit)
     # A port's error message may quote the environment.
-    body = f"{marker}\n{github.redacted(text if text.strip() else _NO_RESULT)}"
+    whole = gists.redacted(github.redacted(text if text.strip() else _NO_RESULT))
+    body = f"{marker}\n{comment_text.shortened(whole)}"
+    if not comment_text.fits(whole):
+        try:
+            body = f"{body.rstrip()}\n\n[The whole table]({_gist(gists, whole, repository, number)})"
+        except UsageError as cause:  # The comment matters more than the link.
+            notify(f"the comment is shortened, and links to no Gist: {cause}")
     if commit:
         body = f"{body.rstrip()}\n\nThis result is for commit {commit}."
-    if len(body) > MAX_CHARACTERS:
-        raise _too_long(file)
     comments = f"/repos/{repository}/issues/{number}/comments"
 
     def post() -> str:
@@ -79,6 +89,30 @@ def comment(
     return done
 
 
+def shortened(file: str) -> str:
+    """A file, cut to the size of a comment, for another program to post."""
+    return comment_text.shortened(_read(file))
+
+
+def _gist(github: GitHub, text: str, repository: str, number: int) -> str:
+    """The address of a new, unlisted Gist, which anyone who has that address can read."""
+    advice = f"set {_GIST_TOKEN} to a token that may write Gists"
+    files = {"npbench.md": {"content": text}}
+    with github:
+        if not _token(_GIST_TOKEN) and github.ask("GET", f"/repos/{repository}").get("private") is not False:
+            raise UsageError(f"the repository is private, and anyone with the link could read one; {advice}")
+        try:
+            about = f"npbench on {repository}#{number}"
+            made = github.ask("POST", "/gists", {"description": about, "public": False, "files": files})
+        except Refused as refusal:
+            if refusal.status in (401, 403, 404):
+                raise UsageError(f"GitHub answered {refusal.status}; {advice}") from None
+            raise
+    if not re.fullmatch(r"https?://[\w./:%-]{1,300}", address := str(made.get("html_url")), re.ASCII):
+        raise UsageError("GitHub's answer has no address")
+    return address
+
+
 def _commit(given: str | None) -> str:
     """The pull request's head. GITHUB_SHA is a merge that its page does not show."""
     if given is not None:
@@ -107,13 +141,13 @@ def _login(posted: dict[str, Any]) -> str:
     return str(user.get("login")) if isinstance(user, dict) else ""
 
 
-def _token() -> str:
-    for name in _TOKENS:
+def _token(*names: str) -> str:
+    for name in names:
         if token := os.environ.get(name, "").strip():
             if not re.fullmatch(r"[!-~]+", token):
                 raise UsageError(f"{name}: has a space or another character that no token has; set it again")
             return token
-    raise UsageError(f"there is no token; set {' or '.join(_TOKENS)} to one that may write to pull requests")
+    return ""
 
 
 def _repository(given: str | None) -> str:
@@ -139,7 +173,9 @@ def _read(file: str) -> str:
         with sys.stdin.buffer if file == "-" else Path(file).expanduser().open("rb") as stream:
             raw = stream.read(_MAX_BYTES + 1)
         if len(raw) > _MAX_BYTES:
-            raise _too_long(file)
+            raise UsageError(
+                f"{_named(file)}: is over the limit of {_MAX_BYTES:,} bytes; compare fewer cells"
+            )
         # PowerShell's > writes UTF-16.
         text = raw.decode("utf-16" if raw[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
     except OSError as error:
@@ -147,12 +183,6 @@ def _read(file: str) -> str:
     except UnicodeDecodeError:
         raise UsageError(f"{_named(file)}: is not UTF-8 text; save it as UTF-8") from None
     return text.replace("\r\n", "\n")
-
-
-def _too_long(file: str) -> UsageError:
-    return UsageError(
-        f"{_named(file)}: is over GitHub's limit of {MAX_CHARACTERS:,} characters, which --markdown stays under"
-    )
 
 
 def _named(file: str) -> str:

@@ -1,5 +1,6 @@
 """A comparison as a comment on a pull request: regressions first, the rest folded."""
 
+import re
 from collections.abc import Sequence
 
 from npbench.regress import changes
@@ -8,11 +9,12 @@ from npbench.report import markdown
 from npbench.report.privacy import Veil
 from npbench.results import words
 
-# GitHub takes 65,536 characters. This many bytes leave room for a marker, and for a line that a workflow adds.
+# GitHub takes 65,536 characters. This many bytes leave room for a marker, a link and the commit.
 MAX_BYTES = 64_000
 _MAX_TEXT = 300
 _MAX_NOTES = 10
-_FRAME_BYTES = 1_000  # for the fold, and the lines that count what was left out
+_FRAME_BYTES = 1_000  # for the lines that count what was left out
+_TABLE = re.compile(r"^(\|.*\n\|[-:| ]+\n)((?:\|.*\n?)+)", re.MULTILINE)  # its head, and its rows
 _ORDER = (
     *("failed", "changed", "missing", "less accurate", "slower"),
     *("accepted", "added", "fixed", "more accurate", "faster", "inconclusive", "same"),
@@ -26,7 +28,7 @@ def comment(
     sides: Sequence[str] = (),
     undecided: bool = False,
 ) -> str:
-    """Markdown of at most `MAX_BYTES`. What does not fit is counted, and is what matters least.
+    """Markdown with every row, in the order of how much they matter.
 
     It is made to be published, so absolute paths are cut to their last name.
     """
@@ -46,26 +48,39 @@ def comment(
         [_cut(value) if isinstance(value, str) else value for value in line] for line in changes.lines(rows)
     )
     heading, rule, *lines = markdown.table(changes.HEADINGS, cut, changes.NUMBERS)
-    room = MAX_BYTES - _FRAME_BYTES - sum(map(_bytes, (*top, *bottom)))
-    shown = []
-    for line in lines:
-        if (room := room - _bytes(line)) < 0:
-            break
-        shown.append(line)
-
-    def table(kept: list[str], total: int) -> list[str]:
-        left_out = (
-            f"{words.count(total - len(kept), 'row')} left out for GitHub's size limit; `--json` lists all."
-        )
-        return [heading, rule, *kept, ""] * bool(kept) + [left_out, ""] * (len(kept) < total)
-
-    body = table(shown[:regressions], regressions)
+    body = [heading, rule, *lines[:regressions], ""] * bool(regressions)
     if others := len(rows) - regressions:
         summary = (
             f"<details><summary>{words.count(others, 'other cell' if regressions else 'cell')}</summary>"
         )
-        body += [summary, "", *table(shown[regressions:], others), "</details>", ""]
+        body += [summary, "", heading, rule, *lines[regressions:], "", "</details>", ""]
     return "\n".join(top + body + bottom).rstrip()
+
+
+def fits(text: str) -> bool:
+    return len(text.encode()) <= MAX_BYTES
+
+
+def shortened(text: str) -> str:
+    """Markdown that `fits`. The last rows of its tables go first, as they matter least, and are counted."""
+    if fits(text):
+        return text
+    room = MAX_BYTES - _FRAME_BYTES - len(_TABLE.sub(r"\1", text).encode())
+
+    def cut(table: re.Match[str]) -> str:
+        nonlocal room
+        rows, kept = table[2].splitlines(keepends=True), ""
+        for number, row in enumerate(rows):
+            if (room := room - len(row.encode())) < 0:
+                left_out = f"{words.count(len(rows) - number, 'row')} left out for GitHub's size limit.\n"
+                return f"{table[1]}{kept}\n" * bool(kept) + left_out
+            kept += row
+        return table[0]
+
+    if fits(text := _TABLE.sub(cut, text)):
+        return text
+    start = text.encode()[: MAX_BYTES - _FRAME_BYTES].decode(errors="ignore")
+    return f"{start}\n\nThe rest is left out for GitHub's size limit."
 
 
 def failure(cause: str) -> str:
@@ -91,7 +106,3 @@ def _size(row: Change) -> float:
 
 def _cut(text: str, most: int = _MAX_TEXT) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def _bytes(line: str) -> int:
-    return len(line.encode()) + 1

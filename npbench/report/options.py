@@ -26,7 +26,7 @@ class PlotOptions(ResultsOptions, _Figure):
     against: str | None = option(
         None,
         "--against",
-        "for scaling: size, threads or a parameter; for pareto: memory, compile or accuracy",
+        "for scaling: size, threads or a parameter; for pareto: memory, compile, energy or accuracy",
         metavar="AXIS",
     )
     end_to_end: bool = option(False, "--end-to-end", "show the cells of `run --end-to-end`")

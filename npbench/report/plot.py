@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from npbench.report.figures.kinds import Kind
 
 _FORMATS = (".png", ".pdf", ".svg")
-_PARETO_AXES = ("memory", "compile", "accuracy")
+_PARETO_AXES = ("memory", "compile", "energy", "accuracy")
 _FLAGS = {"preset": "-p", "dtype": "--dtype", "threads": "--threads", "machine": "--machine"}
 _MOST_NOTES = 5
 

@@ -32,6 +32,9 @@ def of_cells(group: list[Summary]) -> Table:
     else:
         names = ("benchmark", *_NAMES)
         rows = [(label(cell), *keys.PORT.of(cell), _status(cell), *figures(cell)) for cell in group]
+    if any(cell["energy_j"] for cell in group):
+        headings = (*headings, "energy")
+        rows = [(*row, words.joules(cell["energy_j"])) for row, cell in zip(rows, group, strict=True)]
     return Table(words.group(group[0]), (*names, *headings), rows, headings)
 
 

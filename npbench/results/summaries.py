@@ -11,7 +11,7 @@ from statistics import geometric_mean
 from typing import Any, Literal, TypedDict
 
 from npbench import keys
-from npbench.records import BASELINE, TIMED, Status
+from npbench.records import BASELINE, ENERGY, NO_ENERGY, TIMED, Status
 from npbench.results import words
 from npbench.results.stats.ratios import Ratio, ratio
 from npbench.results.store.rows import CellRow, Rows, RunRow, TrialRow, places
@@ -60,6 +60,7 @@ class Summary(TypedDict):
     cache: str | None
     payback_calls: int | None
     peak_memory: int | None
+    energy_j: float | None
     latency: dict[str, Any] | None
     metrics: dict[str, Any] | None
     lines: int | None
@@ -235,6 +236,8 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
     worst = max(trials, key=lambda trial: (trial["status"] not in TIMED, trial["status"] != "ok"))
     timed = trials if worst["status"] in TIMED else []
     medians = [trial["median_s"] for trial in timed if trial["median_s"]]
+    metrics = [loads(trial["metrics"] or "null") for trial in timed or [worst]]
+    joules = [one[ENERGY] for one in metrics if one and one.get(ENERGY)]
     settings = loads((worst if worst["status"] == "invalid" else first)["settings"])
     return {
         "run": cell["run"],
@@ -260,7 +263,7 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
         "source": cell["source"],
         "status": worst["status"],
         "reason": worst["reason"],
-        "warnings": list(_warnings(timed, medians, settings, is_baseline(cell))),
+        "warnings": list(_warnings(timed, medians, settings, metrics[0] or {}, is_baseline(cell))),
         "median_s": math.exp(math.fsum(map(math.log, medians)) / len(medians)) if medians else None,
         "speedup": None,
         "speedup_low": None,
@@ -278,8 +281,9 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
         "cache": first["cache"],
         "payback_calls": None,
         "peak_memory": max([trial["peak_memory"] or 0 for trial in timed], default=0) or None,
+        "energy_j": geometric_mean(joules) if joules else None,
         "latency": _latency([loads(trial["latency"] or "null") for trial in timed]),
-        "metrics": _metrics([loads(trial["metrics"] or "null") for trial in timed or [worst]]),
+        "metrics": _metrics(metrics),
         "lines": cell["lines"],
         "lines_changed": cell["lines_changed"],
         "settings": settings,
@@ -309,11 +313,17 @@ def _metrics(each: list[dict[str, Any] | None]) -> dict[str, Any] | None:
 
 
 def _warnings(
-    trials: list[TrialRow], medians: list[float], settings: dict[str, Any], is_numpy: bool
+    trials: list[TrialRow],
+    medians: list[float],
+    settings: dict[str, Any],
+    metrics: dict[str, Any],
+    is_numpy: bool,
 ) -> Iterator[str]:
     yield from settings.get("remarks", ()) if trials else ()
     if trials and settings.get("warning"):
         yield str(settings["warning"])
+    if NO_ENERGY in metrics:
+        yield f"no energy reading: {metrics[NO_ENERGY]}"
     if not medians:
         return
     # A framework's first call may compile, which has a column of its own.
@@ -322,8 +332,8 @@ def _warnings(
             f"the first call took {first / medians[0]:,.0f} times as long as the samples, "
             "which leave out whatever it kept or loaded"
         )
-    # A model's time may be one sample's share of a batch.
-    if min(medians) < SHORTEST_S and not trials[0]["metrics"]:
+    # A model's time may be one sample's share of a batch, and an imported one the mean of a loop.
+    if min(medians) < SHORTEST_S and not metrics.keys() & {"throughput", "iterations"}:
         yield "too short for the timer, whose own cost is a large part of the reading; use a larger size"
     if max(medians) > NOISY_SPREAD * min(medians):
         yield f"noisy: trials differ by over {NOISY_SPREAD - 1:.0%}; go by the interval, or add --trials or --pin"

@@ -17,7 +17,14 @@ def seconds(value: float | None) -> str:
     for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
         if value >= 0.9995 * size:
             return f"{_three_digits(value / size)} {unit}"
-    return f"{value * 1e9:.0f} ns"
+    return f"{value * 1e9:.3g} ns" if value < 1e-7 else f"{value * 1e9:.0f} ns"
+
+
+def joules(value: float | None) -> str:
+    if value is None:
+        return ""
+    unit, size = ("J", 1.0) if value >= 0.9995 else ("mJ", 1e-3) if value >= 0.9995e-3 else ("µJ", 1e-6)
+    return f"{_three_digits(value / size)} {unit}"
 
 
 def times(value: float | None) -> str:

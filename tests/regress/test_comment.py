@@ -42,6 +42,7 @@ class FakeGitHub(HTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.login, self.comments, self.requests, self.scripted = "github-actions[bot]", [], [], {}
+        self.gists, self.gist_token, self.private = [], TOKEN, False
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def add(self, login, body):
@@ -56,8 +57,15 @@ class FakeGitHub(HTTPServer):
         url = urlsplit(request.path)
         if waiting := self.scripted.get((request.command, url.path)):
             return waiting.pop(0)
+        if url.path == "/gists":
+            if request.headers["authorization"] != f"Bearer {self.gist_token}":
+                return 403, {}, {"message": "Resource not accessible by integration"}
+            self.gists.append(sent)
+            return 201, {}, {"html_url": f"{self.url}/gist/{len(self.gists)}"}
         if request.headers["authorization"] != f"Bearer {TOKEN}":
             return 401, {}, {"message": "Bad credentials"}
+        if url.path == "/repos/acme/lab":
+            return 200, {}, {"private": self.private}
         if url.path == "/user":
             refusal = 403, {}, {"message": "Resource not accessible by integration"}
             return refusal if self.login.endswith("[bot]") else (200, {}, {"login": self.login})
@@ -91,6 +99,7 @@ def github(home, monkeypatch):
     with FakeGitHub() as server:
         for name in ("GH_TOKEN", "BUILDKITE_PULL_REQUEST", "BUILDKITE_COMMIT", "GITHUB_EVENT_PATH"):
             monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv("GIST_TOKEN", raising=False)
         monkeypatch.setenv("GITHUB_API_URL", server.url)
         monkeypatch.setenv("GITHUB_TOKEN", TOKEN + "\n")
         monkeypatch.setenv("GITHUB_REPOSITORY", "acme/lab")
@@ -160,6 +169,36 @@ def test_an_earlier_all_clear_does_not_outlive_a_gate_that_failed_or_died(github
         comment(code=code)
         (body,) = bodies(github)
         assert "no result" in body and told in body and "no regression" not in body
+
+
+LONG = (
+    f"### 9 regressions {TOKEN}\n\n| name |\n|---|\n" + "| é and a long name |\n" * 9000 + "\n- Note: last\n"
+)
+
+
+def test_a_long_comment_keeps_its_summary_and_links_to_the_whole(github, comment, home):
+    comment()
+    assert github.gists == []
+    (home / "report.md").write_text(LONG, encoding="utf-8")
+    github.scripted["GET", COMMENTS] = [(502, {}, {})]
+    comment()
+    (body,), (gist,) = bodies(github), github.gists
+    assert len(body.encode()) < 65_536 and "### 9 regressions" in body and "- Note: last" in body
+    assert f"{9000 - body.count('| é'):,} rows left out" in body
+    assert body.endswith(f"[The whole table]({github.url}/gist/1)")
+    assert (gist["public"], gist["files"]["npbench.md"]["content"]) == (False, LONG.replace(TOKEN, "***"))
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_a_gist_may_take_a_token_of_its_own(github, comment, home, monkeypatch, private):
+    (home / "report.md").write_text("gist-token " + "prose " * 20_000)
+    github.private, github.gist_token = private, TOKEN if private else "gist-token"
+    assert "GIST_TOKEN" in comment()
+    assert github.gists == [] and bodies(github)[0].endswith("left out for GitHub's size limit.")
+    monkeypatch.setenv("GIST_TOKEN", "gist-token")
+    github.gist_token = "gist-token"
+    comment()
+    assert "/gist/1" in bodies(github)[0] and "gist-token" not in f"{bodies(github)}{github.gists}"
 
 
 def test_another_apps_token_is_told_to_name_itself(github, comment):
@@ -251,7 +290,7 @@ def test_a_file_saved_on_windows_is_read(github, comment, home, encoding):
 
 
 def test_bad_input_is_refused_before_any_request(github, comment, home, monkeypatch):
-    for content, told in [(b"x" * 65_530, "limit"), (b"\xe9t\xe9", "UTF-8")]:
+    for content, told in [(b"x" * 10_000_001, "limit"), (b"\xe9t\xe9", "UTF-8")]:
         (home / "bad.md").write_bytes(content)
         assert told in comment(code=2, file="bad.md")
     assert "No such file" in comment(code=2, file="missing.md")

@@ -85,7 +85,11 @@ def test_a_large_comparison_stays_under_githubs_limit_and_counts_the_rest(home, 
             for number in range(1200):
                 trials = ["error"] if label == "new" and number < failures else [1]
                 db.cell("numba", *trials, benchmark=f"kernel_{number}", reason="<é>" * 500)
-    text = compared(capsys, 1)
+    whole = compared(capsys, 1)
+    assert whole.count("\n| kernel_") == 1200
+    (home / "whole.md").write_text(whole)
+    assert main(["comment", "whole.md", "--print"]) == 0
+    text = capsys.readouterr().out
     assert 60_000 < len(text.encode()) < 65_000
     left_out = [int(count.replace(",", "")) for count in re.findall(r"([\d,]+) rows left out", text)]
     assert text.count("\n| kernel_") + sum(left_out) == 1200

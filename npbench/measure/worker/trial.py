@@ -15,7 +15,7 @@ from npbench.frameworks import derived_files
 from npbench.frameworks.base import Framework
 from npbench.measure import timing
 from npbench.measure.validation.outputs import Verdict
-from npbench.measure.worker import end_to_end, faults, latency, memory, probe, unseen_calls
+from npbench.measure.worker import end_to_end, energy, faults, latency, memory, probe, unseen_calls
 from npbench.measure.worker.channel import LOADING, Channel
 from npbench.measure.worker.checked_calls import CheckedCalls, Port
 from npbench.measure.worker.examples import Example, open_example
@@ -134,6 +134,7 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
         unranked = _unranked(calls, first_ns) if wrong.args[0] == "invalid" else {}
         return dataclasses.replace(loaded, status=wrong.args[0], reason=wrong.args[1], settings=unranked)
     settings = probe.settings(framework) | ({"remarks": found} if (found := _remarks(port)) else {})
+    loaded = dataclasses.replace(loaded, metrics=energy.per_call(calls))
     return dataclasses.replace(loaded, samples_ns=samples, settings=settings, peak_memory=peak, latency=tail)
 
 

@@ -53,7 +53,7 @@ KINDS = {
     "pareto": Kind(
         pareto.pick,
         pareto.draw,
-        "valid cells with both numbers; `npbench run --cold` measures memory and compile time",
+        "valid cells with both numbers; `npbench run --cold` measures memory and compile time, and --energy energy",
     ),
 }
 # What `pareto` is for models.

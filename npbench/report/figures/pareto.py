@@ -1,4 +1,4 @@
-"""Time against memory or compile time, with the front of those that nothing beats in both."""
+"""Time against memory, compile time or energy, with the front of those that nothing beats in both."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,8 +20,13 @@ FRONT = "The grey steps join the Pareto front: what nothing beats in both. The o
 _CAPTIONS = {
     "memory": "Peak memory is the whole worker's, with its interpreter and framework, and without a GPU's.",
     "compile": "The time to the first result covers loading, compiling and the first call, in the first trial.",
+    "energy": "The counters cover whole processors and GPUs, so they include idle power and other programs.",
 }
-_AXES = {"memory": "peak memory (MiB)", "compile": "time to the first result"}
+_AXES = {
+    "memory": "peak memory (MiB)",
+    "compile": "time to the first result",
+    "energy": "energy per call (mJ)",
+}
 
 
 def front(points: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
@@ -55,16 +60,18 @@ def draw(sheet: Sheet, cells: list[Summary], against: str) -> list[Summary]:
     cells = [cell for panel in found for cell in panel.cells]
     styles = dots(panels.legend(cells))
     caption = f"{FRONT} The front ignores noise, and leaves out lib variants. {_CAPTIONS[against]}"
-    title = f"Time against {'memory' if against == 'memory' else 'compile time'}, preset {cells[0]['preset']}"
+    title = f"Time against {against}{' time' * (against == 'compile')}, preset {cells[0]['preset']}"
     for panel, axes, ticks in panels.lay_out(sheet, title, caption, found, "time per call", styles):
         points = [(_cost(cell, against), seconds(cell), cell) for cell in panel.cells]
-        label = scales.number if against == "memory" else scales.seconds
+        label = scales.seconds if against == "compile" else scales.number
         scales.logarithmic(axes, "x", [cost for cost, _, _ in points], label, ticks)
         paint(axes, points, lambda cell: styles[words.variant(cell)], ticks)
     return cells
 
 
 def _cost(cell: Summary, against: str) -> float:
+    if against == "energy":
+        return (cell["energy_j"] or 0) * 1e3
     return first_result_s(cell) if against == "compile" else (cell["peak_memory"] or 0) / 2**20
 
 

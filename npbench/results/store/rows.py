@@ -149,7 +149,7 @@ def place(described: Mapping[str, Any]) -> Place:
 def stored_plan(run: RunRow) -> dict[str, Any]:
     """A run's plan; empty if NPBench measured it, which keeps none."""
     plan = json.loads(run["plan"] or "{}")
-    return {"trace": "", "end_to_end": False} | plan if "request" in plan else {}
+    return {"trace": "", "end_to_end": False, "energy": False} | plan if "request" in plan else {}
 
 
 def of_trial(trial: Trial) -> Rows:
