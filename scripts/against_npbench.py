@@ -1,6 +1,6 @@
 """Compare our ports' speedups at preset S with those of NPBench's best ports.
 
-    npbench run -p S -f numba jax dace_cpu torch onnxruntime --db ports.db
+    npbench run -b @npbench -p S -f numba jax dace_cpu torch onnxruntime --db ports.db
     python scripts/against_npbench.py ports.db
 
 npbench-speedups.csv holds NumPy's time and the speedup of NPBench's best validated port (commit f2d7f27, `lib`
@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("--run", help="an id, a label or `last` (default: the latest cells)")
     parser.add_argument("--cells", action="store_true", help="print every benchmark's ratio too")
     parsed = parser.parse_args()
-    cells = npbench.results(parsed.run, preset="S", db=parsed.db).query(
+    cells = npbench.results(parsed.run, benchmarks="@npbench", preset="S", db=parsed.db).query(
         "suite == 'builtin' and overrides == ''"
     )
     if len(cells.groupby(["machine", "threads"])) != 1:
@@ -48,7 +48,7 @@ def main() -> None:
         figures = " | ".join(f"{value:.2f}×" for value in (*means, TARGETS[name]))
         print(f"| `{name}` | {len(ratio)} | {figures} | {behind or 'none'} |")
 
-    dense = npbench.list_benchmarks(["@dense", "@ml"]).name
+    dense = theirs.index.intersection(npbench.list_benchmarks(["@dense", "@ml"]).name)
     print("\n| framework | `@dense` and `@ml` benchmarks | speedup over NumPy | target |\n|---|--:|--:|--:|")
     for name in ours.columns.intersection(["torch", "onnxruntime"]):
         speedups = ours[name].reindex(dense).dropna()

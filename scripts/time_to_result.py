@@ -1,4 +1,4 @@
-"""Print how long the 54 benchmarks take at preset S with one call of run_benchmark.py each: cold, then warm."""
+"""Print how long NPBench's 54 benchmarks take at S with one call of run_benchmark.py each: cold, then warm."""
 
 import argparse
 import os
@@ -26,7 +26,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as cache:
             for state in ("cold", "warm"):
                 start, failures = time.perf_counter(), 0
-                for name in npbench.list_benchmarks().name:
+                for name in npbench.list_benchmarks("@npbench").name:
                     command = [sys.executable, str(SCRIPT), "-b", name, "-f", framework, "--db", parsed.db]
                     done = subprocess.run(
                         command, env=os.environ | {"NPBENCH_CACHE": cache}, capture_output=True

@@ -1,7 +1,8 @@
-"""The recorded cases in tests/cases, and the check that a kernel reproduces one."""
+"""The built-in references without the harness: their inputs, and the recorded cases in tests/cases."""
 
 import importlib.util
 import json
+import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,8 +49,9 @@ class Case:
                 )
 
 
-def benchmark_names() -> list[str]:
-    return sorted(path.stem for path in (ROOT / "bench_info").glob("*.json"))
+def benchmark_names(tag: str | None = None) -> list[str]:
+    names = sorted(path.stem for path in (ROOT / "bench_info").glob("*.json"))
+    return [name for name in names if tag is None or tag in load_descriptor(name)["tags"]]
 
 
 def case_names() -> list[str]:
@@ -80,6 +82,25 @@ def load_reference(benchmark: str) -> Callable:
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return getattr(module, descriptor["func_name"])
+
+
+def make_inputs(name: str, preset: str, **overrides: int) -> dict[str, Any]:
+    """The reference's arguments, by name and in call order."""
+    descriptor = load_descriptor(name)
+    values = descriptor["parameters"][preset] | overrides
+    if init := descriptor.get("init"):
+        path = ROOT / "benchmarks" / descriptor["relative_path"] / f"{descriptor['module_name']}.py"
+        made = runpy.run_path(str(path))[init["func_name"]](*(values[key] for key in init["input_args"]))
+        values.update(zip(init["output_args"], made if isinstance(made, tuple) else (made,), strict=True))
+    return {key: values[key] for key in descriptor["input_args"]}
+
+
+def run(name: str, inputs: dict[str, Any]) -> list[np.ndarray]:
+    """The reference's returned values, then the arguments that it wrote. `inputs` stay as they are."""
+    written = {key: inputs[key].copy() for key in load_descriptor(name)["output_args"]}
+    result = load_reference(name)(*(inputs | written).values())
+    returned = () if result is None else result if isinstance(result, tuple) else (result,)
+    return [np.asarray(output) for output in (*returned, *written.values())]
 
 
 def assert_matches(got: Any, want: np.ndarray, label: str) -> None:

@@ -61,7 +61,7 @@ def test_the_main_job_runs_from_another_folder(way, source, tmp_path, home):
     command = environment / "bin" / "npbench"
     where = succeed(environment / "bin" / "python", "-c", "import npbench; print(npbench.__file__)")
     assert where.out.startswith(str(tmp_path))
-    assert len(succeed(command, "list", "benchmarks", "--json").json) == 54
+    assert len(succeed(command, "list", "benchmarks", "--json").json) == 100
     cells = succeed(command, "run", "-b", "gemm", "-f", "onnxruntime", "-p", "tiny", "-r", 1, "--json").json
     assert {(cell["framework"], cell["status"]) for cell in cells} == {("numpy", "ok"), ("onnxruntime", "ok")}
     succeed(command, "plot", "-o", "map.svg")

@@ -10,7 +10,7 @@ from harness import ROOT, call, npbench
 from npbench.machine import usable_cores
 
 HOUR = 3600
-# Of 54 benchmarks.
+# Of the 54 `@npbench` benchmarks.
 REQUIRED = {
     "numpy": 54,
     "numba": 54,
@@ -53,7 +53,7 @@ def assert_column(rows, framework, required):
 
 def test_every_benchmark_passes_its_audit_and_repeats_itself():
     rows = checked("-f", "numpy")
-    assert [row["status"] for row in rows] == ["ok"] * 108, failures(rows)
+    assert [row["status"] for row in rows] == ["ok"] * 200, failures(rows)
 
 
 @pytest.mark.parametrize("framework", [name for name in REQUIRED if name != "numpy"])
@@ -65,7 +65,7 @@ def test_a_sample_of_each_column(framework):
 
 @pytest.fixture(scope="module")
 def rows():
-    return checked("-f", *REQUIRED, "--origin", "all")
+    return checked("-b", "@npbench", "-f", *REQUIRED, "--origin", "all")
 
 
 @pytest.mark.ports
@@ -98,7 +98,7 @@ class TestWholeMatrix:
 @pytest.mark.gpu
 @pytest.mark.parametrize("framework", REQUIRED_ON_GPU)
 def test_gpu_column(framework):
-    rows = checked("-f", framework, "--origin", "all")
+    rows = checked("-b", "@npbench", "-f", framework, "--origin", "all")
     if missing := [row["reason"] for row in rows if row["status"] == "unavailable"]:
         pytest.skip(missing[0])
     assert_column(rows, framework, REQUIRED_ON_GPU[framework])

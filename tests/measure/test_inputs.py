@@ -1,35 +1,14 @@
 """The built-in inputs expose wrong code: they reach every branch and do not amplify rounding."""
 
-import runpy
-
 import numpy as np
 import pytest
-from reference_cases import ROOT, assert_matches, benchmark_names, load_descriptor, load_reference
+from reference_cases import assert_matches, benchmark_names, load_descriptor, load_reference, make_inputs, run
 
 PRESETS = ["tiny", "S", "M", "L", "paper"]
 NEED_SYMMETRY = {"cholesky", "cholesky2"}
 
 every_benchmark = pytest.mark.parametrize("name", benchmark_names())
 small_presets = pytest.mark.parametrize("preset", ["tiny", "S"])
-
-
-def make_inputs(name, preset):
-    """The reference's arguments, by name and in call order."""
-    descriptor = load_descriptor(name)
-    values = dict(descriptor["parameters"][preset])
-    if init := descriptor.get("init"):
-        path = ROOT / "benchmarks" / descriptor["relative_path"] / f"{descriptor['module_name']}.py"
-        made = runpy.run_path(str(path))[init["func_name"]](*(values[key] for key in init["input_args"]))
-        values.update(zip(init["output_args"], made if isinstance(made, tuple) else (made,), strict=True))
-    return {key: values[key] for key in descriptor["input_args"]}
-
-
-def run(name, inputs):
-    """The reference's returned values, then the arguments that it wrote. `inputs` stay as they are."""
-    written = {key: inputs[key].copy() for key in load_descriptor(name)["output_args"]}
-    result = load_reference(name)(*(inputs | written).values())
-    returned = () if result is None else result if isinstance(result, tuple) else (result,)
-    return [np.asarray(output) for output in (*returned, *written.values())]
 
 
 def change_last_bits(inputs):
