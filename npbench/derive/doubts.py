@@ -28,6 +28,9 @@ _LEFT_OPEN = dict.fromkeys(("partition", "argpartition", "ndarray.partition"), _
 _LEFT_OPEN |= {
     f"{package}linalg.{name}": _SIGNS for package in ("", "scipy.") for name in ("eig", "eigh", "svd", "qr")
 }
+_LEFT_OPEN["scipy.integrate.quad"] = (
+    "the digits past its tolerance, so a port's may differ; lower `epsabs` and `epsrel`"
+)
 _GROWING = ("add", "subtract", "multiply", "power", "left_shift")
 
 

@@ -23,6 +23,7 @@ from npbench.derive.reader import (
     host,
     jumps,
     objects,
+    packing,
     primitives,
     questions,
     silent,
@@ -195,10 +196,8 @@ def _numpy(reader: "Reader", function: Any, args: list[Any], keywords: dict[str,
 def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: dict[str, Any]) -> Any:
     reader.note_call(recipe.name)
     target = reader.target
-    if recipe.function.__module__.endswith(".hashing") and not target.takes_long_recipes:
-        raise reader.giving_up(
-            "this framework cannot compile a dict or set whose keys are data; use an array with a place for each key"
-        )
+    if recipe.too_long and not target.takes_long_recipes:
+        raise reader.giving_up(f"this framework cannot compile {recipe.too_long}")
     if isinstance(recipe.function, type):
         return objects.made(reader, recipe.function, args, keywords)
     function = reader.closure_of(recipe.function)
@@ -244,8 +243,8 @@ def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: d
 
 
 def _for_library(reader: "Reader", value: Any) -> Any:
-    if v.rows_of(value):
-        return reader.array(value)
+    if rows := v.rows_of(value):
+        return NotImplemented if packing.is_in(rows) else reader.array(value)
     if isinstance(value, tuple | list):
         return tuple(_for_library(reader, item) for item in value)
     if isinstance(value, v.NUMBERS) and not isinstance(value, bool):

@@ -152,14 +152,14 @@ def _assumed(reader: "Reader", left: Size | int, right: Size | int) -> bool:
 
 
 def _span(reader: "Reader", part: slice, length: Size) -> tuple[n.Span, Size]:
-    names = ("start", "stop", "step")
-    start, stop, step = (
-        None if (one := getattr(part, name)) is None else reader.integer(one, name) for name in names
-    )
+    start, stop = _ends(reader, part)
+    step = None if part.step is None else reader.integer(part.step, "step")
     stride = ONE if step is None else value_of(step)
     if start is stop is None and stride == 1:
         return n.Span(), length
     backwards = is_negative(reader, stride)
+    if reader.lessons.whole_windows and start and stop and stride == 1:
+        _keep_whole(reader, start, stop, length)
 
     def bound(given: n.Expr | None, otherwise: Size) -> Size:
         if given is None:
@@ -187,6 +187,38 @@ def _span(reader: "Reader", part: slice, length: Size) -> tuple[n.Span, Size]:
             extent = apply("min", extent, width)
     pace = -stride if backwards else stride
     return n.Span(start, stop, step, first, stride), (at_least(extent, ZERO) + pace - 1) // pace
+
+
+def _ends(reader: "Reader", part: slice) -> list[n.Expr | None]:
+    """Ends that differ by a formula, as in `x[p - h : p + h]`, become formulas in what they share."""
+    ends = {"start": part.start, "stop": part.stop}
+
+    def is_sum(end: n.Expr) -> bool:
+        is_wide = end.type.value is None and end.dtype.kind == "i" and end.dtype.itemsize >= 4
+        return is_wide and isinstance(end, n.Map) and end.op in ("add", "subtract") and not end.ndim
+
+    def unknowns(end: Any) -> set[n.Expr]:
+        if not isinstance(end, n.Expr) or end.type.value is not None:
+            return set()
+        return set().union(*map(unknowns, end.args)) if isinstance(end, n.Map) and is_sum(end) else {end}
+
+    def formula(end: Any, name: str) -> n.Expr:
+        if is_window and isinstance(end, n.Map) and is_sum(end):
+            return build.python(end.op, *(formula(one, "at") for one in end.args))
+        return reader.integer(end, name)
+
+    is_window = unknowns(part.start) == unknowns(part.stop)
+    return [None if end is None else formula(end, name) for name, end in ends.items()]
+
+
+def _keep_whole(reader: "Reader", start: n.Expr, stop: n.Expr, length: Size) -> None:
+    """Have the port insist that a window at a place from the data is not cut short, so that its length is known."""
+    first, width = value_of(start), value_of(stop) - value_of(start)
+    fixed = {param.name for param in reader.scope.params}
+    if width.names <= fixed and not first.names <= fixed and reader.scope.sizes.assume_at_most(1, width):
+        for left, right in ((build.const(0), start), (stop, build.from_size(length))):
+            if not _assumed(reader, value_of(left), value_of(right)):
+                reader.insist(build.python("less_equal", left, right), "this window lies inside its array")
 
 
 def is_negative(reader: "Reader", step: Size) -> bool:

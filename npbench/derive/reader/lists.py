@@ -11,7 +11,7 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Facts
 from npbench.derive.core.sizes import ONE, ZERO, Extent, Size
-from npbench.derive.reader import indexing
+from npbench.derive.reader import indexing, packing
 from npbench.derive.reader import values as v
 from npbench.derive.reader.scope import Scope
 
@@ -52,8 +52,8 @@ def as_rows(reader: "Reader", items: list[Any], is_resized: bool = False) -> v.R
     if is_older and (rows is None or (is_resized and not rows.is_open)):
         if not items:
             raise reader.not_yet("an item is taken from a list that is empty")
-        row = reader.array(item(reader, rows, 0) if rows else items[0])
-        raise _Grows(items, row.type, rows.form if rows else form_of(items[0]))
+        row, form = _as_row(reader, item(reader, rows, 0) if rows else items[0])
+        raise _Grows(items, row.type, rows.form if rows else form)
     if rows is None:
         items[:] = from_items(reader, items)
     return items[0]
@@ -99,7 +99,16 @@ def form_of(value: Any) -> Any:
     )
 
 
+def _as_row(reader: "Reader", value: Any) -> tuple[n.Expr, Any]:
+    """An item as the buffer holds it, and its form."""
+    if packing.is_needed(reader, value):
+        return packing.packed(reader, value)
+    return reader.array(value), form_of(value)
+
+
 def _common(left: Any, right: Any) -> Any:
+    if isinstance(left, packing.Packed) or isinstance(right, packing.Packed):
+        return left.common(right) if isinstance(left, packing.Packed) else right.common(left)
     if isinstance(left, n.Type) and isinstance(right, n.Type):
         return n.Type(build.promote(left, right), (), left.weak and right.weak)
     if isinstance(left, tuple) and isinstance(right, tuple) and len(left) == len(right):
@@ -109,6 +118,8 @@ def _common(left: Any, right: Any) -> Any:
 
 def item(reader: "Reader", rows: v.Rows, at: Any) -> Any:
     def formed(row: n.Expr, form: Any) -> Any:
+        if isinstance(form, packing.Packed):
+            return form.item(row)
         if isinstance(form, tuple):
             return v.like(form, [formed(indexing.index(reader, row, at), one) for at, one in enumerate(form)])
         if not isinstance(form, list):
@@ -178,17 +189,19 @@ def append(reader: "Reader", items: list[Any], value: Any) -> None:
     elif not is_older:
         growing(reader, lambda: append(reader, items, value), items)
     else:
-        row = reader.array(value)
+        row, form = _as_row(reader, value)
         buffer = rows.fields["buffer"] if rows else None
         if not (rows and buffer and rows.is_open) or build.promote(row.type, buffer.type) != buffer.dtype:
-            raise _Grows(items, row.type, form_of(value))
-        if (form := _common(rows.form, form_of(value))) != rows.form:
+            raise _Grows(items, row.type, form)
+        if (form := _common(rows.form, form)) != rows.form:
             raise _Grows(items, row.type, form)
         if row.ndim != buffer.ndim - 1 or not all(map(reader.same_length, row.shape, buffer.shape[1:])):
             raise reader.refusal(
                 "the items of this list differ in shape; fill an array that is made beforehand"
             )
-        scope.freeze(row, "an array is written to after it was appended to a list; append a copy")
+        for one in v.expressions((row, value) if isinstance(value, tuple) else row):
+            if one.ndim:
+                scope.freeze(one, "an array is written to after it was appended to a list; append a copy")
         count = rows.fields["count"]
         scope.emit(_Appended(buffer, count))
         scope.emit(n.Store(build.element(buffer, count.type.value), row))
@@ -242,8 +255,13 @@ class _Buffer:
         self.scope = scope = reader.scope
         self.before = set(scope.variables)
         if not all(size.names <= self.before for size in row.shape) or not all(map(_is_item, items)):
+            if not reader.lessons.whole_windows:
+                reader.lessons.whole_windows = True
+                raise v.Reread
             raise reader.refusal("the items of a list that grows here differ in shape; fill an array instead")
-        old = [as_array(rows)] if (rows := v.rows_of(items)) else [reader.array(item) for item in items]
+        rows = v.rows_of(items)
+        known = [(as_array(rows), rows.form)] if rows else [_as_row(reader, item) for item in items]
+        old = [one for one, _ in known]
         self.used = old[0].shape[0] if rows else Size.of(len(old))
         names = (
             key for frame in reversed(scope.frames) for key, held in frame.fields.items() if held is items
@@ -253,7 +271,7 @@ class _Buffer:
         self.var = n.Var(name, type=n.Type(dtype, (Size.of(Extent(name, 0)), *row.shape)))
         self.position = len(scope.block)
         self.rows = v.Rows({"buffer": self.var})
-        self.rows.form = functools.reduce(_common, [rows.form] if rows else map(form_of, items), form)
+        self.rows.form = functools.reduce(_common, [one for _, one in known], form)
         self.rows.origin = origin
         for number, one in enumerate(old):
             scope.freeze(
@@ -359,4 +377,4 @@ def trips(facts: Facts, counted: v.Range) -> Size:
 
 
 def _is_item(value: Any) -> bool:
-    return isinstance(value, (n.Expr, tuple, list, v.Rows, *v.NUMBERS))
+    return isinstance(value, (n.Expr, tuple, list, dict, v.Instance, v.Rows, *v.NUMBERS))

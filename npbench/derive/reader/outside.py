@@ -32,8 +32,8 @@ class Outside:
         #: The names of the file's functions and constants are added to it, so that no variable takes one.
         self.reserved = reserved
         self.constants: dict[str, Any] = {}
-        #: The lists and dicts that stand for ones outside.
-        self.fixed: dict[int, Any] = {}
+        #: By identity, the lists and dicts that stand for ones elsewhere, each with the cause for refusing a change.
+        self.fixed: dict[int, tuple[Any, str]] = {}
         self._named: dict[tuple[str, int | bytes], Any] = {}
         self._closures: dict[FunctionType, v.Closure] = {}
         #: The names of the user's variables, which no constant or function may take.
@@ -99,7 +99,8 @@ class Outside:
             return self.lifted(item, hint * bool(name and isinstance(item, np.ndarray)), variables)
 
         made = v.mapped(value, part, name)
-        self.fixed |= {id(one): one for one in v.reachable(made) if isinstance(one, list | dict)}
+        cause = "from outside the function is changed; make it inside"
+        self.fixed |= {id(one): (one, cause) for one in v.reachable(made) if isinstance(one, list | dict)}
         return made
 
     def formulas(self) -> dict[str, str]:

@@ -14,7 +14,7 @@ from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Condition
 from npbench.derive.core.sizes import Size, product
-from npbench.derive.reader import indexing, iterables, lists
+from npbench.derive.reader import indexing, iterables, lists, packing
 from npbench.derive.reader import values as v
 from npbench.derive.recipes import table
 
@@ -71,6 +71,10 @@ def _array(
 def converted(reader: "Reader", value: Any, dtype: np.dtype[Any] | None) -> n.Expr:
     """`np.asarray`, for reading only: the result may be a constant."""
     if rows := v.rows_of(value):
+        if packing.is_in(rows):
+            raise reader.refusal(
+                "this needs a list of numbers, or of arrays of one shape; go through it in a loop"
+            )
         value = lists.as_array(rows)
     elif isinstance(value, v.Flat):
         value = _reshape(reader, value.array, -1)

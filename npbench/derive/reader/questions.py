@@ -121,7 +121,12 @@ def _leave_to_library(reader: "Reader", stand_in: Any) -> None:
 
 TABLE[table.has_no_library] = lambda reader: reader.frame.fields["<computes>"]
 TABLE[table.loops_are_fast] = lambda reader: reader.target.loops_are_fast
-TABLE[table.needs_compiled_loops] = lambda reader: reader.target.is_eager and reader.refuse()
+
+
+@reads(table.needs_compiled_loops)
+def _needs_compiled_loops(reader: "Reader") -> None:
+    if reader.target.is_eager:
+        raise reader.refusal("this framework would go through the elements in Python; call SciPy outside")
 
 
 @reads(table.is_zero)

@@ -167,9 +167,7 @@ class Reader:
 
     def may_change(self, container: Any) -> None:
         if id(container) in self.outside.fixed:
-            raise self.refusal(
-                f"{v.described(container)} from outside the function is changed; make it inside"
-            )
+            raise self.refusal(f"{v.described(container)} {self.outside.fixed[id(container)][1]}")
 
     # Functions and names
 

@@ -9,7 +9,7 @@ import numpy as np
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sharing import Sharing
-from npbench.derive.reader import crowds, host, lists, objects
+from npbench.derive.reader import crowds, host, lists, objects, packing
 from npbench.derive.reader import values as v
 from npbench.derive.reader.arguments import Arguments
 from npbench.derive.recipes import table
@@ -78,6 +78,8 @@ class Results:
         if isinstance(value, v.Generator | v.Range):
             value = self.reader.call(list, [value])
         if rows := v.rows_of(value):
+            if isinstance(rows.form, packing.Packed):
+                return self._unpacked(lists.as_array(rows), rows.form)
             return _listed(self.template(lists.as_array(rows), True), [rows.form])
         if isinstance(value, (n.Expr, *v.NUMBERS)):
             self.outputs.append(value if isinstance(value, n.Expr) else build.const(value))
@@ -115,6 +117,12 @@ class Results:
         what = v.described(self.reader.usable(value))
         where = "returns" if self.is_returned else "leaves in an argument"
         raise self.reader.refusal(f"the function {where} {what}; give back arrays, numbers and text instead")
+
+    def _unpacked(self, rows: n.Expr, form: packing.Packed) -> str:
+        pairs = zip(form.columns(rows), form.parts, strict=True)
+        columns = [self.template(column, True) + ".tolist()" * part.weak for column, part in pairs]
+        item = form.filled(v.Message(f"_item[{at}]", (), "") for at in range(len(columns)))
+        return f"[{self.built(item, True)} for _item in zip({', '.join(columns)})]"
 
     def _object(self, value: Any, each: Any) -> str:
         """A port does not have the user's classes."""

@@ -43,6 +43,8 @@ class Lessons:
     pins_tests: bool = False
     #: Whether a call of NumPy that cannot be ported may stay in NumPy, as one of SciPy always may.
     leaves_calls: bool = False
+    #: Whether to insist that a slice of a known width lies inside its array, since a list of them needs one shape.
+    whole_windows: bool = False
 
 
 class NotYet(Unsupported):

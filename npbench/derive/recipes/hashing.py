@@ -8,6 +8,7 @@ from npbench.derive.recipes.table import recipe
 from npbench.errors import Unsupported
 
 _BUCKETS = 2**14
+_TOO_LONG = "a dict or set whose keys are data; use an array with a place for each key"
 
 
 def _bucket(key: Any) -> int:
@@ -48,7 +49,7 @@ class _Keys:
         return len(self.known)
 
 
-@recipe("builtins.set")
+@recipe("builtins.set", too_long=_TOO_LONG)
 class Set(_Keys):
     ACTS_AS = set
 
@@ -74,7 +75,7 @@ class Set(_Keys):
         return "set({})", self.known
 
 
-@recipe("dict.table", "collections.defaultdict")
+@recipe("dict.table", "collections.defaultdict", too_long=_TOO_LONG)
 class Table(_Keys):
     ACTS_AS = dict
 
@@ -132,7 +133,7 @@ class Table(_Keys):
         return "dict(zip({}, {}))", self.known, self.held
 
 
-@recipe("dict.of")
+@recipe("dict.of", too_long=_TOO_LONG)
 def table_of(pairs: Any) -> Table:
     made = Table()
     for key, value in pairs.items() if isinstance(pairs, dict) else pairs:
@@ -140,7 +141,7 @@ def table_of(pairs: Any) -> Table:
     return made
 
 
-@recipe("collections.Counter")
+@recipe("collections.Counter", too_long=_TOO_LONG)
 class Counter(Table):
     def __init__(self, items: Any = ()) -> None:
         super().__init__()

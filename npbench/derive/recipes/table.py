@@ -39,6 +39,7 @@ class Recipe:
     function: Any
     is_helper: bool = False
     only_types: bool = False
+    too_long: str = ""
 
     @property
     def title(self) -> str:
@@ -56,16 +57,19 @@ class Recipe:
 _RECIPES: dict[str, Recipe] = {}
 
 
-def recipe(*names: str, helper: bool = False, only_types: bool = False) -> Callable[[F], F]:
+def recipe(
+    *names: str, helper: bool = False, only_types: bool = False, too_long: str = ""
+) -> Callable[[F], F]:
     """`names` are like `linalg.norm` or `scipy.special.erf`; without any it is the function's own, less a last `_`.
 
     A `helper` is long enough to be a function of its own in a port. With `only_types` the recipe gives just the types
-    and shapes of the results, and only a framework that has the function itself can run it.
+    and shapes of the results, and only a framework that has the function itself can run it. `too_long`
+    says what it is and what to write instead, for a framework that does not take long recipes.
     """
 
     def register(function: F) -> F:
         every = names or (function.__name__.rstrip("_"),)
-        _RECIPES.update(dict.fromkeys(every, Recipe(every[0], function, helper, only_types)))
+        _RECIPES.update(dict.fromkeys(every, Recipe(every[0], function, helper, only_types, too_long)))
         return function
 
     return register
@@ -163,6 +167,9 @@ def name_of(function: Any) -> str:
         return f"scipy.special.{name}"
     if type(owner).__name__.endswith("_gen"):  # a distribution, such as `scipy.stats.norm`
         return f"scipy.stats.{type(owner).__name__.removesuffix('_gen')}.{name}"
+    if type(function).__name__ == "fortran":  # whose name is like "function dgemm"
+        wrappers = [f"scipy.linalg.{part}.{name.split()[-1]}" for part in ("blas", "lapack")]
+        return next((one for one in wrappers if find(one) is function), name)
     if name.endswith("_gen"):
         return f"scipy.stats.{name.removesuffix('_gen')}"
     module = getattr(function, "__module__", None) or getattr(type(owner), "__module__", "builtins")

@@ -14,7 +14,8 @@ from npbench.records import Job, Outcome
 _LONGEST_LINE = 80
 # What a port has to guess, where shapes are static or a library decides them.
 _OUTGROWN = re.compile(
-    r"(\S+:\d+: )?this port assumes that (a call gives|this list grows|this array has at most).*?(?= \(in `|$)",
+    r"(\S+:\d+: )?this port assumes that "
+    r"(a call gives|this (list grows|array has at most|window|integral)).*?(?= \(in `|$)",
     re.M,
 )
 

@@ -222,3 +222,14 @@ def first_assigned_in_some_iterations(w, d):
             continue
         last = w[j] * 2
     return where, inner, last
+
+
+def a_solver_starts_from_the_array_that_takes_its_result(x):
+    def solved(guess):
+        for _ in range(40):
+            guess = guess * 0.5 + 1
+            if abs(guess - 2).max() < 1e-3:
+                return guess
+        raise RuntimeError("no convergence")
+
+    x[...] = solved(x)

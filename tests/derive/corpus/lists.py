@@ -98,3 +98,63 @@ def two_lists_of_one_line_widen_apart(w, d):
 
 def zip_takes_the_start_of_an_endless_iterator(x):
     return [part * factor + 1 for part, factor in zip((x, x + 1), itertools.count(2), strict=False)]
+
+
+def vectors_and_matrices_in_pairs(w, m):
+    state, spread = m[0], m
+    seen = [(state, spread)]
+    for value in w[:9]:
+        state, spread = m @ state * value, spread * 0.5 + value
+        seen.append((state, spread))
+    total = state * 0
+    for at in range(len(seen) - 1, 0, -1):
+        total = total + seen[at][1] @ seen[at - 1][0]
+    return total, np.array([one for one, _ in seen]), seen
+
+
+def a_history_of_dicts(w, x):
+    history = []
+    for step, value in enumerate(w):
+        if value > 0:
+            history.append({"step": step, "kind": "rise", "is_large": value > 1, "state": x * value})
+    return history, history[-1]["state"].sum(), max(history, key=lambda one: one["state"][0])["step"]
+
+
+class _Hit:
+    def __init__(self, place, size):
+        self.place, self.size = place, size
+
+
+def objects_found_in_a_loop(w):
+    hits = [_Hit(at, w[at] ** 2) for at in range(len(w)) if w[at] > 0.5]
+    return sum(hit.place * hit.size for hit in hits), w[hits[0].place]
+
+
+def a_dict_in_a_list_is_changed(w):
+    history = [{"value": value} for value in w]
+    for entry in history:
+        entry["value"] = 0.0
+    return history[0]["value"]
+
+
+def an_array_in_a_pair_is_changed(w, x):
+    seen = []
+    for value in w:
+        seen.append((x, x))
+        x += value
+    return np.array(seen)
+
+
+def windows_around_peaks(w, c):
+    found = []
+    for peak in np.flatnonzero(w > 0.8):
+        if peak - c >= 0 and peak + c < len(w):
+            found.append(w[peak - c : peak + c])
+    return np.mean(found, axis=0)
+
+
+def windows_that_are_cut_short(w, c):
+    total = 0.0
+    for peak in np.flatnonzero(w > -1):
+        total += w[peak - c : peak + c].sum() * len(w[peak : peak + 4])
+    return total

@@ -43,6 +43,10 @@ class _Remover:
         self.variables = {var.name: _named(var, var.name) for var in walk.find(function, n.Var) if var.ndim}
         self.links, self.out = Links(), list[n.Stmt]()
         self.counters: dict[str, n.Var] = {}
+        #: The variables that are written through, rather than only assigned.
+        self.written = {
+            name for one in walk.find(function.body, n.Stmt) for name in sharing.written(one, self.lookup)
+        }
         #: For each statement, the variables that may see a write through another while it runs or later.
         self.watched: dict[int, set[str]] = {}
         seen: set[str] = set()
@@ -264,7 +268,8 @@ class _Remover:
         for name in sorted(changing):
             link = self.links.views.get(name)
             if isinstance(link, n.Var) and link.name not in changing:
-                self.hand_over(link.name, name)
+                if name in self.written or link.name not in self.written:
+                    self.hand_over(link.name, name)
 
     def joined(self, left: Links, right: Links, statement: n.Stmt) -> Links:
         links = Links(abandoned=left.abandoned & right.abandoned)

@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from npbench.derive.recipes.algebra import conjugate, inexact
-from npbench.derive.recipes.table import Array, Static, needs_compiled_loops, recipe, same_length, static
+from npbench.derive.recipes.table import (
+    Array,
+    Static,
+    insist,
+    needs_compiled_loops,
+    recipe,
+    same_length,
+    static,
+)
 from npbench.errors import Unsupported
 
 
@@ -173,6 +181,28 @@ def _ratio(a: Any, b: Any) -> Any:
 def _eliminated(upper: Array, lower: Array, factor: Any, is_swapped: Any) -> tuple[Array, Array]:
     kept, other = np.where(is_swapped, lower, upper), np.where(is_swapped, upper, lower)
     return kept, other - factor * kept
+
+
+@recipe("scipy.linalg.lapack.dgtsv", helper=True)
+def dgtsv(dl: Array, d: Array, du: Array, b: Array) -> Any:
+    """A tridiagonal system, with partial pivoting. It gives the upper factor's diagonals too."""
+    needs_compiled_loops()
+    n = same_length(len(d), len(b))
+    # Row i has the elements from the diagonal on.
+    rows, x = np.zeros((n + 2, 3)), np.zeros((n + 2, *b.shape[1:]))
+    rows[:n, 0], rows[: n - 1, 1], x[:n] = d, du, b
+    for i in range(n - 1):
+        is_swapped = abs(dl[i]) > abs(rows[i, 0])
+        factor = rows[i, 0] / dl[i] if is_swapped else _ratio(dl[i], rows[i, 0])
+        rows[i, 0] = dl[i] if is_swapped else rows[i, 0]
+        for k in range(2):
+            rows[i, k + 1], rows[i + 1, k] = _eliminated(rows[i, k + 1], rows[i + 1, k], factor, is_swapped)
+        x[i], x[i + 1] = _eliminated(x[i], x[i + 1], factor, is_swapped)
+    insist(np.all(rows[:n, 0] != 0), "the tridiagonal matrix is not singular")
+    for i in range(n - 1, -1, -1):
+        x[i] = (x[i] - rows[i, 1] * x[i + 1] - rows[i, 2] * x[i + 2]) / rows[i, 0]
+    second = np.where(np.arange(n - 1) == n - 2, dl, rows[: n - 1, 2])  # LAPACK leaves the last as it was.
+    return second, rows[:n, 0].copy(), rows[: n - 1, 1].copy(), x[:n].copy(), 0
 
 
 @recipe("scipy.linalg.solveh_banded")

@@ -8,7 +8,16 @@ import numpy as np
 from npbench.derive.recipes.algebra import inexact
 from npbench.derive.recipes.arranging import along, on_axis
 from npbench.derive.recipes.scipy.special import entr, rel_entr
-from npbench.derive.recipes.table import Array, Operand, Static, loops_are_fast, recipe, same_length, static
+from npbench.derive.recipes.table import (
+    Array,
+    Operand,
+    Static,
+    insist,
+    loops_are_fast,
+    recipe,
+    same_length,
+    static,
+)
 from npbench.errors import Unsupported
 
 _TERMS = {
@@ -114,6 +123,21 @@ def rankdata(a: Array) -> Array:
     ordered = np.sort(values)
     ranks = (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") + 1) / 2
     return np.where(np.isnan(values).any(), np.nan, ranks)
+
+
+@recipe("scipy.stats.multivariate_normal.logpdf")
+def joint_logpdf(x: Array, mean: Array, cov: Array) -> Array:
+    if mean.ndim != 1 or cov.ndim != 2 or x.ndim not in (1, 2):
+        raise Unsupported("only a vector of means with a matrix of covariances is supported")
+    insist(x.size > len(mean) if x.ndim == 2 else len(x) == len(mean), "one point is given as a vector")
+    lower = np.linalg.cholesky(np.asarray(cov, float))
+    whitened = (np.asarray(x, float) - mean) @ np.linalg.inv(lower).T
+    return -((whitened**2).sum(axis=-1) + len(mean) * math.log(math.tau)) / 2 - np.log(np.diag(lower)).sum()
+
+
+@recipe("scipy.stats.multivariate_normal.pdf")
+def joint_pdf(x: Array, mean: Array, cov: Array) -> Array:
+    return np.exp(joint_logpdf(x, mean, cov))
 
 
 @recipe("scipy.integrate.trapezoid")
