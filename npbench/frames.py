@@ -8,13 +8,16 @@ import pandas as pd
 from npbench.records import Findings
 
 _FLOATS = tuple("median_s speedup speedup_low speedup_high baseline_s load_s first_call_s energy_j".split())
+_FLOATS_WITHOUT_CACHE = ("cold_load_s", "cold_first_call_s")
 _FLOATS_OF_CHANGES = ("base_s", "new_s", "ratio", "ratio_low", "ratio_high")
 _COUNTS = ("lines", "lines_changed", "payback_calls", "peak_memory")
 
 
 def frame(found: Findings[Any]) -> pd.DataFrame:
     table = pd.DataFrame(found.rows, columns=list(found.columns))
-    types = dict.fromkeys(_FLOATS + _FLOATS_OF_CHANGES, "float64") | dict.fromkeys(_COUNTS, "Int64")
+    types = dict.fromkeys(_FLOATS + _FLOATS_WITHOUT_CACHE + _FLOATS_OF_CHANGES, "float64") | dict.fromkeys(
+        _COUNTS, "Int64"
+    )
     table = table.astype({name: kind for name, kind in types.items() if name in table})
     table.attrs = found.attrs
     return table

@@ -74,5 +74,7 @@ RIVALS = CELL - PORT
 IN_RUN = CELL - "machine" - "mode" - "overrides" + "parameters"
 # With the machine and NumPy's version, what a baseline must share with a cell.
 SAME_WORK = RIVALS - "machine" - SIZE + WORK
+# The cells that run the same compiled code.
+BUILD = CELL + WORK + Key("version", "source")
 # What a model's accuracy has in common with its timings, in whichever scenario they were taken.
 SCORED_MODEL = CELL - SIZE - "threads" - "mode" + "digest"

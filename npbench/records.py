@@ -31,6 +31,11 @@ ENERGY, NO_ENERGY = "energy_j", "no_energy"  # among a trial's metrics: joules p
 DROP_IN = "drop_in"  # the function of a port's file that takes and returns NumPy arrays
 
 
+def framework_of(name: str) -> str:
+    """The framework behind a cell's `framework`: a model's backend has MLHarness's name for PyTorch."""
+    return name.removeprefix("py") if name in ("pytorch", "pytorch_gpu") else name
+
+
 def has_failed(cell: Mapping[str, Any]) -> bool:
     """That a bare decorator gives a wrong answer is a finding, and nobody's fault."""
     return cell["status"] in FAILED and (cell["variant"], cell["origin"]) != (DECORATOR, "derived")

@@ -5,7 +5,6 @@ from npbench.cli.printing import print_table, say
 from npbench.cli.statuses import print_reasons
 from npbench.records import RANKED_MODES
 from npbench.report import matrix, remarks, tables
-from npbench.results import words
 from npbench.results.summaries import Summary, by_case, is_model
 
 
@@ -20,7 +19,7 @@ def print_cells(cells: list[Summary]) -> None:
         elif group[0]["mode"] in RANKED_MODES:
             sentences = [matrix.fastest(case) for case in by_case(matrix.current(group))]
             if len({cell["benchmark"] for cell in group}) > 1:
-                _print_totals(matrix.build(group))
+                _print_totals(tables.of_totals(matrix.build(group)))
             sentences += remarks.outdated(group)
         for sentence in filter(None, sentences):
             say(sentence)
@@ -37,16 +36,7 @@ def print_titled(table: tables.Table) -> None:
     say("")
 
 
-def _print_totals(table: matrix.Matrix) -> None:
-    if not any(map(table.coverage, table.frameworks)):
-        return
-    mean = f"geometric mean of {len(table.common())}"
-    rows = [
-        (name, words.times(table.total(name)), f"{table.coverage(name)} of {len(table.lines)}")
-        for name in table.frameworks
-    ]
-    if len(table.common()) > 1:
-        print_table(("best variants", mean, "valid"), rows, right=(mean, "valid"))
-    else:
-        print_table(("best variants", "valid"), [(name, valid) for name, _, valid in rows], right=("valid",))
-    say("")
+def _print_totals(table: tables.Table) -> None:
+    if matrix.VALID in table.headings:
+        print_table(table.headings, table.rows, right=table.right)
+        say("")

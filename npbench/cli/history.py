@@ -40,23 +40,42 @@ def execute(parsed: argparse.Namespace) -> int:
             for series in found:
                 _print_points(series)
         else:
-            print_table(
-                ("series", "runs", "trend", "latest", "steps"), map(_overview, found), ("runs", "latest")
-            )
-            say("")
+            _print_overview(found)
+        for machine in sorted(
+            {words.machine(series) for series in found} - {one["machine"] for one in found}
+        ):
+            say(f"machine {machine}")
         _print_regressions(regressions)
     return int(parsed.check and any(one["kind"] != "pending" for one in regressions))
 
 
-def _overview(series: dict[str, Any]) -> tuple[Any, ...]:
+def _print_overview(found: list[dict[str, Any]]) -> None:
+    from npbench.report.tables import Table
+
+    headings = ("series", "runs", "trend", "latest", "state", "steps")
+    table = Table("", headings, list(map(_overview, found)), ("runs", "latest")).without()
+    print_table(table.headings, table.rows, table.right)
+    say("")
+
+
+def _overview(series: dict[str, Any]) -> tuple[str, ...]:
+    from npbench.results.series import state
+
     work = series["points"][-1]["work"]
     points = [point for point in series["points"] if point["work"] == work]
-    steps = [_step(step) for step in series["steps"] if step["work"] == work]
+    steps = [_step(step, series) for step in series["steps"] if step["work"] == work]
     told = ["…"] * (len(steps) > _LAST_STEPS) + steps[-_LAST_STEPS:]
     if others := len(series["points"]) - len(points):
         told.append(f"not shown: {words.count(others, 'run')} of another reference or other parameters")
-    latest = "removed" if series["status"] == "removed" else _time(points[-1])
-    return series["name"], len(points), _trend(points[-_LAST_RUNS:]), latest, "; ".join(told)
+    latest = _time(points[-1]) * (series["status"] != "removed")
+    return (
+        series["name"],
+        str(len(points)),
+        _trend(points[-_LAST_RUNS:]),
+        latest,
+        state(series),
+        "; ".join(told),
+    )
 
 
 def _trend(points: list[dict[str, Any]]) -> str:
@@ -76,17 +95,15 @@ def _time(point: dict[str, Any]) -> str:
     return f"{words.seconds(point['median_s'])} {status}"
 
 
-def _step(step: dict[str, Any]) -> str:
-    return (
-        f"{words.times(step['ratio'])} at {step['commits'] or step['run']}" + " (pending)" * step["pending"]
-    )
+def _step(step: dict[str, Any], series: dict[str, Any]) -> str:
+    return f"{words.times(step['ratio'])} at {words.place_of(step, series)}" + " (pending)" * step["pending"]
 
 
 def _print_points(series: dict[str, Any]) -> None:
     from npbench.results.causes import short_commit
 
     points = series["points"]
-    notes = {step["index"]: _step(step) for step in series["steps"]}
+    notes = {step["index"]: _step(step, series) for step in series["steps"]}
     lines = []
     for index, point in enumerate(points):
         moved = index > 0 and point["work"] != points[index - 1]["work"]

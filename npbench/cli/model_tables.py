@@ -20,10 +20,10 @@ def print_models(cells: Sequence[Summary]) -> None:
     groups = defaultdict(list)
     for cell in sorted(cells, key=lambda cell: (cell["benchmark"], SCENARIOS.index(cell["preset"]))):
         groups[*(keys.RIVALS - keys.CASE - "dtype").of(cell), "accuracy" in cell["parameters"]].append(cell)
-    for (machine, threads, mode, accuracy), group in groups.items():
+    for (_, threads, mode, accuracy), group in groups.items():
         traced = ", traced: slowed by the tracing and not ranked" * (mode == "traced")
         kind = "accuracy" if accuracy else "performance"
-        say(f"{kind}, {words.count(threads, 'thread')}, machine {machine}{traced}\n")
+        say(f"{kind}, {words.count(threads, 'thread')}, machine {words.machine(group[0])}{traced}\n")
         figures = list(map(_accuracy if accuracy else _performance, group))
         headings = [name for name in figures[0] if any(row[name] for row in figures)]
         rows = [(*_names(cell), *map(row.get, headings)) for cell, row in zip(group, figures, strict=True)]

@@ -36,13 +36,12 @@ _INTERVAL = re.compile(r"(?<=\\times\$) \(([\d.,]+--[\d.,]+)\)$")
 
 
 def as_markdown(table: Table) -> str:
-    table = _without(table, ())
     lines = markdown.table(table.headings, table.rows, table.right)
     return "\n".join([f"**{markdown.escape(table.title)}**", "", *lines, ""])
 
 
 def as_latex(table: Table) -> str:
-    table = _without(table, _DETAILS)
+    table = table.without(_DETAILS)
     columns = "".join("r" if name in table.right else "l" for name in table.headings)
     lines = []
     for start in range(0, len(table.rows), _ROWS_PER_PAGE):
@@ -69,14 +68,3 @@ def escape_latex(text: str) -> str:
 
 def _latex_row(values: Iterable[str]) -> str:
     return " & ".join(_INTERVAL.sub(r" {\\tiny\1}", escape_latex(value)) for value in values) + r" \\"
-
-
-def _without(table: Table, unwanted: tuple[str, ...]) -> Table:
-    """Without these columns of numbers, and without empty ones."""
-    kept = [
-        place
-        for place, name in enumerate(table.headings)
-        if name not in unwanted and any(row[place] for row in table.rows)
-    ]
-    headings, *rows = (tuple(row[place] for place in kept) for row in (table.headings, *table.rows))
-    return Table(table.title, headings, rows, table.right)

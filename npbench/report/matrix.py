@@ -1,8 +1,7 @@
-"""Benchmarks by frameworks: each framework's best variant, and totals that compare like with like."""
+"""Benchmarks by frameworks: each framework's best variant."""
 
 import functools
-import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,12 +14,12 @@ from npbench.results.summaries import (
     divide,
     is_baseline,
     ordered,
-    seconds,
     speedup,
     time_ratio,
 )
 
 APART = keys.RIVALS - keys.BENCHMARK - "overrides"  # what one matrix never mixes
+VALID, NOT_RUN = "valid", "not run"
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,20 @@ class Line:
     baseline: Summary | None
     baseline_s: float | None
     squares: dict[str, Square]
+    outdated: frozenset[str]  # the frameworks that measured it in an older version
+
+    @property
+    def cell(self) -> Summary:
+        """Any one, to tell the case by."""
+        return self.baseline or next(iter(self.squares.values())).cells[0]
+
+    def outcome(self, framework: str) -> str:
+        """`valid` if the framework has a speedup here that counts towards totals, and otherwise why not."""
+        if (square := self.squares.get(framework)) is None:
+            return "outdated" if framework in self.outdated else NOT_RUN
+        if square.best or square.library:
+            return VALID if square.best else "only lib"
+        return "failed" if square.status in FAILED else square.status
 
 
 @dataclass(frozen=True)
@@ -71,29 +84,6 @@ class Matrix:
     frameworks: dict[str, Summary]  # for each column, a cell that gives its name and version
     cells: list[Summary]
     baseline: str = BASELINE  # a framework, or `framework/variant`
-
-    def coverage(self, framework: str) -> int:
-        return sum(_counts(line, framework) for line in self.lines)
-
-    def common(self) -> dict[str, list[Line]]:
-        """By benchmark, the lines on which every framework that has any number has one."""
-        ranked = [name for name in self.frameworks if any(_counts(line, name) for line in self.lines)]
-        found: dict[str, list[Line]] = {}
-        for line in self.lines:
-            if ranked and all(_counts(line, name) for name in ranked):
-                found.setdefault(line.benchmark, []).append(line)
-        return found
-
-    def total(self, framework: str) -> float | None:
-        """Each benchmark counts once, however many sizes it was swept over."""
-        if not (self.coverage(framework) and (common := self.common())):
-            return None
-        return statistics.geometric_mean(
-            statistics.geometric_mean(
-                speedup(best) for line in lines if (best := line.squares[framework].best)
-            )
-            for lines in common.values()
-        )
 
 
 def groups(cells: list[Summary], apart: keys.Key = APART) -> list[list[Summary]]:
@@ -115,10 +105,16 @@ def current(cells: list[Summary], baseline: str = BASELINE) -> list[Summary]:
 
 
 def build(cells: list[Summary], baseline: str = BASELINE) -> Matrix:
-    """The matrix of one group. A column holds only its newest version."""
-    label = labeller(cells)
+    """The matrix of one group. A column holds only its newest version, and a preset's line leads its sweeps."""
+    label, newest = labeller(cells), current(cells, baseline)
+    kept = set(map(id, newest))
+    older = defaultdict(set)
+    for cell in cells:
+        if id(cell) not in kept:
+            older[keys.CASE.of(cell)].add(cell["framework"])
     lines, shown = [], []
-    for case in by_case(ordered(current(cells, baseline))):
+    cases = by_case(ordered(newest))
+    for case in sorted(cases, key=lambda case: (case[0]["benchmark"], bool(case[0]["overrides"]))):
         if baseline == BASELINE:
             base = next(filter(is_baseline, case), None)
             ports = [cell for cell in case if cell is not base]
@@ -129,7 +125,8 @@ def build(cells: list[Summary], baseline: str = BASELINE) -> Matrix:
         squares = {alike[0]["framework"]: _square(alike) for alike in keys.Key("framework").groups(ports)}
         suite, benchmark = keys.BENCHMARK.of(case[0])
         baseline_s = (base or case[0])["baseline_s"]
-        lines.append(Line(f"{suite}:{benchmark}", label(case[0]), base, baseline_s, squares))
+        outdated = frozenset(older[keys.CASE.of(case[0])])
+        lines.append(Line(f"{suite}:{benchmark}", label(case[0]), base, baseline_s, squares, outdated))
     columns = {
         cell["framework"]: cell
         for cell in sorted(shown, key=lambda cell: (not is_named(cell, baseline), bool(cell["variant"])))
@@ -150,14 +147,26 @@ def is_named(cell: Summary, name: str) -> bool:
     return name in (cell["framework"], f"{cell['framework']}/{cell['variant']}")
 
 
+def own_baseline(cell: Summary, shown_s: float | None) -> str:
+    """The time that a cell's speedup divides, if it reads otherwise than the baseline's time shown beside it."""
+    own = words.seconds(cell["baseline_s"]) if cell["speedup"] else ""
+    return own * (own != words.seconds(shown_s))
+
+
+def shown_baseline_s(case: list[Summary]) -> float | None:
+    return next((cell["baseline_s"] for cell in case if is_baseline(cell)), None)
+
+
 def fastest(case: list[Summary]) -> str | None:
     """A sentence on which framework won one case, and how sure that is."""
-    ranked = sorted((cell for cell in case if cell["speedup"] is not None), key=seconds)
+    ranked = sorted((cell for cell in case if cell["speedup"] is not None), key=lambda cell: -speedup(cell))
     if len(ranked) < 2:
         return None
     best = ranked[0]
     rival = next((cell for cell in ranked if cell["framework"] != best["framework"]), ranked[1])
     gain = "" if is_baseline(best) else f", {words.times(best['speedup'])} NumPy's speed"
+    if own := own_baseline(best, shown_baseline_s(case)):
+        gain += f" ({own} in its run)"
     lead = time_ratio(rival, best)
     if lead.low is None:
         doubt = "; one trial gives no interval"
@@ -190,7 +199,3 @@ def _square(cells: list[Summary]) -> Square:
         ranked,
         sorted(others, key=lambda cell: (cell["status"] not in FAILED, cell["status"] == "unsupported")),
     )
-
-
-def _counts(line: Line, framework: str) -> bool:
-    return framework in line.squares and line.squares[framework].best is not None

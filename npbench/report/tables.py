@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from npbench import keys
 from npbench.records import PARTLY_PORTED, RANKED_MODES, UNRANKED
-from npbench.report import matrix
+from npbench.report import matrix, totals
 from npbench.results import words
 from npbench.results.stats.tails import PERCENTILES
-from npbench.results.summaries import Summary, percentiles
+from npbench.results.summaries import Summary, by_case, percentiles
 
 _TAILS = (*PERCENTILES, "max")
 _NAMES = keys.PORT + "status"
+_OWN_BASELINE = "NumPy's time"
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,16 @@ class Table:
     headings: tuple[str, ...]
     rows: list[tuple[str, ...]]
     right: tuple[str, ...]  # the headings of numbers
+
+    def without(self, unwanted: tuple[str, ...] = ()) -> "Table":
+        """Without these columns, and without those that are empty in every row."""
+        kept = [
+            place
+            for place, name in enumerate(self.headings)
+            if name not in unwanted and any(row[place] for row in self.rows)
+        ]
+        headings, *rows = (tuple(row[place] for place in kept) for row in (self.headings, *self.rows))
+        return Table(self.title, headings, rows, self.right)
 
 
 def of_cells(group: list[Summary]) -> Table:
@@ -35,7 +46,8 @@ def of_cells(group: list[Summary]) -> Table:
     if any(cell["energy_j"] for cell in group):
         headings = (*headings, "energy")
         rows = [(*row, words.joules(cell["energy_j"])) for row, cell in zip(rows, group, strict=True)]
-    return Table(words.group(group[0]), (*names, *headings), rows, headings)
+    table = Table(words.group(group[0]), (*names, *headings), rows, headings)
+    return table.without((_OWN_BASELINE,) * _adds_up(group))
 
 
 def of_best(group: list[Summary]) -> Table:
@@ -43,18 +55,46 @@ def of_best(group: list[Summary]) -> Table:
     if group[0]["mode"] not in RANKED_MODES:
         return of_cells(group)
     table = matrix.build(group)
-    names = table.frameworks
+    names, found = table.frameworks, totals.of(table)
+    each = found.each.values()
     rows = [
-        (line.label, words.seconds(line.baseline_s), *(_best(line.squares.get(name)) for name in names))
+        (line.label, words.seconds(line.baseline_s), *(_best(line, name) for name in names))
         for line in table.lines
     ]
-    rows += [
-        (f"geometric mean of {len(table.common())}", "", *(words.times(table.total(name)) for name in names)),
-        ("valid", "", *(f"{table.coverage(name)} of {len(table.lines)}" for name in names)),
-        ("version", "", *(cell["version"] for cell in names.values())),
+    mean = f"geometric mean of {totals.benchmarks(found.common)}"
+    rows.append((mean, "", *(words.times(total.speedup) * total.ranked for total in each)))
+    apart = [
+        f"{words.times(one.speedup)} of {one.benchmarks}" * bool(one.lines and not one.ranked) for one in each
     ]
+    rows += [("not ranked: mean of its own", "", *apart)] * any(apart)
+    rows += [(outcome, "", *(str(total.outcomes[outcome]) for total in each)) for outcome in found.outcomes]
+    rows.append(("version", "", *(cell["version"] for cell in names.values())))
     title = f"{words.group(group[0])}: speedup over NumPy of the fastest valid variant, without lib variants"
-    return Table(title, ("benchmark", "NumPy", *names), rows, ("NumPy", *names))
+    return Table(title, ("benchmark", "NumPy", *names), rows, ("NumPy", *names)).without()
+
+
+def of_totals(table: matrix.Matrix) -> Table:
+    """A row for each framework. Where no mean would cover two benchmarks, there are only the counts."""
+    found = totals.of(table)
+    rows = [
+        (
+            total.framework,
+            words.times(total.speedup),
+            (total.covers + ", not ranked" * (not total.ranked)) * bool(total.lines),
+            *(str(total.outcomes[outcome]) for outcome in found.outcomes),
+        )
+        for total in found.ranking
+    ]
+    means = ("geometric mean", "over")
+    whole = Table("", ("best variants", *means, *found.outcomes), rows, (means[0], *found.outcomes))
+    return whole.without(means * all(total.benchmarks < 2 for total in found.ranking))
+
+
+def _adds_up(group: list[Summary]) -> bool:
+    """Whether each speedup divides the time in its baseline's row."""
+    return not any(
+        matrix.own_baseline(cell, matrix.shown_baseline_s(case)) for case in by_case(group) for cell in case
+    )
 
 
 def _status(cell: Summary) -> str:
@@ -62,25 +102,26 @@ def _status(cell: Summary) -> str:
     return cell["status"] + f", {PARTLY_PORTED.lower()}" * is_partial
 
 
-def _best(square: matrix.Square | None) -> str:
-    if square is None:
-        return "not run"
-    if (cell := square.best) is None:
-        return "only lib" if square.library else square.status
+def _best(line: matrix.Line, framework: str) -> str:
+    square = line.squares.get(framework)
+    if square is None or (cell := square.best) is None:
+        return square.status if square and not square.library else line.outcome(framework)
     interval = words.interval(cell["speedup_low"], cell["speedup_high"]).removesuffix("×")
-    return words.times(cell["speedup"]) + f" ({interval})" * bool(interval)
+    own = matrix.own_baseline(cell, line.baseline_s)
+    return words.times(cell["speedup"]) + f" over {own}" * bool(own) + f" ({interval})" * bool(interval)
 
 
 def _plain(cell: Summary) -> tuple[str, ...]:
     unranked = cell["settings"].get(UNRANKED)
     return (
         words.seconds(cell["median_s"] or unranked),
+        words.seconds(cell["baseline_s"]) if cell["speedup"] else "",
         "unranked"
         if unranked
         else words.times(cell["speedup"])
         or "no baseline" * (cell["status"] == "ok" and bool(cell["median_s"])),
         words.interval(cell["speedup_low"], cell["speedup_high"]),
-        words.seconds(cell["load_s"]) + " cached" * (cell["cache"] == "warm"),
+        words.load(cell),
         words.count(cell["payback_calls"], "call") if cell["payback_calls"] else "",
         words.size(cell["peak_memory"]),
     )
@@ -115,7 +156,8 @@ def _model(cell: Summary) -> tuple[str, ...]:
 
 _FIGURES: dict[str, tuple[tuple[str, ...], Callable[[Summary], tuple[str, ...]]]] = {
     **dict.fromkeys(
-        RANKED_MODES, (("time", "speedup", "95% interval", "load", "pays back", "memory"), _plain)
+        RANKED_MODES,
+        (("time", _OWN_BASELINE, "speedup", "95% interval", "load", "pays back", "memory"), _plain),
     ),
     "traced": (("traced time",), _traced),
     "latency": (("calls", *_TAILS, "CPU time", "allocates", "calls paused", "memory"), _latency),

@@ -10,7 +10,7 @@ from npbench import keys
 from npbench.arguments import Names, PathLike, Paths, texts
 from npbench.errors import UsageError, suggestion
 from npbench.options import NameOptions
-from npbench.records import Findings, has_failed
+from npbench.records import Findings, framework_of, has_failed
 from npbench.results import summaries
 from npbench.results.options import FilterOptions, ResultsOptions
 from npbench.results.store import latest_cells
@@ -98,13 +98,14 @@ def with_name(found: list[_Row], column: str, patterns: Names | None, suites: Pa
             catalog = Catalog(texts(suites))
             selection = catalog.benchmarks([text]) if column == "benchmark" else catalog.frameworks([text])
             names = {spec.name for spec in selection.specs}
-        elif not (names := {name for name in stored if _matches(name, pattern)}):
+        elif not (names := {name for name in stored if _matches(name, pattern, column)}):
             raise UsageError(f'no stored cell has the {column} "{text}"{suggestion(pattern, stored)}')
         anywhere = not suite or column != "benchmark"
         kept |= {id(cell) for cell in found if cell[column] in names and (anywhere or cell["suite"] == suite)}
     return [cell for cell in found if id(cell) in kept]
 
 
-def _matches(name: str, pattern: str) -> bool:
-    """`mine` also finds the functions stored as `a/mine` and `b/mine`."""
-    return any(one == pattern or fnmatchcase(one, pattern) for one in (name, name.rpartition("/")[2]))
+def _matches(name: str, pattern: str, column: str) -> bool:
+    """`mine` also finds the functions stored as `a/mine` and `b/mine`, and `torch` the backend `pytorch`."""
+    other = framework_of(name) if column == "framework" else name.rpartition("/")[2]
+    return any(one == pattern or fnmatchcase(one, pattern) for one in (name, other))

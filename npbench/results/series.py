@@ -25,9 +25,10 @@ from npbench.results.store.history_rows import Measured
 from npbench.results.summaries import is_accuracy, removed
 
 FAMILY = keys.CELL - keys.VARIANT
-COLUMNS = ("name", *keys.CELL, "status", "median_s", "points", "steps", "regressions")
+COLUMNS = ("name", *keys.CELL, "cpu", "status", "median_s", "points", "steps", "regressions")
 Series = dict[str, Any]
 _KINDS = ("failing", "slower", "pending")
+_FEWEST_RUNS = 3  # that can confirm a step
 
 
 def build(batches: Iterable[list[Measured]], threshold: float = THRESHOLD) -> list[Series]:
@@ -51,6 +52,20 @@ def open_regressions(found: Iterable[Series]) -> list[dict[str, Any]]:
         (regression for series in found for regression in series["regressions"]),
         key=lambda regression: (_KINDS.index(regression["kind"]), -(regression["ratio"] or 0)),
     )
+
+
+def state(series: Series) -> str:
+    """The kind of its open regression; or else `healthy`, or why that cannot be said."""
+    if found := open_regressions([series]):
+        return found[0]["kind"]
+    if series["status"] != "ok":
+        return series["status"]
+    work = series["points"][-1]["work"]
+    judged = sum(
+        point["work"] == work and point["status"] == "ok" and bool(point["median_s"])
+        for point in series["points"]
+    )
+    return "healthy" if judged >= _FEWEST_RUNS else "too few runs" * bool(judged)
 
 
 def _grouped(batch: list[Measured]) -> list[list[Measured]]:
@@ -118,6 +133,7 @@ def _series(name: str, members: list[Measured], threshold: float) -> Series:
     return (
         {"name": name}
         | {column: members[0].cell[column] for column in keys.CELL}
+        | {"cpu": causes.environment(members[-1])["cpu"] or ""}
         | {"status": last["status"], "median_s": last["median_s"], "points": points, "steps": steps}
         | {"regressions": [{"series": name} | regression for regression in regressions]}
     )

@@ -24,6 +24,7 @@ class Summary(TypedDict):
     label: str | None
     time: str
     machine: str
+    cpu: str
     host: str
     benchmark: str
     suite: str
@@ -58,6 +59,8 @@ class Summary(TypedDict):
     load_s: float | None
     first_call_s: float | None
     cache: str | None
+    cold_load_s: float | None
+    cold_first_call_s: float | None
     payback_calls: int | None
     peak_memory: int | None
     energy_j: float | None
@@ -96,6 +99,7 @@ def summarise(rows: Rows) -> list[Summary]:
             run = runs[row["run"], row["host"]]
             cells.append(_summary(run, row, trials[row["id"]], loads))
             comparable[run["machine"], run["numpy"], _SAME_WORK(row)].append(cells[-1])
+    _recall_compiling(cells)
     for alike in comparable.values():
         baselines = {(cell["run"], cell["host"]): cell for cell in alike if is_baseline(cell)}
         newest = next((base for base in reversed(baselines.values()) if base["status"] == "ok"), None)
@@ -131,6 +135,11 @@ def speedup(cell: Summary) -> float:
 def first_result_s(cell: Summary) -> float:
     """Loading, compiling and the first call."""
     return (cell["load_s"] or 0) + (cell["first_call_s"] or 0)
+
+
+def cold_start_s(cell: Summary) -> float | None:
+    """The same without a cache, if some run has measured that."""
+    return None if cell["cold_load_s"] is None else cell["cold_load_s"] + (cell["cold_first_call_s"] or 0)
 
 
 def scores(cell: Summary) -> dict[str, float]:
@@ -231,6 +240,17 @@ def _case(cell: Summary) -> tuple[Any, ...]:
     return keys.RIVALS.of(cell), "accuracy" in cell["parameters"] and is_accuracy(cell)
 
 
+def _recall_compiling(cells: list[Summary]) -> None:
+    """A cell whose code came from the cache gets the times of the last one that compiled the same code."""
+    warm = [cell for cell in cells if cell["cache"] == "warm"]
+    cold = (cell for cell in cells if warm and cell["cache"] == "cold" and cell["first_call_s"] is not None)
+    compiled = {keys.BUILD.of(cell): cell for cell in cold}
+    for cell in warm:
+        built = compiled.get(keys.BUILD.of(cell))
+        cell["cold_load_s"] = built["load_s"] if built else None
+        cell["cold_first_call_s"] = built["first_call_s"] if built else None
+
+
 def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable[[str], Any]) -> Summary:
     first = trials[0]
     worst = max(trials, key=lambda trial: (trial["status"] not in TIMED, trial["status"] != "ok"))
@@ -244,6 +264,7 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
         "label": run["label"],
         "time": datetime.fromtimestamp(trials[-1]["finished"], UTC).isoformat(timespec="milliseconds"),
         "machine": run["machine"],
+        "cpu": loads(run["hardware"] or "{}").get("cpu") or "",
         "host": cell["host"],
         "benchmark": cell["benchmark"],
         "suite": cell["suite"],
@@ -279,6 +300,8 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
         "load_s": first["load_s"],
         "first_call_s": first["first_call_s"],
         "cache": first["cache"],
+        "cold_load_s": first["load_s"],
+        "cold_first_call_s": first["first_call_s"],
         "payback_calls": None,
         "peak_memory": max([trial["peak_memory"] or 0 for trial in timed], default=0) or None,
         "energy_j": geometric_mean(joules) if joules else None,
@@ -342,8 +365,8 @@ def _warnings(
 
 
 def _payback(base: Summary, cell: Summary) -> int | None:
-    """After how many calls compiling has paid for itself. A warm cache hides what compiling costs."""
+    """After how many calls compiling has paid for itself."""
     saved = seconds(base) - seconds(cell)
-    if saved <= 0 or cell["cache"] == "warm" or cell["load_s"] is None:
+    if saved <= 0 or (start := cold_start_s(cell)) is None:
         return None
-    return max(1, math.ceil((first_result_s(cell) - seconds(cell)) / saved))
+    return max(1, math.ceil((start - seconds(cell)) / saved))

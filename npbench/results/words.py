@@ -1,10 +1,12 @@
 """Numbers and names as people read them."""
 
 import math
+import re
 
 from npbench.keys import Columns
 from npbench.records import END_TO_END, NATIVE
 
+_FINGERPRINT = re.compile(r"\w+-[0-9a-f]{8}")
 _MODES = {
     "traced": "; traced, so the times include the profiler's cost and are not ranked",
     END_TO_END: "; end to end, from NumPy arrays and back",
@@ -76,6 +78,18 @@ def preset(cell: Columns) -> str:
     return ", ".join(filter(None, (cell["preset"], dtype(cell))))
 
 
+def load(cell: Columns) -> str:
+    """The time to load and compile, and that from the cache where the cell's code came from there."""
+    cached = f"{seconds(cell['load_s'])} cached" * (cell["cache"] == "warm")
+    return ", ".join(filter(None, (seconds(cell["cold_load_s"]), cached)))
+
+
+def machine(cell: Columns) -> str:
+    """With its processor, unless someone has named it."""
+    name = cell["machine"]
+    return f"{name} ({cell['cpu']})" if cell["cpu"] and _FINGERPRINT.fullmatch(name) else name
+
+
 def held(cell: Columns, axis: str, threads: bool) -> str:
     """What stays the same in a sweep along `axis`, to follow a benchmark's name."""
     parts = [part for part in cell["overrides"].split(", ") if part and not part.startswith(f"{axis}=")]
@@ -88,7 +102,14 @@ def group(cell: Columns) -> str:
     """The preset, dtype, thread limit and machine that a table's cells share."""
     size = f"{'scenario' if cell['mode'] == 'infer' else 'preset'} {preset(cell)}"
     threads = count(cell["threads"], "thread") if cell["threads"] else "threads unknown"
-    return f"{size}, {threads}, machine {cell['machine']}{_MODES.get(cell['mode'], '')}"
+    return f"{size}, {threads}, machine {machine(cell)}{_MODES.get(cell['mode'], '')}"
+
+
+def place_of(step: Columns, series: Columns) -> str:
+    """Where a step is: its commits, or else its run, by its label if no other run of the series has that."""
+    labels = {point["run"]: point["label"] for point in series["points"]}
+    label = labels[step["run"]]
+    return step["commits"] or (label if label and list(labels.values()).count(label) == 1 else step["run"])
 
 
 def failure(cell: Columns) -> str:

@@ -177,7 +177,7 @@ def test_a_suites_run_names_each_winner_and_gives_no_mean_of_one(suite):
     suite.port()
     suite.port(benchmark="other", source="def kernel(x, y):\n    y += x\n")
     out = npbench(*(one for one in suite.arguments("-b", "axpy", "other") if one != "--json")).out
-    assert "fastest for axpy: " in out and "1 of 2" in out and "geometric mean" not in out
+    assert "fastest for axpy: " in out and "valid  failed" in out and "geometric mean" not in out
 
 
 def test_a_long_run_says_what_it_is_doing_and_what_it_has_found(suite, cli, monkeypatch):

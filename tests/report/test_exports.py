@@ -57,14 +57,16 @@ def test_the_matrix_has_the_best_variants_and_their_mean(results):
     with Stored() as db:
         db.run().cell("numpy", 8, 8).cell("x", 4, 4).cell("x", 1, 1, variant="fast").cell("y", 2)
         db.cell("numpy", 8, benchmark="b").cell("x", 2, benchmark="b").cell("y", "timeout", benchmark="b")
-    assert rendered(results("--matrix", "--markdown"))[:5] == [
+    assert rendered(results("--matrix", "--markdown"))[:7] == [
         ["benchmark", "NumPy", "x", "y"],
         ["b", "8.00 s", "4.00×", "timeout"],
         ["gemm", "8.00 s", "8.00× (8.00–8.00)", "4.00×"],
-        ["geometric mean of 1", "", "8.00×", "4.00×"],
-        ["valid", "", "2 of 2", "1 of 2"],
+        ["geometric mean of 2", "", "5.66×", ""],
+        ["not ranked: mean of its own", "", "", "4.00× of 1"],
+        ["valid", "", "2", "1"],
+        ["failed", "", "0", "1"],
     ]
-    assert "geometric mean of 1" in results("--matrix")
+    assert "geometric mean of 2" in results("--matrix")
     assert not results("--matrix", "--json", code=2)
 
 

@@ -68,7 +68,7 @@ def test_the_heatmap_has_intervals_failures_and_totals_over_a_common_set():
     # exp(±4.303 × ln 1.1 / √3) = 1.267
     assert texts[at + 1 : at + 5] == ["1.00 s", "2.00×", "1.58–2.53", "fast*"]
     at = texts.index("Geometric mean of 2")
-    assert texts[at + 1 : at + 5] == ["2.83×", "3 of 4 valid", "2.00×", "2 of 4 valid"]
+    assert texts[at + 1 : at + 5] == ["2.83×", "3 valid", "2.00×", "2 valid, 1 ✗"]
     assert {"✗ invalid", "unavailable", "not run"} <= set(texts)
     assert "a · y/lib 100×" in " ".join(texts) and "Some CPU" in " ".join(texts)
 

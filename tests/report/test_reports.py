@@ -10,7 +10,7 @@ import pytest
 from npbench.measure import timing
 from npbench.measure.protocols import PROTOCOLS
 from npbench.records import Cell, Outcome, Trial
-from npbench.report import matrix, remarks
+from npbench.report import matrix, remarks, totals
 from npbench.results import summaries
 from npbench.results.stats.ratios import ratio
 from npbench.results.store import rows
@@ -27,6 +27,7 @@ class History:
     def run(self, machine="m", numpy="2.0"):
         self.id = next(self.ids)
         row = {"id": self.id, "started": self.id, "label": None, "machine": machine, "numpy": numpy}
+        row["hardware"] = {}
         self.batches.append(rows.only(runs=[row]))
         return self
 
@@ -85,11 +86,9 @@ def test_a_column_never_mixes_versions():
         .cell("x", 1, benchmark="b")
     )
     table = matrix.build(history.run().cell("x", 10, version="2.0").latest())
-    assert (table.total("x"), table.coverage("x"), table.frameworks["x"]["version"]) == (
-        pytest.approx(1),
-        1,
-        "2.0",
-    )
+    total = totals.of(table).each["x"]
+    assert (total.speedup, total.outcomes) == (pytest.approx(1), {"valid": 1, "outdated": 1})
+    assert table.frameworks["x"]["version"] == "2.0"
 
 
 def test_totals_cover_a_common_set_and_leave_out_lib():
@@ -97,13 +96,9 @@ def test_totals_cover_a_common_set_and_leave_out_lib():
     for name, x, y in [("a", 50, 25), ("b", 25, 100), ("c", 1, "invalid")]:
         history.cell("numpy", 100, benchmark=name).cell("x", x, benchmark=name).cell("y", y, benchmark=name)
     history.cell("y", 1, variant="lib").cell("z", "unavailable", variant="", origin="")
-    table = matrix.build(history.latest())
-    assert list(table.common()) == ["lab:a", "lab:b"]
-    assert (table.total("x"), table.total("y"), table.total("z")) == (
-        pytest.approx(math.sqrt(8)),
-        pytest.approx(2),
-        None,
-    )
+    found = totals.of(matrix.build(history.latest()))
+    assert [line.label for line in found.common] == ["a", "b"]
+    assert [total.speedup for total in found.ranking] == [pytest.approx(math.sqrt(8)), pytest.approx(2), None]
 
 
 def test_a_sweep_counts_once_in_a_total():
@@ -111,7 +106,8 @@ def test_a_sweep_counts_once_in_a_total():
     for size in (1, 2, 3):
         case = {"parameters": {"N": size}, "overrides": f"N={size}"}
         history.cell("numpy", 90, **case).cell("x", 10, **case)
-    assert matrix.build(history.latest()).total("x") == pytest.approx(1)
+    total = totals.of(matrix.build(history.latest())).each["x"]
+    assert (total.speedup, total.covers) == (pytest.approx(1), "2 benchmarks in 4 cases")
 
 
 def test_a_changed_reference_hides_the_cells_of_the_old_one():

@@ -6,7 +6,7 @@ from npbench.report import matrix
 from npbench.report.figures import scales, strips
 from npbench.report.figures.sheet import Sheet, short
 from npbench.results import words
-from npbench.results.summaries import Summary, by_case, first_result_s, ordered, seconds
+from npbench.results.summaries import Summary, by_case, cold_start_s, first_result_s, ordered, seconds
 
 _STEADY, _FIRST = "steady state", "first call"
 _COLD, _WARM = "load, compile and first call", "the same, from the cache"
@@ -35,7 +35,7 @@ def draw(sheet: Sheet, cells: list[Summary], _: str) -> list[Summary]:
             for square in keys.Key("framework").groups(case)
         )
         caption += " Each framework has its variant that is fastest in the steady state."
-    if any(cell["cache"] == "warm" for cell in cells):
+    if any(cold_start_s(cell) is None for cell in cells):
         sheet.notes.append("cached code hides the time to compile; `npbench run --cold` measures it")
     label = matrix.labeller(cells)
     drawn = [
@@ -46,8 +46,9 @@ def draw(sheet: Sheet, cells: list[Summary], _: str) -> list[Summary]:
             {
                 _STEADY: seconds(cell),
                 _FIRST: cell["first_call_s"] or 0,
-                _WARM if cell["cache"] == "warm" else _COLD: first_result_s(cell),
-            },
+            }
+            | ({_WARM: first_result_s(cell)} if cell["cache"] == "warm" else {})
+            | ({_COLD: cold} if (cold := cold_start_s(cell)) else {}),
             f"pays back after {words.count(cell['payback_calls'], 'call')}" if cell["payback_calls"] else "",
         )
         for cell in cells

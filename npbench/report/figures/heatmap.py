@@ -4,7 +4,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
 
 from npbench.records import BASELINE
-from npbench.report import matrix, remarks
+from npbench.report import matrix, remarks, totals
 from npbench.report.figures import grid
 from npbench.report.figures.grid import Box, Grid, Row
 from npbench.report.figures.sheet import Sheet, short
@@ -25,17 +25,10 @@ def draw(sheet: Sheet, cells: list[Summary], baseline: str) -> list[Summary]:
     own = [cell for cell in cells if matrix.is_named(cell, baseline)]
     name = "NumPy" if baseline == BASELINE else short(own[0]["full_name"] + slash + variant, 24)
     rows = [
-        Row(line.label, _time(line), [_box(line.squares.get(column)) for column in table.frameworks])
+        Row(line.label, _time(line), [_box(line, column) for column in table.frameworks])
         for line in table.lines
     ]
-    totals = [
-        Box(
-            words.times(total := table.total(column)) or "none",
-            total,
-            f"{table.coverage(column)} of {len(rows)} valid",
-        )
-        for column in table.frameworks
-    ]
+    found = totals.of(table)
     if lacking := sum(line.baseline_s is None for line in table.lines):
         sheet.notes.append(
             f"no valid baseline for {lacking} of {words.count(len(rows), 'row')}; "
@@ -46,12 +39,16 @@ def draw(sheet: Sheet, cells: list[Summary], baseline: str) -> list[Summary]:
     grid.draw(
         sheet,
         f"Speedup over {name}, preset {cells[0]['preset']}",
-        _caption(table, name, own),
+        _caption(table, found, name, own),
         Grid(
             (name, "time per call"),
             grid.headings(table),
             rows,
-            Row(f"Geometric mean of {len(table.common())}", "", totals),
+            Row(
+                f"Geometric mean of {totals.benchmarks(found.common)}",
+                "",
+                list(map(_total, found.each.values())),
+            ),
             # ColorBrewer's orange-purple, which every common colour blindness leaves distinct.
             ScalarMappable(LogNorm(1 / 100, 100, clip=True), "PuOr"),
             ticks,
@@ -64,15 +61,25 @@ def _time(line: matrix.Line) -> str:
     return words.seconds(line.baseline_s) or (line.baseline["status"] if line.baseline else "not run")
 
 
-def _box(square: matrix.Square | None) -> Box:
+def _total(total: totals.Total) -> Box:
+    if total.lines and not total.ranked:
+        return Box(words.times(total.speedup), None, f"of {total.benchmarks} only†")
+    failed = total.outcomes["failed"]
+    tally = f"{total.outcomes[matrix.VALID]} valid" + f", {failed} ✗" * bool(failed)
+    return Box(words.times(total.speedup) or "none", total.speedup, tally)
+
+
+def _box(line: matrix.Line, framework: str) -> Box:
+    square = line.squares.get(framework)
     if square is None or (cell := square.best or square.library) is None:
         return grid.blank(square)
     interval = words.interval(cell["speedup_low"], cell["speedup_high"]).removesuffix("×")
     marks = "*" * (cell["origin"] == "derived") + "✗" * square.failed
+    marks += "‡" * bool(matrix.own_baseline(cell, line.baseline_s))
     return Box(words.times(cell["speedup"]), cell["speedup"], interval, cell["variant"], marks)
 
 
-def _caption(table: matrix.Matrix, name: str, own: list[Summary]) -> str:
+def _caption(table: matrix.Matrix, found: totals.Totals, name: str, own: list[Summary]) -> str:
     intervals = any(cell["speedup_low"] is not None for cell in table.cells)
     sentences = [
         "Each box has the fastest valid variant"
@@ -80,6 +87,15 @@ def _caption(table: matrix.Matrix, name: str, own: list[Summary]) -> str:
         + "; * derived from the NumPy code; ✗ a variant failed.",
         "The mean covers the benchmarks on which every ranked framework is valid, and leaves out lib variants.",
     ]
+    if any(total.lines and not total.ranked for total in found.ranking):
+        sentences.append("† Valid on too few of them to be ranked, so its mean covers its own benchmarks.")
+    if any(
+        matrix.own_baseline(cell, line.baseline_s)
+        for line in table.lines
+        for square in line.squares.values()
+        if (cell := square.best or square.library)
+    ):
+        sentences.append(f"‡ Over {name}'s time in its own run, which is not the one at the left.")
     if table.baseline != BASELINE:
         chosen = "" if "/" in table.baseline else ", its fastest valid variant in each row"
         sentences.append(f"The baseline is {name} {max(cell['version'] for cell in own)}{chosen}.")

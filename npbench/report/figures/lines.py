@@ -29,10 +29,9 @@ def draw(sheet: Sheet, cells: list[Summary], _: str) -> list[Summary]:
         squares = [line.squares.get(name) for name in table.frameworks]
         counts.append([_counted(square) for square in squares])
         reference = line.baseline and line.baseline["lines"]
-        any_cell = line.baseline or next(iter(line.squares.values())).cells[0]
         rows.append(
             Row(
-                label(any_cell | {"overrides": ""}),
+                label(line.cell | {"overrides": ""}),
                 str(reference or ""),
                 list(map(_box, squares, counts[-1])),
             )

@@ -12,7 +12,7 @@ from npbench.report.figures import panels, scales
 from npbench.report.figures.panels import Panel
 from npbench.report.figures.sheet import Sheet, Style
 from npbench.results import words
-from npbench.results.summaries import Summary, by_case, first_result_s, seconds
+from npbench.results.summaries import Summary, by_case, cold_start_s, first_result_s, seconds
 
 Point = tuple[float, float, Summary]  # the cost, the time and the cell
 
@@ -41,17 +41,17 @@ def front(points: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
 def pick(cells: list[Summary], against: str) -> list[Summary]:
     valid = [cell for cell in cells if cell["status"] == "ok" and cell["median_s"] and _cost(cell, against)]
     # A cell whose code came from the cache is counted in a note, and cannot make a figure alone.
-    return valid if against != "compile" or any(cell["cache"] != "warm" for cell in valid) else []
+    return valid if against != "compile" or any(map(cold_start_s, valid)) else []
 
 
 def draw(sheet: Sheet, cells: list[Summary], against: str) -> list[Summary]:
     against = against or "memory"
-    if against == "compile" and (cached := sum(cell["cache"] == "warm" for cell in cells)):
+    if against == "compile" and (cached := sum(cold_start_s(cell) is None for cell in cells)):
         sheet.notes.append(
             f"not shown: {words.count(cached, 'cell')} whose code came from the cache; "
             "`npbench run --cold` measures their compile time"
         )
-        cells = [cell for cell in cells if cell["cache"] != "warm"]
+        cells = [cell for cell in cells if cold_start_s(cell) is not None]
     name = matrix.labeller(cells)
     found = [
         Panel(name(case[0]), _AXES[against], case)
@@ -72,7 +72,9 @@ def draw(sheet: Sheet, cells: list[Summary], against: str) -> list[Summary]:
 def _cost(cell: Summary, against: str) -> float:
     if against == "energy":
         return (cell["energy_j"] or 0) * 1e3
-    return first_result_s(cell) if against == "compile" else (cell["peak_memory"] or 0) / 2**20
+    if against == "compile":
+        return cold_start_s(cell) or first_result_s(cell)
+    return (cell["peak_memory"] or 0) / 2**20
 
 
 def dots(styles: dict[str, Style]) -> dict[str, Style]:

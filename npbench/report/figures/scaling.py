@@ -28,7 +28,9 @@ def pick(cells: list[Summary], against: str) -> list[Summary]:
 def draw(sheet: Sheet, cells: list[Summary], against: str) -> list[Summary]:
     whole = sheet.first(panels.MOST, list(_panels(cells, against)), "panels")
     found = list(map(_thinned, whole))
-    caption = "Time per call of valid variants; bars are 95% intervals, which need two trials and may run off a panel."
+    intervals = any(cell["trials"] > 1 for panel in found for cell in panel.cells)
+    bars = "bars are 95% intervals, which may run off a panel" if intervals else "one trial gives no interval"
+    caption = f"Time per call of valid variants; {bars}."
     if found != whole:
         caption += (
             f" Where there are over {_MOST_LINES} variants, each framework shows one: that with the most "

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from npbench.records import BASELINE, FAILED, has_failed
-from npbench.report import matrix, remarks
+from npbench.report import matrix, remarks, totals
 from npbench.report.matrix import Line, Matrix, Square
 from npbench.report.page.contents import View
 from npbench.report.page.details import Details
@@ -59,25 +59,24 @@ def _names(table: Matrix) -> dict[str, str]:
 
 
 def _totals(table: Matrix, names: dict[str, str]) -> View:
-    totals = {name: table.total(name) for name in table.frameworks}
-    common = table.common()
+    found = totals.of(table)
     ports = (cell for line in table.lines for square in line.squares.values() for cell in square.others)
     failed = Counter(cell["framework"] for cell in ports if has_failed(cell))
-    counted = {line.label for lines in common.values() for line in lines}
+    counted = {line.label for line in found.common}
     return {
-        "any": any(totals.values()),
-        "common": words.count(len(common), "benchmark"),
+        "any": bool(found.common),
+        "common": words.count(totals.benchmarks(found.common), "benchmark"),
         "outside": [line.label for line in table.lines if line.label not in counted],
         "lines": len(table.lines),
         "frameworks": [
             {
-                "framework": name,
-                "title": names[name],
-                "total": words.times(totals[name]),
-                "coverage": table.coverage(name),
-                "failed": failed[name],
+                "framework": total.framework,
+                "title": names[total.framework],
+                "total": words.times(total.speedup) * total.ranked,
+                "coverage": total.outcomes[matrix.VALID],
+                "failed": failed[total.framework],
             }
-            for name in sorted(totals, key=lambda name: -(totals[name] or 0))
+            for total in found.ranking
         ],
     }
 

@@ -32,6 +32,14 @@ _WANTED = f"""
         WHERE framework = :baseline AND variant = 'default'
             AND NOT EXISTS (SELECT 1 FROM trials WHERE cell = placed.id AND status != 'ok')
         GROUP BY {", ".join(keys.Key("benchmark", "machine", "numpy") + keys.SAME_WORK)}
+    UNION SELECT max(age) % (1 << 36) FROM {_PLACED}
+        WHERE (benchmark, framework, version, source) IN (
+            SELECT benchmark, framework, version, source FROM cells WHERE (rowid IN newest OR run = :run)
+                AND EXISTS (SELECT 1 FROM trials WHERE cell = cells.id AND round = 0 AND cache = 'warm')
+        ) AND EXISTS (
+            SELECT 1 FROM trials WHERE cell = placed.id AND round = 0 AND cache = 'cold' AND first_call_s NOTNULL
+        )
+        GROUP BY {", ".join(_BY_INDEX + keys.BUILD)}
 """
 
 
@@ -45,7 +53,7 @@ def machines(store: Store) -> list[str]:
 
 
 def read(store: Store, run: str | None = None, machine: str | None = None) -> Rows:
-    """At least the newest cell of each variant, or those of one run, and the baselines that they may divide by."""
+    """At least each variant's newest cell, or one run's cells, with their baselines and those that compiled them."""
     if store.waiting():  # No query sees the rows that wait beside the file.
         return store.read()
     chosen = "FROM cells WHERE rowid IN (SELECT value FROM json_each(:numbers))"
