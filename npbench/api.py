@@ -130,9 +130,9 @@ def results(options: ResultsOptions) -> Findings[Any]:
 def plot(options: PlotOptions) -> Findings[Any]:
     """Write a figure as PNG, PDF or SVG, by default to `<kind>.png`, and return the cells as it shows them.
 
-    `kind` is `heatmap`, `derived`, `lines`, `scaling`, `latency`, `first-call` or `pareto`. A figure shows one
-    machine and, unless they are its subject, one preset and thread limit: those measured last, unless the
-    arguments choose. The frame's `attrs["notes"]` say what that left out.
+    `kind` is `heatmap`, `derived`, `lines`, `scaling`, `latency`, `first-call`, `pareto` or `roofline`. A figure
+    shows one machine and, unless they are its subject, one preset and thread limit: those measured last, unless
+    the arguments choose. The frame's `attrs["notes"]` say what that left out.
     """
     from npbench.report.plot import plot
 

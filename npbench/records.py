@@ -28,6 +28,7 @@ DECORATOR = "decorator"
 # A paragraph of a derived file's header that starts with one of these is shown with the file's cell.
 REMARKS = PARTLY_PORTED, RANDOM_NUMBERS, LEFT_OUT = "Partly ported", "Random numbers", "Left out"
 ENERGY, NO_ENERGY = "energy_j", "no_energy"  # among a trial's metrics: joules per call, or why there are none
+ROOFLINE = "roofline"  # among a trial's metrics: its case's counts and least time, or why there are none
 DROP_IN = "drop_in"  # the function of a port's file that takes and returns NumPy arrays
 
 
@@ -186,6 +187,8 @@ class Job:
         "derive",
         "trial",
         "answers",
+        "count",
+        "roofs",
     ]
     settings: RunSettings
     threads: int

@@ -17,6 +17,7 @@ def _own_cache_and_turn(tmp_path_factory):
     ):
         patch.setenv("TMPDIR", folder)
         patch.setenv("NPBENCH_HOME", os.path.join(folder, "data"))
+        patch.setenv("NPBENCH_ROOFLINE", "0")  # It costs each case a process. Its own tests turn it on.
         patch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
         if "NPBENCH_CACHE" not in os.environ:
             shared = tmp_path_factory.getbasetemp()

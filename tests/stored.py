@@ -47,7 +47,22 @@ FRAMEWORKS = {
     "onnxruntime": ("ONNX Runtime", "1.32.0", 70, 0.1, "graph:derived"),
     "pythran": ("Pythran", "0.18.1", 45, 12.0, "default:derived"),
 }
+ROOFS = {
+    "peak": {"float64": 100e9, "float32": 200e9},
+    "levels": [
+        {"name": "L1", "bytes": 100_000, "read": 400e9, "total": 400e9},
+        {"name": "L2", "bytes": 10_000_000, "read": 100e9, "total": 150e9},
+        {"name": "memory", "bytes": 0, "read": 10e9, "total": 15e9},
+    ],
+    "busy": False,
+}
 _OUTCOME = {field.name for field in dataclasses.fields(Outcome)}
+
+
+def limited(least_s, flops=10**8, moved=10**9, busy=False):
+    """The metrics of a trial whose case is counted."""
+    limit = {"least_s": least_s, "bound": "memory", "roofs": ROOFS | {"busy": busy}}
+    return {"roofline": {"flops": flops, "bytes": moved, **limit}}
 
 
 class Stored:

@@ -26,7 +26,7 @@ def print_cells(cells: list[Summary]) -> None:
     for sentence in remarks.crossovers(cells):
         say(sentence)
     print_reasons(cells)
-    for warning in remarks.warnings(cells):
+    for warning in (*remarks.limits(cells), *remarks.warnings(cells)):
         say(warning)
 
 

@@ -10,6 +10,7 @@ from npbench.measure import derivation, exported, machine_faults, references
 from npbench.measure.columns import Column, in_parallel
 from npbench.measure.launch import Launcher
 from npbench.measure.plan import Entry, Plan
+from npbench.measure.roofline import Roofline
 from npbench.measure.work import Case
 from npbench.measure.worker.channel import LOADING
 from npbench.records import TIMED, Cell, Job, Outcome, Protocol, Trial, Variant
@@ -130,11 +131,11 @@ def measure(
     with stage(plan, case, columns, launcher, reuse=not plan.settings.cold) as staged:
         if plan.settings.compilers > 1:
             _compile(staged, [entry for entry in staged.entries if entry.column is not plan.baseline])
-        failed = set()
+        failed, roofline = set(), Roofline(launcher, staged.job)
         for number in range(plan.settings.protocol.trials):
             for entry in _in_turn(plan, shuffler.sample(staged.entries, len(staged.entries)), number):
                 if entry.cell.id not in failed and number >= rounds_done(entry.cell):
-                    trial = staged.trial(entry, number)
+                    trial = roofline.added(staged.trial(entry, number), entry.column.framework)
                     if trial.outcome.status not in TIMED:
                         failed.add(entry.cell.id)
                     yield trial

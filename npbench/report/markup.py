@@ -9,7 +9,7 @@ from npbench.report.tables import Table
 # A `tabular` cannot break, so a long table becomes several.
 _ROWS_PER_PAGE = 57
 # With these, a table is wider than a page.
-_DETAILS = ("load", "pays back", "memory", "CPU time", "allocates", "calls paused")
+_DETAILS = ("load", "pays back", "memory", "roofline", "CPU time", "allocates", "calls paused")
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "#%&_{}"},
     # After the `\\` that ends a row, these would be its options.

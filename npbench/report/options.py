@@ -7,7 +7,7 @@ from npbench.options import option
 from npbench.records import BASELINE
 from npbench.results.options import ResultsOptions
 
-KINDS = ("heatmap", "derived", "lines", "scaling", "latency", "first-call", "pareto")
+KINDS = ("heatmap", "derived", "lines", "scaling", "latency", "first-call", "pareto", "roofline")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from npbench.records import BASELINE, END_TO_END, LIBRARY_VARIANTS, RANKED_MODES, REMARKS
 from npbench.report import matrix
 from npbench.report.sweeps import position, sweeps
-from npbench.results import words
+from npbench.results import roofline, words
 from npbench.results.stats.tails import PERCENTILES
 from npbench.results.summaries import Summary, by_case, is_baseline, seconds, time_ratio
 
@@ -84,6 +84,19 @@ def drift(cells: list[Summary]) -> Iterator[str]:
             f"{words.seconds(cell['baseline_s'])} and not {words.seconds(base['baseline_s'])}; "
             "measure the frameworks in one run to rank them"
         )
+
+
+def limits(cells: list[Summary]) -> Iterator[str]:
+    """Why cells have no `of_limit`, each cause once, and why to doubt the others'."""
+    about = defaultdict(list)
+    for cell in filter(roofline.reason, cells):
+        name = words.case(cell) + f" · {words.port(cell)}" * (cell["flops"] is not None)
+        about[roofline.verdict(cell), roofline.reason(cell)].append(name)
+    for (verdict, reason), names in about.items():
+        first, *others = dict.fromkeys(names)
+        yield f"{first}{f' and {len(others)} more' * bool(others)}: {verdict}: {reason}"
+    if any(map(roofline.is_rough, cells)):
+        yield roofline.ROUGH
 
 
 def warnings(cells: list[Summary]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from npbench import keys
 from npbench.records import PARTLY_PORTED, RANKED_MODES, UNRANKED
 from npbench.report import matrix, totals
-from npbench.results import words
+from npbench.results import roofline, words
 from npbench.results.stats.tails import PERCENTILES
 from npbench.results.summaries import Summary, by_case, percentiles
 
@@ -46,7 +46,8 @@ def of_cells(group: list[Summary]) -> Table:
     if any(cell["energy_j"] for cell in group):
         headings = (*headings, "energy")
         rows = [(*row, words.joules(cell["energy_j"])) for row, cell in zip(rows, group, strict=True)]
-    table = Table(words.group(group[0]), (*names, *headings), rows, headings)
+    rows = [(*row, roofline.verdict(cell)) for row, cell in zip(rows, group, strict=True)]
+    table = Table(words.group(group[0]), (*names, *headings, "roofline"), rows, headings)
     return table.without((_OWN_BASELINE,) * _adds_up(group))
 
 

@@ -30,6 +30,7 @@ def for_strangers(stored: rows.Rows, run: StoredRun, secrets: Sequence[str]) -> 
         if table == "trials":
             reason = redaction.message(row["reason"], os.environ, secrets)
             new |= {"output": "", "reason": veil.values(reason, message=True)}
+            new["metrics"] = rows.column(veil.values(json.loads(row["metrics"] or "null")))
         if table in ("runs", "hosts"):
             software = json.loads(row["environment"])
             new["environment"] = rows.column(software | {"host": host_alias(run.id, software["host"])})

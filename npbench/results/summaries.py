@@ -11,8 +11,8 @@ from statistics import geometric_mean
 from typing import Any, Literal, TypedDict
 
 from npbench import keys
-from npbench.records import BASELINE, ENERGY, NO_ENERGY, TIMED, Status
-from npbench.results import words
+from npbench.records import BASELINE, ENERGY, NO_ENERGY, ROOFLINE, TIMED, Status
+from npbench.results import roofline, words
 from npbench.results.stats.ratios import Ratio, ratio
 from npbench.results.store.rows import CellRow, Rows, RunRow, TrialRow, places
 
@@ -50,6 +50,10 @@ class Summary(TypedDict):
     speedup_low: float | None
     speedup_high: float | None
     baseline_s: float | None
+    flops: int | None
+    bytes: int | None
+    of_limit: float | None
+    roofline: dict[str, Any] | None
     relative_error: float | None
     numpy_relative_error: float | None
     trials: int
@@ -257,6 +261,9 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
     timed = trials if worst["status"] in TIMED else []
     medians = [trial["median_s"] for trial in timed if trial["median_s"]]
     metrics = [loads(trial["metrics"] or "null") for trial in timed or [worst]]
+    median = math.exp(math.fsum(map(math.log, medians)) / len(medians)) if medians else None
+    limit = roofline.judged((metrics[-1] or {}).get(ROOFLINE), median, cell["variant"])
+    metrics = [one and {name: one[name] for name in one if name != ROOFLINE} or None for one in metrics]
     joules = [one[ENERGY] for one in metrics if one and one.get(ENERGY)]
     settings = loads((worst if worst["status"] == "invalid" else first)["settings"])
     return {
@@ -284,12 +291,17 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
         "source": cell["source"],
         "status": worst["status"],
         "reason": worst["reason"],
-        "warnings": list(_warnings(timed, medians, settings, metrics[0] or {}, is_baseline(cell))),
-        "median_s": math.exp(math.fsum(map(math.log, medians)) / len(medians)) if medians else None,
+        "warnings": list(_warnings(timed, medians, settings, metrics[0] or {}, is_baseline(cell)))
+        + [roofline.PAST_THE_LIMIT] * roofline.is_past(limit),
+        "median_s": median,
         "speedup": None,
         "speedup_low": None,
         "speedup_high": None,
         "baseline_s": None,
+        "flops": limit["flops"],
+        "bytes": limit["bytes"],
+        "of_limit": limit["of_limit"],
+        "roofline": limit["roofline"],
         "relative_error": worst["relative_error"],
         "numpy_relative_error": worst["numpy_relative_error"],
         "trials": len(timed),

@@ -29,6 +29,12 @@ def joules(value: float | None) -> str:
     return f"{_three_digits(value / size)} {unit}"
 
 
+def rate(value: float, unit: str) -> str:
+    """Of operations or bytes, in powers of a thousand."""
+    power = min(max(int(math.log10(value * 1.0005) // 3), 0), 5)
+    return f"{value / 1000**power:.3g} {' kMGTP'[power].strip()}{unit}/s"
+
+
 def times(value: float | None) -> str:
     if value is None:
         return ""

@@ -6,12 +6,13 @@ from xml.etree import ElementTree
 import matplotlib
 import pytest
 from harness import ROOT, call
-from stored import Stored
+from stored import Stored, limited
 
 import npbench
 from npbench.cli import main
 from npbench.report.figures import grid, kinds
 from npbench.report.figures.pareto import front
+from npbench.report.figures.roofline import spread
 
 pytestmark = pytest.mark.usefixtures("home")
 NASTY = "_$\\frac{<b>&\x07"
@@ -49,7 +50,7 @@ def everything(db, name):
             "overrides": f"{name}={size}",
             "full_name": name,
         }
-        db.cell("numpy", size, size, lines=4, **case)
+        db.cell("numpy", size, size, lines=4, metrics=limited(1), **case)
         db.cell(name, 2, 3, variant=name, lines=5, lines_changed=2, **case).cell(
             name, 4, origin="derived", **case
         )
@@ -195,6 +196,22 @@ def test_cached_code_is_not_passed_off_as_quick_to_compile():
 
 def test_the_front_has_what_nothing_beats_in_both():
     assert front([(3, 1), (1, 5), (2, 5), (1, 6), (2, 3), (4, 1), (2, 3), (3, 4)]) == [(1, 5), (2, 3), (3, 1)]
+
+
+def test_the_roofline_names_its_roofs_its_cases_and_what_it_leaves_out():
+    with Stored() as db:
+        db.run().cell("numpy", 0.1, metrics=limited(0.05)).cell("x", 0.01, metrics=limited(0.05))
+        db.cell("numpy", 1, benchmark="copy", metrics=limited(0.5, flops=0))
+        db.cell("numpy", 1, benchmark="solve", metrics={"roofline": {"reason": "it depends"}})
+    texts, table = drawn("roofline")
+    assert {"gemm", "float64, 100 GFLOP/s", "L2, 150 GB/s", "memory, 15 GB/s"} <= set(texts)
+    assert list(table.of_limit) == pytest.approx([0.5, 5]) and "A hollow cell" in " ".join(texts)
+    assert "copy, solve;" in table.attrs["notes"][0]
+    assert "whose work is counted" in refusal("roofline", benchmarks="solve")
+
+
+def test_labels_move_apart_as_little_as_they_can():
+    assert spread([0, 0, 5, 5, 5, 8, 10, 10], 1, 10) == [0, 1, 4, 5, 6, 8, 9, 10]
 
 
 def test_models_share_a_front_only_on_one_data_set():

@@ -1,4 +1,4 @@
-"""Jobs that need a framework's class but not the framework: listing its variants, and deriving their files."""
+"""Jobs that need no framework: listing a class's variants, deriving their files, and counting a case's work."""
 
 import dataclasses
 import traceback
@@ -53,3 +53,14 @@ def derive(job: Job, channel: Channel) -> Outcome:
             reason = f"{one_line(error)}, while deriving the port"
             found.append({"status": "error", "reason": reason, "output": traceback.format_exc()})
     return Outcome("ok", details={"ports": found})
+
+
+def count(job: Job, channel: Channel) -> Outcome:
+    """The operations and bytes of one call of the reference."""
+    from npbench.derive.counting import counter  # Late: a trial should not pay for the compiler.
+    from npbench.derive.reader.entry import read_benchmark
+
+    channel.begin("counting the operations", job.limits.load_s)
+    bench, example = open_example(job)
+    counts = counter.count(read_benchmark(bench, example.inputs, counter.TARGET))
+    return Outcome("ok", details=dataclasses.asdict(counts))

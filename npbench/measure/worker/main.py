@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from npbench.errors import Unavailable, Unsupported, UsageError, one_line
-from npbench.measure.worker import derivation, faults, gate_answers, probe, reference, trial
+from npbench.measure.worker import derivation, faults, gate_answers, probe, reference, roofs, trial
 from npbench.measure.worker.channel import Channel
 from npbench.records import Job, Outcome
 
@@ -18,6 +18,8 @@ _JOBS = {
     "discover": probe.discover,
     "variants": derivation.list_variants,
     "derive": derivation.derive,
+    "count": derivation.count,
+    "roofs": roofs.measure_roofs,
     "inspect": reference.inspect_script,
     "reference": reference.run_reference,
     "rounding": reference.measure_rounding,

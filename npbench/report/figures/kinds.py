@@ -7,7 +7,17 @@ from dataclasses import dataclass
 from npbench import keys
 from npbench.records import END_TO_END
 from npbench.report import matrix
-from npbench.report.figures import accuracy, derived, first_call, heatmap, latency, lines, pareto, scaling
+from npbench.report.figures import (
+    accuracy,
+    derived,
+    first_call,
+    heatmap,
+    latency,
+    lines,
+    pareto,
+    roofline,
+    scaling,
+)
 from npbench.report.figures.sheet import Sheet, short
 from npbench.results import words
 from npbench.results.store.rows import Places
@@ -54,6 +64,9 @@ KINDS = {
         pareto.pick,
         pareto.draw,
         "valid cells with both numbers; `npbench run --cold` measures memory and compile time, and --energy energy",
+    ),
+    "roofline": Kind(
+        roofline.pick, roofline.draw, "valid cells whose work is counted; `npbench run` measures some"
     ),
 }
 # What `pareto` is for models.
