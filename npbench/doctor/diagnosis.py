@@ -68,10 +68,13 @@ def _install_command(spec: FrameworkSpec, catalog: Catalog, suites: tuple[str, .
 def _row(column: Column, survey: Callable[..., Interpreter], install: str) -> dict[str, Any]:
     spec, probe = column.framework, column.probe
     python = environments.interpreter(spec)
-    try:
-        reason, commands = _advice(column, survey(python, *spec.info.get("env", {}).items()), install)
-    except Unavailable as error:
-        reason, commands = str(error), [install] if os.sep in python and not os.path.exists(python) else []
+    if "image" in spec.info:  # Only a worker can look inside it.
+        python, reason, commands = f"{python} in {spec.info['image']}", probe.reason, list[str]()
+    else:
+        try:
+            reason, commands = _advice(column, survey(python, *spec.info.get("env", {}).items()), install)
+        except Unavailable as error:
+            reason, commands = str(error), [install] * (os.sep in python and not os.path.exists(python))
     version = column.version if probe.status == "ok" else ""
     values = (spec.name, probe.status, version, reason, " && ".join(commands), python, probe.settings)
     return dict(zip(COLUMNS, values, strict=True))

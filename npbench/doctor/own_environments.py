@@ -28,6 +28,8 @@ def install(name: str, suites: Paths | None = None) -> Path:
     spec, folder, base = _plan(name, Catalog(texts(suites)))
     if spec.name == BASELINE:
         raise UsageError(f"{name}: the baseline runs with the reference, in npbench's own environment")
+    if "image" in spec.info:
+        raise UsageError(f"{name}: runs in the image {spec.info['image']}; pull or build that yourself")
     if not spec.info.get("requires") and "python" not in spec.info:
         raise UsageError(f'{name}: its descriptor has no "requires", so there is nothing to install')
     try:

@@ -74,7 +74,7 @@ def _is_predictable(job: Job) -> bool:
     info = job.framework.info
     if job.models or job.settings.checkout:  # A gate's project may be the framework itself.
         return False
-    return info["class"] in loader.BUILT_IN and info["arch"] == "cpu"
+    return info["class"] in loader.BUILT_IN and info["arch"] == "cpu" and "image" not in info
 
 
 def _recall(launcher: Launcher, job: Job) -> Outcome:

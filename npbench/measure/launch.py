@@ -18,14 +18,16 @@ from typing import Self
 import psutil
 
 from npbench import cache, machine, redaction
-from npbench.errors import UsageError
+from npbench.errors import Unavailable, UsageError
 from npbench.locks import locked
+from npbench.measure import images
+from npbench.measure.containers import Contained
 from npbench.measure.watch import Crowd, watch
 from npbench.measure.worker.channel import Channel
+from npbench.measure.worker.outside import BOOT
 from npbench.records import TIMED, Job, Outcome
 from npbench.suites import environments
 
-_BOOT = Path(__file__).resolve().parent / "worker" / "boot.py"
 # As the system says it, as NumPy does, and as a mapped file does.
 _NO_ROOM = re.compile(
     r"No space left on device|requested and \d+ written|Not enough free space|died of SIGBUS"
@@ -57,6 +59,7 @@ class Launcher:
         with _needing_room():
             self.scratch = Path(tempfile.mkdtemp(prefix="npbench-"))
         self.stopped = threading.Event()
+        self._image = functools.cache(images.find)  # A tag may move while we run.
         self._janitor = _when_we_are_gone('rm -rf -- "$0"', str(self.scratch))
 
     def __enter__(self) -> Self:
@@ -75,7 +78,11 @@ class Launcher:
 
     def run(self, job: Job) -> Outcome:
         python = interpreter(job)
-        if shutil.which(python) is None:
+        try:
+            image = self._image(*named) if (named := _named_image(job)) else None
+        except Unavailable as error:
+            return Outcome("unavailable", str(error))
+        if image is None and shutil.which(python) is None:
             return Outcome("unavailable", f'the descriptor\'s "python", {python}, is not an executable file')
         with self.folder() as scratch, self._turn(job.timed):
             with _needing_room():
@@ -88,8 +95,8 @@ class Launcher:
             # It leads the worker's process group, so that even `kill -9` of this process takes all of it along.
             guard = _when_we_are_gone("kill -s KILL 0")
             try:
-                worker = subprocess.Popen(
-                    [python, "-P", str(_BOOT), str(scratch), *map(str, _cores(job))],
+                worker = (functools.partial(Contained, image, job, scratch) if image else subprocess.Popen)(
+                    [python, "-P", str(BOOT), str(scratch), *map(str, _cores(job))],
                     cwd=scratch / "cwd",
                     env=environment,
                     stdin=subprocess.DEVNULL,
@@ -104,7 +111,7 @@ class Launcher:
                             outcome,
                             reason=redaction.message(outcome.reason, environment),
                             output=redaction.message(outcome.output, environment),
-                            crowding=crowd.cores() if job.timed else None,
+                            crowding=crowd.cores(worker) if job.timed else None,
                         )
                     finally:
                         _kill(worker)
@@ -157,6 +164,8 @@ def _when_we_are_gone(command: str, *arguments: str) -> "subprocess.Popen[bytes]
 
 
 def _kill(worker: "subprocess.Popen[bytes]") -> None:
+    if isinstance(worker, Contained):
+        worker.end()
     if worker.poll() is None:
         with contextlib.suppress(psutil.Error):
             for child in psutil.Process(worker.pid).children(recursive=True):  # They may have left the group.
@@ -169,6 +178,13 @@ def interpreter(job: Job) -> str:
     if job.framework is not None and job.settings.python is not None:
         return job.settings.python
     return sys.executable if job.framework is None else environments.interpreter(job.framework)
+
+
+def _named_image(job: Job) -> tuple[str, str] | None:
+    """With its suite's folder. An interpreter that a gate names takes its place."""
+    if job.framework is None or job.settings.python is not None or "image" not in job.framework.info:
+        return None
+    return job.framework.info["image"], job.framework.root
 
 
 def _environment(job: Job, python: str, scratch: Path) -> dict[str, str]:

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import time
+from collections.abc import Iterator
 from typing import Any
 
 from npbench import machine
@@ -81,11 +82,21 @@ def check_resumable(record: rows.RunRow, plan: Plan, cluster: Cluster | None) ->
     for what, before, after in [
         *((name, then[name], now[name]) for name in ("cpu", "cores", "memory_gib", "gpus")),
         ("NumPy", record["numpy"], environment.numpy_version(plan.columns)),
+        *_images(record, plan),
     ]:
         if before != after:
             raise UsageError(
                 f"cannot resume run {run}: {what} was {before} and is now {after}; start a new run"
             )
+
+
+def _images(record: rows.RunRow, plan: Plan) -> Iterator[tuple[str, str, str]]:
+    """The digests, then and now, of each framework that began in an image and still works."""
+    then = json.loads(record["environment"]).get("interpreters", {})
+    for column in plan.columns:
+        name, now = column.framework.name, column.probe.settings.get("image_digest", "none")
+        if column.probe.status == "ok" and (image := then.get(name, {}).get("image")):
+            yield f"the image of {name}", image["digest"], now
 
 
 def _stored(request: Request, settings: RunSettings) -> dict[str, Any]:

@@ -129,6 +129,8 @@ def unmet(job: Job) -> Outcome | None:
     """
     spec = job.framework
     assert spec is not None
+    if "image" in spec.info and job.settings.python is None:  # We do not install into an image.
+        return None
     if spec.suite == BUILT_IN or not (spec.info.get("requires") or "python" in spec.info):
         return None
     install = f"`npbench doctor --install {spec.name}` gives it an environment of its own"

@@ -15,6 +15,7 @@ from typing import IO
 import psutil
 
 from npbench import machine
+from npbench.measure.containers import Contained
 from npbench.measure.worker.channel import Channel
 from npbench.records import Job, Outcome
 
@@ -45,7 +46,9 @@ def watch(
         # A long gap means that we were suspended, and perhaps the worker with us.
         waited = waited + min(now - then, 1.0) if latest == beat else 0.0
         beat, then = latest, now
-        _, limit, phase = beat
+        count, limit, phase = beat
+        if isinstance(worker, Contained) and count > 1:
+            process = worker.inner()
         if (due := int(waited // _TELL_EVERY_S)) > told and "timed call" not in phase:
             notify(f"{phase}, for {waited:.0f} s so far")
         told = due
@@ -58,7 +61,10 @@ def watch(
             )
     output.read(0)
     phase = phase if verdict else channel.beat()[2]
-    outcome = verdict or channel.outcome() or _death(worker.returncode, phase)
+    outcome = verdict or channel.outcome() or _death(worker, phase, output.text())
+    if isinstance(worker, Contained):
+        worker.end()
+        outcome = worker.stamped(outcome)
     if outcome.status == "ok":
         return outcome
     return dataclasses.replace(outcome, output=output.text(), phase=phase)
@@ -71,8 +77,10 @@ class Crowd:
         self.spare = max((os.cpu_count() or 1) - threads, 0)
         self.start, self.others = time.monotonic(), self._others()
 
-    def cores(self) -> float:
+    def cores(self, worker: "subprocess.Popen[bytes] | None" = None) -> float:
         """To be asked once the worker has been waited for, when its CPU time counts as ours."""
+        if isinstance(worker, Contained):  # Its time never does.
+            return max(worker.report().get("others", 0.0) - self.spare, 0.0)
         return max((self._others() - self.others) / (time.monotonic() - self.start) - self.spare, 0.0)
 
     @staticmethod
@@ -114,7 +122,12 @@ def _memory_shortage(process: psutil.Process, allowed: int) -> str | None:
     return None
 
 
-def _death(code: int, phase: str) -> Outcome:
+def _death(worker: "subprocess.Popen[bytes]", phase: str, output: str) -> Outcome:
+    code = worker.returncode
+    if isinstance(worker, Contained):
+        if phase == "starting":
+            return worker.failure_to_start(output)
+        code = worker.report().get("code", code)
     if code >= 0:
         return Outcome("crashed", f"the process exited with code {code} while {phase}")
     name = signal.Signals(-code).name if -code in set(signal.Signals) else f"signal {-code}"

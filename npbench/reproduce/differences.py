@@ -68,7 +68,7 @@ def _interpreters(then: Mapping[str, Any], plan: Plan, now: Mapping[str, Any]) -
         if spec.name in now and spec.name not in then:
             yield _one("interpreter", spec.name, None, now[spec.name]["python"])
         elif spec.name in then and not (
-            "python" in spec.info and shutil.which(environments.interpreter(spec))
+            spec.name in now or ("python" in spec.info and shutil.which(environments.interpreter(spec)))
         ):
             yield _one("interpreter", spec.name, then[spec.name]["python"], None)
 
@@ -80,6 +80,8 @@ def _software(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[Diffe
     yield from _changed("package", _packages(then), _packages(now))
     for framework, old in then.get("interpreters", {}).items():
         if new := now["interpreters"].get(framework):
+            digests = ({framework: one.get("image", {}).get("digest")} for one in (old, new))
+            yield from _changed("image", *digests)
             listed = [{"python": one["python"], **one["packages"]} for one in (old, new)]
             for one in _changed("package", *listed):
                 yield one | {"name": f"{one['name']} (for {framework})"}

@@ -12,7 +12,15 @@ from npbench.arguments import PathLike, Paths, absolute, texts
 from npbench.errors import UsageError
 from npbench.measure import source_files
 from npbench.models.request import ModelRequest
-from npbench.reproduce import packed_rows, packed_run, pinned_packages, readme, stored_run, wheel
+from npbench.reproduce import (
+    containerfile,
+    packed_rows,
+    packed_run,
+    pinned_packages,
+    readme,
+    stored_run,
+    wheel,
+)
 from npbench.results import words
 from npbench.results.store import one_run, rows
 from npbench.results.store.database import Store
@@ -48,6 +56,8 @@ def pack(run: str, output: PathLike | None, db: PathLike, suites: Paths | None) 
                     "npbench's own code has changed since the run; the archive holds the current code"
                 )
             (folder / "README.md").write_text(readme.text(then, notes), encoding="utf-8")
+            recipe = containerfile.text(then, folder / "sources")
+            (folder / "Containerfile").write_text(recipe, encoding="utf-8")
             sizes = [path.stat().st_size for path in folder.rglob("*") if path.is_file()]
             _check_size(sum(sizes), len(sizes))
         except OSError as error:
@@ -179,6 +189,9 @@ def _write_requirements(then: stored_run.StoredRun, folder: Path) -> list[str]:
     for name, lines in listed.items():
         (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
     notes = [f"not pinned, since they came from no package index: {', '.join(left_out)}"] * bool(left_out)
+    for framework, its in interpreters.items():
+        if image := its.get("image"):
+            notes.append(f"{framework} ran in the image {image['name']}, which is not packed")
     if any(pinned_packages.lines(other, names) != pinned_packages.lines(software, names) for other in others):
         notes.append("the cluster's hosts had different packages; the pins are those of the first")
     return notes

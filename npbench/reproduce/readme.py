@@ -31,11 +31,19 @@ The replay lists what differs from the run, measures the same cells in the same 
 and compares. On other hardware it compares statuses and speedups over NumPy, and judges no time.
 `env/bin/npbench results --db {results}` shows the run itself.
 
+Or in a container, with Podman or Docker. Building it downloads Python's image and the packages.
+
+```sh
+podman build -f Containerfile -t npbench-{run} .
+podman run --rm -v "$PWD:/results" npbench-{run}
+```
+
 | file | holds |
 |---|---|
 | `{results}` | the run's plan, environment and every sample, in SQLite |
 | `sources/` | its descriptors, kernels, helpers and data |
 | `requirements*.txt` | the packages that it needed, at its versions; compilers and drivers are yours to install |
+| `Containerfile` | the recipe of that container |
 | `npbench-*.whl` | npbench itself |
 """
 
@@ -75,6 +83,13 @@ def _commands(run: StoredRun) -> list[str]:
     software = next(iter(run.places.values()))["environment"]
     commands, flags = _install("env", software["python"], "requirements.txt"), []
     for framework, its in run.interpreters.items():
+        if image := its.get("image"):  # Its descriptor names it, by a tag that may have moved since.
+            commands.append(f"# {framework} needs the image {image['name']}, which was {image['digest']}")
+            if "address" in image:
+                engine, address = image["runtime"], image["address"]
+                commands.append(shlex.join([engine, "pull", address]))
+                commands += [shlex.join([engine, "tag", address, image["name"]])] * ("@" not in image["name"])
+            continue
         commands += _install(f"env-{framework}", its["python"], requirements_of(framework))
         flags += ["--python", f"{framework}=env-{framework}/bin/python"]
     exports = [shlex.join(["export", f"{name}={value}"]) for name, value in software["variables"].items()]

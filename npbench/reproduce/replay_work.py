@@ -172,5 +172,6 @@ def _under(interpreters: Mapping[str, PathLike], frameworks: list[FrameworkSpec]
             raise UsageError(f'--python: the run has no framework "{name}"{hint}')
         if not (os.path.isfile(absolute(python)) and os.access(absolute(python), os.X_OK)):
             raise UsageError(f"--python: {python} is not an executable file; give a path like env/bin/python")
-        specs[name] = dataclasses.replace(specs[name], info=specs[name].info | {"python": absolute(python)})
+        info = {key: value for key, value in specs[name].info.items() if key != "image"}
+        specs[name] = dataclasses.replace(specs[name], info=info | {"python": absolute(python)})
     return list(specs.values())

@@ -61,7 +61,8 @@ def _flattened(framework: str, numpy: str, hardware_json: str, software_json: st
     pools = {f"{pool.get('internal_api')} {pool.get('version')}" for pool in software.get("blas", ())}
     packages = software.get("packages", {})
     return (
-        {"numpy": numpy, "python": software.get("python"), "BLAS": ", ".join(sorted(pools))}
+        {"image": software.get("image", {}).get("digest", "")[:19]}
+        | {"numpy": numpy, "python": software.get("python"), "BLAS": ", ".join(sorted(pools))}
         | {name: hardware.get(name) for name in _HARDWARE}
         | {"gpus": ", ".join(hardware.get("gpus", ())), "npbench": software.get("npbench")}
         | software.get("variables", {})

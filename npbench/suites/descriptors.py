@@ -4,6 +4,7 @@ import ast
 import contextlib
 import json
 import keyword
+import re
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +84,7 @@ _FRAMEWORK = _Schema(
             core.str_schema(pattern=r"^[^=\x00]+$"), core.str_schema(coerce_numbers_to_str=True)
         ),
         "python": _NAME,
+        "image": _NAME,
         "tags": _NAMES,
     },
 )
@@ -205,7 +207,19 @@ def _benchmark(path: Path, values: Any) -> dict[str, Any]:
 def _framework(values: Any) -> dict[str, Any]:
     info = _FRAMEWORK.check(values)
     _check_identifier("prefix", f"_{info['prefix']}")
-    return info
+    return _with_image_checked(info)
+
+
+def _with_image_checked(info: dict[str, Any]) -> dict[str, Any]:
+    if "image" not in info:
+        return info
+    image = info["image"].strip()
+    is_file = image.endswith(".sif") and image.isprintable()
+    if "://" in image or not (is_file or re.fullmatch(r"\w[\w.:/@-]*", image, re.ASCII)):
+        raise ValueError(
+            f'"image": should be a name like "lab/stack:1.2" or a file like "stack.sif", not {json.dumps(image)[:60]}'
+        )
+    return info | {"image": image}
 
 
 def _suite(values: Any) -> dict[str, Any]:

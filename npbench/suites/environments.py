@@ -11,10 +11,13 @@ from npbench.suites.user_data import data_folder
 
 # In every environment that we made: empty while it is being made, and then what was installed.
 MARKER = "npbench-requirements.txt"
+_IN_AN_IMAGE = "python3"
 
 
 def interpreter(spec: FrameworkSpec) -> str:
-    """The descriptor's `python`, as a command or an absolute path; else our own."""
+    """The descriptor's `python`, as a command or an absolute path; else our own. With an `image`, it is the image's."""
+    if "image" in spec.info:
+        return spec.info.get("python", _IN_AN_IMAGE)
     if "python" not in spec.info:
         return sys.executable
     python = os.path.expanduser(spec.info["python"])
@@ -28,6 +31,8 @@ def managed(name: str, info: dict[str, Any]) -> Path:
 
 def resolved(name: str, info: dict[str, Any]) -> dict[str, Any]:
     """The descriptor, whose `python` is that of its managed environment if there is a finished one."""
+    if "image" in info:
+        return {"python": _IN_AN_IMAGE} | info
     folder = managed(name, info)
     finished = os.path.isfile(folder / MARKER) and os.path.getsize(folder / MARKER) > 0
     return info | {"python": str(folder / "bin" / "python")} if finished else info

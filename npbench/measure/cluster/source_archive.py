@@ -10,6 +10,7 @@ from pathlib import Path
 
 from npbench import archives, cache
 from npbench.errors import UsageError
+from npbench.measure import images
 from npbench.measure.columns import Column
 from npbench.measure.work import Work
 from npbench.records import FrameworkSpec, ModelSpec, Subject, Variant
@@ -72,6 +73,8 @@ def moved_framework(spec: FrameworkSpec, folder: Path) -> FrameworkSpec:
     info = environments.resolved(spec.name, descriptors.read(descriptor, "framework"))
     if "python" in info:  # An environment inside the suite does not travel, but may be shared.
         info["python"] = environments.interpreter(dataclasses.replace(spec, info=info))
+    if images.is_file(info.get("image", "")):  # Nor does an image.
+        info["image"] = os.path.join(spec.root, os.path.expanduser(info["image"]))
     return dataclasses.replace(moved, info=info)
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -14,7 +13,7 @@ from typing import Any
 from npbench.errors import UsageError
 from npbench.locks import locked
 from npbench.measure.validation.outputs import Expected, Validator, is_array
-from npbench.measure.worker import array_files, streams
+from npbench.measure.worker import array_files, outside, streams
 from npbench.measure.worker.channel import Channel
 from npbench.records import Job
 from npbench.suites.benchmark import Benchmark
@@ -78,18 +77,14 @@ class Example:
         return array_files.load(kept)
 
     def _have_measured(self) -> None:
-        # A BLAS's other threads would not take the direction of rounding.
-        alone = {name: "1" for name in os.environ if name.endswith(("_NUM_THREADS", "_MAXIMUM_THREADS"))}
         with tempfile.TemporaryDirectory(dir=os.getcwd()) as scratch:
             channel = Channel(Path(scratch))
             channel.send_job(self.job.but(kind="rounding", framework=None, example=self.name))
-            boot = Path(__file__).with_name("boot.py")
-            done = subprocess.run(
-                [self.contents.python, "-P", boot, scratch], env=os.environ | alone, cwd=scratch
-            )
+            # A BLAS's other threads would not take the direction of rounding.
+            code = outside.run_alone(self.contents.python, scratch)
             outcome = channel.outcome()
         if outcome is None or outcome.status != "ok":
-            cause = outcome.reason if outcome else f"it exited with code {done.returncode}"
+            cause = outcome.reason if outcome else f"it exited with code {code}"
             raise RuntimeError(f"the reference failed when its rounding errors were measured: {cause}")
 
 
