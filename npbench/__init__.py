@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         doctor,
         gate,
         history,
+        import_results,
         infer,
         list_benchmarks,
         list_frameworks,
@@ -28,10 +29,12 @@ if TYPE_CHECKING:
         pack,
         plot,
         port,
+        push,
         replay,
         report,
         results,
         run,
+        serve,
     )
     from npbench.errors import Unavailable, Unsupported, UsageError
     from npbench.frameworks.base import Framework
@@ -50,6 +53,7 @@ __all__ = [
     "doctor",
     "gate",
     "history",
+    "import_results",
     "infer",
     "list_benchmarks",
     "list_frameworks",
@@ -61,10 +65,12 @@ __all__ = [
     "pack",
     "plot",
     "port",
+    "push",
     "replay",
     "report",
     "results",
     "run",
+    "serve",
 ]
 
 # The others are functions of `npbench.api`.

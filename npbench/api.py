@@ -20,6 +20,7 @@ from npbench.regress.options import CompareOptions, GateOptions, HistoryOptions
 from npbench.report.options import PlotOptions, ReportOptions
 from npbench.reproduce.options import ReplayOptions
 from npbench.results.options import ResultsOptions
+from npbench.share.options import ImportOptions, PushOptions, ServeOptions
 
 _P = ParamSpec("_P")
 _Options = TypeVar("_Options")
@@ -166,11 +167,12 @@ def history(options: HistoryOptions) -> Findings[Any]:
 def compare(options: CompareOptions) -> Findings[Any]:
     """Compare two runs in `db` (an id, a label or `last`), or the latest cells of two database files.
 
+    The base may also be a server, as `URL` or `URL#RUN`.
     `threshold` is the smallest change that counts, in percent, and `accept` names what was removed on purpose. The
     frame's `attrs` say whether anything regressed (`failed`), whether there was anything to compare (`compared`),
     and whether a cell looks slower on too few trials to tell (`undecided`).
     """
-    from npbench.regress.compare import compare
+    from npbench.share.remote_base import compare
 
     return compare(options)
 
@@ -222,6 +224,35 @@ def merge(databases: Paths, *, db: PathLike = DATABASE) -> pd.DataFrame:
     from npbench.results.merge import merge
 
     return frame(merge(databases, db))
+
+
+@_taking(ImportOptions)
+def import_results(options: ImportOptions) -> Findings[Any]:
+    """Store the JSON `files` of Google Benchmark or pytest-benchmark in `db`, all of them or none.
+
+    The arguments are those of `npbench import`. The frame has a row for each `run`, which says whether it is `new`.
+    """
+    from npbench.share.importing.runs import import_results
+
+    return import_results(options)
+
+
+def push(url: str, **options: Any) -> dict[str, Any]:
+    """Send a server the `runs` of `db` that it lacks, with the token in NPBENCH_TOKEN; or feed a project of `dana`.
+
+    Returns how many `runs`, `cells` and `trials` were new there, or how many `builds`, `series` and `samples` Dana
+    got; `notes`; and as `problems`, a line for each run that is too large for the server.
+    """
+    from npbench.share.push import push
+
+    return push(PushOptions(url, **options))
+
+
+def serve(*, announce: Callable[[str], None] = print, **options: Any) -> None:
+    """Serve `db` until interrupted. `options` are those of `npbench serve`, and `announce` hears the address."""
+    from npbench.share.service.serve import serve
+
+    serve(ServeOptions(**options), announce)
 
 
 def list_runs(db: PathLike = DATABASE) -> pd.DataFrame:

@@ -31,9 +31,9 @@ def option(
     return dataclasses.field(default=default, metadata={"flag": flag})
 
 
-def required(metavar: str, help: str) -> Any:
+def required(metavar: str, help: str, **parsing: Any) -> Any:
     """A field without a default, which is a positional argument."""
-    return option(dataclasses.MISSING, "", help, metavar=metavar)
+    return option(dataclasses.MISSING, "", help, metavar=metavar, **parsing)
 
 
 def threshold_option(default: float, meaning: str = "the smallest change that counts") -> Any:

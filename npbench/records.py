@@ -18,6 +18,7 @@ RANKED_MODES = ("plain", END_TO_END)  # Each has speedups and totals of its own.
 
 NATIVE = "native"  # the `dtype` of a case whose inputs are left as its initialiser made them
 
+EXTERNAL = "external"  # the origin and the preset of a cell that `import` took from another program's file
 BASELINE = "numpy"
 SCRIPT_SUITE = "script"  # the suite of a user's own file or manifest
 # Variants that hand the work to a library routine: shown, but left out of totals. The second is NPBench's.
@@ -35,6 +36,11 @@ DROP_IN = "drop_in"  # the function of a port's file that takes and returns NumP
 def framework_of(name: str) -> str:
     """The framework behind a cell's `framework`: a model's backend has MLHarness's name for PyTorch."""
     return name.removeprefix("py") if name in ("pytorch", "pytorch_gpu") else name
+
+
+def is_sound(status: str, origin: str) -> bool:
+    """Whether a cell's time may be judged. Checking the answers of an external one is its own program's business."""
+    return status == "ok" or (status, origin) == ("unchecked", EXTERNAL)
 
 
 def has_failed(cell: Mapping[str, Any]) -> bool:

@@ -8,11 +8,12 @@ if TYPE_CHECKING:
     from npbench.cli.parsing import Parser
 
 _PURPOSE = "Which framework runs your NumPy code fastest, is its answer right, and how sure can you be?"
-# Each has the module of its name, except that `list` has `listing`.
+# Each has the module of its name, unless `_MODULES` gives another.
 _COMMANDS = """
-    run port infer results plot report history compare gate comment replay pack merge check list show new suite
-    doctor cache
+    run port infer results plot report history compare gate comment replay pack merge import serve push check
+    list show new suite doctor cache
 """.split()
+_MODULES = {"list": "listing", "import": "importing"}
 
 
 def main(arguments: "Sequence[str] | None" = None) -> int:
@@ -36,7 +37,7 @@ def build_parser(words: "Sequence[str] | None" = None) -> "Parser":
     add_places(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name in words[:1] if words and words[0] in _COMMANDS else _COMMANDS:
-        module = importlib.import_module(f"npbench.cli.{'listing' if name == 'list' else name}")
+        module = importlib.import_module(f"npbench.cli.{_MODULES.get(name, name)}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         if words is None or name in words:
             module.configure(command)

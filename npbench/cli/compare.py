@@ -1,4 +1,4 @@
-"""Say what got slower or faster between two stored runs, or two databases."""
+"""Say what got slower or faster between two stored runs or databases, or since a server's results."""
 
 import argparse
 import contextlib
@@ -36,8 +36,8 @@ def check_formats(parsed: argparse.Namespace) -> None:
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    from npbench.regress.compare import compare
     from npbench.regress.options import CompareOptions
+    from npbench.share.remote_base import compare
 
     check_formats(parsed)
     with failing_in_markdown(parsed):

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any, TypedDict
 
 from npbench import keys
-from npbench.records import BASELINE, FAILED, TIMED, Findings, has_failed
+from npbench.records import BASELINE, EXTERNAL, FAILED, TIMED, Findings, has_failed, is_sound
 from npbench.results import words
 from npbench.results.stats.ratios import Ratio, ratio, separate_runs
 from npbench.results.stats.verdicts import GATE_ALPHA, verdicts
@@ -85,7 +85,7 @@ def between(
             left_out += [old] * (not judged and not has_times and not paired)
         elif was_timed or (has_failed(now) and not has_failed(old)):
             rows.append(_failure(old, now))
-        elif now["status"] == "ok":
+        elif is_sound(now["status"], now["origin"]):
             rows.append(_row(old, now, "fixed", [f"was {old['status']}"]))
         else:
             broken += [now] * has_failed(now)
@@ -93,13 +93,14 @@ def between(
         bad = has_failed(extra) or (paired and extra["status"] == "unchecked")
         if bad and before and before["status"] in FAILED:
             broken.append(extra)
-        elif (bad or extra["status"] == "ok") and (before or asked_of_base(extra)):
+        elif (bad or is_sound(extra["status"], extra["origin"])) and (before or asked_of_base(extra)):
             rows.append(_failure(None, extra) if bad else _row(None, extra, "added", []))
         else:
             left_out += [extra] * (bad or extra["status"] in TIMED)
     for row, found, verdict in zip(timed, ratios, verdicts(ratios, threshold, alpha), strict=True):
         # A wrong answer can be as fast as it likes.
-        told = "inconclusive" if _UNVALIDATED in row["note"] and verdict != "slower" else verdict
+        doubtful = _UNVALIDATED in row["note"] and row["origin"] != EXTERNAL
+        told = "inconclusive" if doubtful and verdict != "slower" else verdict
         rows.append(
             row | {"ratio": found.estimate, "ratio_low": found.low, "ratio_high": found.high, "verdict": told}
         )
@@ -118,8 +119,10 @@ def between(
         )
     if traced := sum(cell["mode"] == "traced" for cell in (*base, *new)):
         notes.append(f"not compared: {words.count(traced, 'traced cell')}, whose times include the tracing")
-    if any(row["trials"] == 1 for row in timed):
-        notes.append("one trial can show only a large change; run both sides with --trials 3 or more")
+    if origins := {row["origin"] for row in timed if row["trials"] == 1}:
+        imported = "import three or more repetitions of both sides, or as many files with --together"
+        more = imported if origins == {EXTERNAL} else "run both sides with --trials 3 or more"
+        notes.append(f"one trial can show only a large change; {more}")
     return ordered(rows), notes
 
 

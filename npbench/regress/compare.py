@@ -1,6 +1,7 @@
 """What got slower or faster between two stored runs, or two databases."""
 
 import os
+from typing import NamedTuple
 
 from npbench.arguments import PathLike, positive, texts
 from npbench.records import Findings
@@ -13,11 +14,18 @@ from npbench.results.store import rows
 from npbench.results.store.database import Store
 
 
+class Side(NamedTuple):
+    selections: Selections
+    name: str
+
+
 def compare(options: CompareOptions) -> Findings[changes.Change]:
+    return judge(read(os.fspath(options.base), options.db), read(os.fspath(options.new), options.db), options)
+
+
+def judge(base: Side, new: Side, options: CompareOptions) -> Findings[changes.Change]:
     share = positive("threshold", options.threshold) / 100
-    (old, old_name), (now, new_name) = (
-        _stored(os.fspath(side), options.db) for side in (options.base, options.new)
-    )
+    old, now = base.selections, new.selections
     chosen = set(map(id, queries.named(old.cells + now.cells, options)))
     found, notes = changes.between(
         [cell for cell in old.cells if id(cell) in chosen],
@@ -30,17 +38,22 @@ def compare(options: CompareOptions) -> Findings[changes.Change]:
         asked_of_new=lambda cell: now.includes(cell, old) is True,
     )
     judged = changes.judged(found, notes, texts(options.accept))
-    judged.attrs.update(sides=(old_name, new_name), undecided=bool(changes.undecided(found, share)))
+    judged.attrs.update(sides=(base.name, new.name), undecided=bool(changes.undecided(found, share)))
     return judged
 
 
-def _stored(side: str, db: PathLike) -> tuple[Selections, str]:
-    is_file = os.path.isfile(side) or side.endswith(".db")
-    with Store(side if is_file else db) as store:
-        stored = store.read() if is_file else store.read(run=store.resolve_run(side))
+def read(name: str, db: PathLike) -> Side:
+    """A run in `db`, or a database file."""
+    is_file = os.path.isfile(name) or name.endswith(".db")
+    with Store(name if is_file else db) as store:
+        return side(store.read() if is_file else store.read(run=store.resolve_run(name)), name)
+
+
+def side(stored: rows.Rows, name: str) -> Side:
     found = summaries.latest(summaries.summarise(stored))
     used = {cell["run"] for cell in found}
     runs = [run for run in stored["runs"] if run["id"] in used]
     commits = {run["git_commit"] for run in runs}
     requests = {run["id"]: rows.stored_plan(run).get("request", {}) for run in runs}
-    return Selections(found, requests), changes.side_name(side, commits.pop() if len(commits) == 1 else "")
+    commit = commits.pop() if len(commits) == 1 else ""
+    return Side(Selections(found, requests), changes.side_name(name, commit))

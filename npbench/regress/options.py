@@ -28,8 +28,8 @@ class _AcceptOption:
 
 @dataclass(frozen=True)
 class _StoredSides:
-    base: PathLike = required("BASE", "a run's id, a label, `last`, or a database file")
-    new: PathLike = required("NEW", "likewise")
+    base: PathLike = required("BASE", "a run's id, a label, `last`, a database file, or a server's URL[#RUN]")
+    new: PathLike = required("NEW", "likewise, but no server")
 
 
 @dataclass(frozen=True, kw_only=True)

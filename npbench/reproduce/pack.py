@@ -44,7 +44,7 @@ def pack(run: str, output: PathLike | None, db: PathLike, suites: Paths | None) 
             copier = _Copier(then, stored["sources"], [suite.root for suite in Catalog(texts(suites)).suites])
             notes = copier.copy(folder)
             with Store(folder / packed_run.RESULTS, write=True) as results:
-                results.save(packed_rows.for_strangers(stored, then, copier.secrets))
+                results.save(packed_rows.for_strangers(stored, copier.secrets))
             notes += _write_requirements(then, folder)
             wheel.write(folder)
             if _borrows_baselines(then):

@@ -61,7 +61,7 @@ def _read(store: Store, run: str) -> StoredRun:
     plan = rows.stored_plan(next(row for row in store.runs() if row["id"] == run))
     if not plan:
         raise UsageError(
-            f"run {run} was imported from NPBench, which records no plan, sources or environment; "
+            f"run {run} was imported from NPBench or another program, which records no plan or sources; "
             "measure its benchmarks with `npbench run`"
         )
     stored = store.read(run=run)

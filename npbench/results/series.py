@@ -18,7 +18,7 @@ from operator import itemgetter
 from typing import Any
 
 from npbench import keys
-from npbench.records import TIMED
+from npbench.records import TIMED, is_sound
 from npbench.results import causes, words
 from npbench.results.stats.steps import THRESHOLD, find_steps
 from npbench.results.store.history_rows import Measured
@@ -116,7 +116,7 @@ def _name(measured: Measured) -> str:
 def _series(name: str, members: list[Measured], threshold: float) -> Series:
     points, validated = _points(members), defaultdict(list)
     for index, point in enumerate(points):
-        if point["status"] == "ok" and point["median_s"]:
+        if is_sound(point["status"], members[0].cell["origin"]) and point["median_s"]:
             validated[point["work"]].append(index)
     steps = [
         {"index": indices[step.index], "work": work, "pending": step.pending}

@@ -113,7 +113,7 @@ def scripts(node):
         yield from scripts(child)
 
 
-@pytest.mark.parametrize("name", ["github-actions.yml", "buildkite.yml"])
+@pytest.mark.parametrize("name", ["github-actions.yml", "buildkite.yml", "github-actions-server.yml"])
 def test_the_examples_commands_are_ours(name):
     used = set()
     for script in scripts(yaml.safe_load((EXAMPLES / name).read_text())):
@@ -123,7 +123,8 @@ def test_the_examples_commands_are_ours(name):
         assert call("bash", "-n", input=script).code == 0
         for arguments in re.findall(r"^npbench ([^|>\n]*)", script, re.MULTILINE):
             used.add(build_parser().parse_args(shlex.split(arguments)).command)
-    assert used == {"gate", "comment", "run", "report", "history"}
+    own = {"push", "compare"} if "server" in name else {"gate", "report", "history"}
+    assert used == {"run", "comment"} | own
 
 
 def test_the_workflows_actions_run_on_node_24():
@@ -135,5 +136,5 @@ def test_the_workflows_actions_run_on_node_24():
 
 @pytest.mark.services
 def test_actionlint_accepts_the_workflow():
-    done = call("actionlint", EXAMPLES / "github-actions.yml")
+    done = call("actionlint", *EXAMPLES.glob("github-actions*.yml"))
     assert done.code == 0, done.out + done.err

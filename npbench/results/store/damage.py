@@ -15,7 +15,7 @@ _JSON = {
     "cells": ("parameters", "offered"),
     "trials": ("settings", "latency", "metrics", "samples_ns"),
 }
-_JSON_NAMES = {name for names in _JSON.values() for name in names}
+JSON_NAMES = {name for names in _JSON.values() for name in names}
 # Up to here, checking a file takes no longer than remembering that it was checked.
 _ALWAYS_CHECKED_BYTES = 2**20
 # Comparing the indexes with the tables takes ten times as long as the rest.
@@ -59,7 +59,7 @@ def check_content(db: sqlite3.Connection, path: Path, ours: bool) -> None:
 
 def check_rows(rows: list[sql.Selected]) -> None:
     """For what a query has read: a failing disk can spoil a file without leaving a trace in its times."""
-    for name in _JSON_NAMES.intersection(rows[0]) if rows else ():
+    for name in JSON_NAMES.intersection(rows[0]) if rows else ():
         for text in {row[name] for row in rows} - {None}:
             try:
                 json.loads(text)

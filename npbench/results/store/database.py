@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -49,9 +50,13 @@ class Store:
 
     def begin_run(self, run: RunRow) -> None:
         """Store a run's row. This is the proof, before anything is timed, that the file can be written."""
-        with self._refusing():
-            self._insert(only(runs=[run]))
+        self.add(only(runs=[run]))
         self._wait_for_locks(_SAVE_WAIT_S)
+
+    def add(self, rows: Rows) -> Counter[str]:
+        """All of these rows or none, now. Counts the new ones by table."""
+        with self._refusing():
+            return self._insert(rows)
 
     def save(self, rows: Rows) -> None:
         """One transaction. If the file is locked, the rows wait beside it for the next write."""
@@ -172,17 +177,19 @@ class Store:
         if not current:
             self.backup = formats.upgrade(self.connection, self.path, back_up=write)
 
-    def _insert(self, rows: Rows) -> None:
+    def _insert(self, rows: Rows) -> Counter[str]:
+        added: Counter[str] = Counter()
         with sql.transaction(self.connection, write=True):
             damage.check_length(self.connection, self.path)
             sound = damage.is_vouched_for(self.path)
             waiting = pending.batches(self.pending)
             for table, batch in by_table(joined(*waiting.values(), rows)).items():
                 if batch:
-                    sql.insert(self.connection, table, batch)
+                    added[table] = sql.insert(self.connection, table, batch)
         if sound:
             damage.vouch_for(self.path)
         pending.remove(self.pending, waiting)
+        return added
 
     def _wait_for_locks(self, seconds: int) -> None:
         self.connection.execute(f"PRAGMA busy_timeout = {seconds * 1000}")

@@ -1,6 +1,7 @@
 """Reading only what a view of the latest cells needs, so that a long history does not slow it."""
 
 import json
+from collections.abc import Collection
 
 from npbench import keys
 from npbench.records import BASELINE
@@ -19,7 +20,10 @@ _PLACED = """(
 ) AS placed"""
 _BY_INDEX = keys.Key("benchmark", "framework")  # These come first, so that SQLite uses its index on them.
 _WANTED = f"""
-    WITH dated AS (SELECT id, machine, numpy, dense_rank() OVER (ORDER BY started) AS place FROM runs),
+    WITH dated AS (
+        SELECT id, machine, numpy, dense_rank() OVER (ORDER BY started) AS place FROM runs
+        WHERE :among IS NULL OR id IN (SELECT value FROM json_each(:among))
+    ),
     newest AS (
         SELECT max(age) % (1 << 36) AS number FROM {_PLACED} WHERE :run IS NULL
         GROUP BY {", ".join(_BY_INDEX + keys.CELL + keys.WORK + "offered")}
@@ -52,7 +56,9 @@ def machines(store: Store) -> list[str]:
     return [row["name"] for row in store.query(statement)]
 
 
-def read(store: Store, run: str | None = None, machine: str | None = None) -> Rows:
+def read(
+    store: Store, run: str | None = None, machine: str | None = None, among: Collection[str] | None = None
+) -> Rows:
     """At least each variant's newest cell, or one run's cells, with their baselines and those that compiled them."""
     if store.waiting():  # No query sees the rows that wait beside the file.
         return store.read()
@@ -64,6 +70,7 @@ def read(store: Store, run: str | None = None, machine: str | None = None) -> Ro
         "trials": f"SELECT {store.trial_columns} FROM trials WHERE cell IN (SELECT id {chosen})",
     }
     with store.snapshot():
-        wanted = store.query(_WANTED, {"run": run, "machine": machine, "baseline": BASELINE})
+        runs = None if among is None else json.dumps(list(among))  # The others are passed over.
+        wanted = store.query(_WANTED, {"run": run, "machine": machine, "baseline": BASELINE, "among": runs})
         values = {"numbers": json.dumps([row["number"] for row in wanted])}
         return only(**{table: store.query(query, values) for table, query in queries.items()})

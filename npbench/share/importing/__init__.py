@@ -1,0 +1,1 @@
+"""Taking in what Google Benchmark and pytest-benchmark have measured."""

@@ -1,0 +1,1 @@
+"""What `npbench serve` runs. Only `serve.py` may be imported without the extra `serve`."""
