@@ -92,8 +92,10 @@ def with_name(found: list[_Row], column: str, patterns: Names | None, suites: Pa
         return found
     stored = {cell[column] for cell in found}
     kept: set[int] = set()
-    for text in (part for pattern in texts(patterns) for part in pattern.split(",") if part):
-        suite, _, pattern = text.rpartition(":")
+    # An imported name, such as `std::pair<int, int>`, is taken whole.
+    split = ([pattern] if pattern in stored else pattern.split(",") for pattern in texts(patterns))
+    for text in (part for parts in split for part in parts if part):
+        suite, _, pattern = ("", "", text) if text in stored else text.rpartition(":")
         if pattern.startswith("@"):
             catalog = Catalog(texts(suites))
             selection = catalog.benchmarks([text]) if column == "benchmark" else catalog.frameworks([text])

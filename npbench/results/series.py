@@ -58,11 +58,11 @@ def state(series: Series) -> str:
     """The kind of its open regression; or else `healthy`, or why that cannot be said."""
     if found := open_regressions([series]):
         return found[0]["kind"]
-    if series["status"] != "ok":
+    if not is_sound(series["status"], series["origin"]):
         return series["status"]
     work = series["points"][-1]["work"]
     judged = sum(
-        point["work"] == work and point["status"] == "ok" and bool(point["median_s"])
+        point["work"] == work and is_sound(point["status"], series["origin"]) and bool(point["median_s"])
         for point in series["points"]
     )
     return "healthy" if judged >= _FEWEST_RUNS else "too few runs" * bool(judged)

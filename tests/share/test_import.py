@@ -137,6 +137,16 @@ def test_files_make_a_history_in_the_order_of_their_dates(cli):
     assert "`last` still means" in cli("import", saved("board.json", date="1970-01-02T00:00:00+00:00")).err
 
 
+def test_a_series_with_a_template_s_name_is_selected_and_judged(cli):
+    name = "Sort<std::pair<int, int>>"
+    entries = ENTRY | {"name": f"{name}/8/16"}, ENTRY
+    cli("import", *(saved(f"{day}.json", *entries, date=f"2024-05-0{day}") for day in (1, 2, 3)))
+    assert [(one["benchmark"], one["overrides"]) for one in cli("history", "-b", name, "--json").json] == [
+        (name, "8/16")
+    ]
+    assert "healthy" in cli("history", "-b", name).out
+
+
 def test_a_file_is_stored_once_however_it_is_saved(cli):
     text = saved("a.json").read_text()
     Path("b.json").write_text(json.dumps(json.loads(text), indent=2), encoding="utf-16", newline="\r\n")
