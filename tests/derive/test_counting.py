@@ -98,6 +98,14 @@ def test_loops_whose_lengths_are_inputs_are_counted():
     assert matrix <= counts.read <= matrix + data["x"].nbytes
 
 
+def test_input_values_are_followed_into_a_helper_in_a_loop():
+    counts, _, data = of_benchmark("conjugate_gradient")
+    rows, steps = len(data["b"]), data["steps"]
+    product = 2 * len(data["data"]) - rows
+    least = product + 4 * rows + steps * (product + 11 * rows + 2)
+    assert least <= counts.operations[8] <= 1.3 * least  # The rest finds where each row starts and ends.
+
+
 @pytest.mark.parametrize(
     ("body", "expected"),
     [

@@ -171,8 +171,9 @@ class _Counter(Expressions):
                 self._while(statement, scope)
 
     def _value(self, expr: n.Expr, scope: Scope, stays: bool = False) -> Any:
-        """In a loop, nothing is computed later: that would be to run the whole function."""
-        later = None if self.depth or (expr.ndim and not stays) else scope.later(expr)
+        """In a loop, only a view is computed later: anything else would be to run the whole function."""
+        is_fixed = walk.is_view(expr) or (not self.depth and (stays or not expr.ndim))
+        later = scope.later(expr) if is_fixed else None
         if expr.ndim:
             return dataclasses.replace(self.view(expr, scope), shape=self.shape(expr, scope), data=later)
         self.use(expr, scope)
