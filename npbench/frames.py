@@ -8,7 +8,7 @@ import pandas as pd
 from npbench.records import Findings
 
 _FLOATS = tuple("median_s speedup speedup_low speedup_high baseline_s load_s first_call_s energy_j".split())
-_FLOATS += ("of_limit",)
+_FLOATS += ("of_limit", "relative_error", "numpy_relative_error")
 _FLOATS_WITHOUT_CACHE = ("cold_load_s", "cold_first_call_s")
 _FLOATS_OF_CHANGES = ("base_s", "new_s", "ratio", "ratio_low", "ratio_high")
 _COUNTS = ("lines", "lines_changed", "payback_calls", "peak_memory", "flops", "bytes")

@@ -17,6 +17,7 @@ END_TO_END = "end-to-end"
 RANKED_MODES = ("plain", END_TO_END)  # Each has speedups and totals of its own.
 
 NATIVE = "native"  # the `dtype` of a case whose inputs are left as its initialiser made them
+FLOAT32 = "float32"
 
 EXTERNAL = "external"  # the origin and the preset of a cell that `import` took from another program's file
 BASELINE = "numpy"
@@ -27,9 +28,12 @@ LIBRARY_VARIANTS = ("lib", "lib-implementation")
 UNRANKED = "unranked_s"  # the key of an invalid cell's time among its settings
 DECORATOR = "decorator"
 # A paragraph of a derived file's header that starts with one of these is shown with the file's cell.
-REMARKS = PARTLY_PORTED, RANDOM_NUMBERS, LEFT_OUT = "Partly ported", "Random numbers", "Left out"
+PARTLY_PORTED, RANDOM_NUMBERS, LEFT_OUT, WIDER = "Partly ported", "Random numbers", "Left out", "Wider inside"
+REMARKS = PARTLY_PORTED, RANDOM_NUMBERS, LEFT_OUT, WIDER
 ENERGY, NO_ENERGY = "energy_j", "no_energy"  # among a trial's metrics: joules per call, or why there are none
 ROOFLINE = "roofline"  # among a trial's metrics: its case's counts and least time, or why there are none
+# The headings of a float32 cell's remarks: it is seen to widen; nobody can see whether it does; it has no error.
+ON_PRECISION = USES_FLOAT64, OWN_PRECISION, NO_ERROR = "Uses float64", "Own precision", "No error figure"
 DROP_IN = "drop_in"  # the function of a port's file that takes and returns NumPy arrays
 
 

@@ -66,11 +66,13 @@ def difference(
     tolerance: Tolerance,
     margins: Callable[[], Margins] | None = None,
     coarse: bool = False,
+    exact: np.ndarray | None = None,
 ) -> str | None:
     """How `got` differs from `want`, or None if it matches.
 
     `margins` is called only if the relative tolerance does not settle it. Without it, or if `coarse`, every element
-    may also be off by that share of the array's typical one.
+    may also be off by that share of the array's typical one. `exact` is `want` in a higher precision, and an element
+    that is at least as near to it matches too.
     """
     if got is None:
         return f"{name} is None"
@@ -94,6 +96,10 @@ def difference(
     else:
         atol = 0.0
     wrong, worst, worst_error = _mismatches(actual, expected, rtol, atol)
+    is_empty = bool(wrong) and not actual.any()
+    if wrong and exact is not None and expected.dtype.kind in "fciub":
+        actual = np.where(_as_accurate(actual, expected, exact, rtol), expected, actual)
+        wrong, worst, worst_error = _mismatches(actual, expected, rtol, atol)
     if not wrong:
         return None
     # A point on the wrong side of a boundary still has a value of the usual size.
@@ -105,7 +111,7 @@ def difference(
     undecided = False
     if margins is not None and expected.dtype.kind in "fciub":
         measured = margins()
-        if not actual.any() and np.count_nonzero(expected) >= _MANY:  # A port that does nothing gives this.
+        if is_empty and np.count_nonzero(expected) >= _MANY:  # A port that does nothing gives this.
             measured = Margins(
                 np.zeros(expected.shape), measured.noise if measured.jumps is None else measured.jumps
             )
@@ -217,6 +223,22 @@ def _errors(got: np.ndarray, want: np.ndarray, rtol: float, atol: float | np.nda
         return np.zeros(1)
     matches |= (got == want) | (np.isnan(got) & np.isnan(want))
     return np.where(matches, 0.0, np.nan_to_num(distance, nan=np.inf, posinf=np.inf))
+
+
+def _as_accurate(got: np.ndarray, want: np.ndarray, exact: np.ndarray, rtol: float) -> np.ndarray:
+    """Which elements are no farther from `exact` than those of `want`. An index between two others is not nearer."""
+    if want.dtype.kind not in "fc":
+        return np.asarray(got == exact)
+    with np.errstate(all="ignore"):
+        allowed = np.nan_to_num(np.abs(want - exact), posinf=0.0) + rtol * np.abs(exact)
+        return np.asarray(np.abs(got - exact) - allowed <= 0)
+
+
+def relative_error(got: np.ndarray, exact: np.ndarray) -> float:
+    """In the 2-norm, over the elements that are finite in both. It is 0 if those of `exact` all are."""
+    if not (finite := np.isfinite(got) & np.isfinite(exact)).all():
+        got, exact = got[finite], exact[finite]
+    return _norm_error(got, exact) if exact.any() else 0.0
 
 
 def _norm_error(got: np.ndarray, want: np.ndarray) -> float:

@@ -30,7 +30,8 @@ def execute(parsed: argparse.Namespace) -> int:
     checked = (
         "checked against NumPy" if ported["status"] == "ok" else f"unchecked, because {ported['reason']}"
     )
-    what = f"the {ported['origin']} port {words.port(ported)} of {ported['benchmark']}, {checked}"
+    inputs = f" for {ported['dtype']} inputs" * bool(words.dtype(ported))
+    what = f"the {ported['origin']} port {words.port(ported)} of {ported['benchmark']}{inputs}, {checked}"
     if ported["path"] is None:
         sys.stdout.flush()
         sys.stdout.buffer.write(ported["text"].encode())  # Python's files are UTF-8 in any locale.

@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 
-from npbench.measure import derivation, exported, machine_faults, references
+from npbench.measure import derivation, exported, machine_faults, port_precision, references
 from npbench.measure.columns import Column, in_parallel
 from npbench.measure.launch import Launcher
 from npbench.measure.plan import Entry, Plan
@@ -55,7 +55,11 @@ def run_trial(launcher: Launcher, job: Job) -> Outcome:
     outcome = launcher.run(job)
     in_port = outcome.phase == LOADING or outcome.phase.startswith("running")
     is_ours = job.variant.origin == "derived" and job.variant.text is not None
-    return derivation.blamed(job.framework, outcome) if in_port and is_ours else outcome
+    return (
+        derivation.blamed(job.framework, outcome)
+        if in_port and is_ours
+        else port_precision.excused(job, outcome)
+    )
 
 
 @contextlib.contextmanager
@@ -68,7 +72,7 @@ def stage(
     wanted = plan.job(case).but(unseen=not alone or plan.settings.checkout is not None)
     with references.prepared(wanted, launcher, reuse) as (reference, folder):
         job = plan.job(case).but(folder=str(folder))
-        failure = dataclasses.replace(reference, reason=f"the reference failed: {reference.reason}")
+        failure = references.failure(reference)
         listed = []
         for column, offer in zip(columns, offers, strict=True):
             if offer is None and reference.status == "ok":

@@ -9,10 +9,11 @@ from npbench.arguments import Names, PathLike, Progress, positive, several
 from npbench.errors import UsageError
 from npbench.measure import protocols
 from npbench.options import NAMES, DatabaseOption, NameOptions, SuiteOption, option, values
-from npbench.records import RunSettings
+from npbench.records import FLOAT32, NATIVE, RunSettings
 from npbench.spans import levels
 
 ORIGINS = ("written", "derived", "all")
+DTYPES = (NATIVE, FLOAT32)
 _SECONDS: dict[str, Any] = {"type": float, "metavar": "SECONDS"}
 _COUNT: dict[str, Any] = {"type": int, "metavar": "N"}
 
@@ -37,6 +38,10 @@ def parameters_option(help: str) -> Any:
 
 def tolerance_option(flag: str, kind: str) -> Any:
     return option(None, flag, f"the {kind} tolerance for your own function", type=float, metavar="X")
+
+
+def dtype_option(default: str) -> Any:
+    return option(None, "--dtype", f"convert the floating-point inputs (default: {default})", choices=DTYPES)
 
 
 def usable_pins(cores: tuple[int, ...]) -> tuple[int, ...]:
@@ -140,6 +145,8 @@ class KernelOptions(WorkerOptions, NameOptions):
         None, "", "your own function (default: kernel)", nargs="?", metavar="FILE.py[:FUNCTION]"
     )
     preset: str | None = option(None, "-p --preset", "tiny, S, M, L or paper (default: S; for check, tiny)")
+    parameters: Mapping[str, Any] | None = parameters_option("change a parameter; N=10,20 sweeps")
+    dtype: Literal["native", "float32"] | None = dtype_option("native, as they are made")
     variants: Names | None = option(None, "--variant", "names or globs", _names, **NAMES)
     origin: Literal["written", "derived", "all"] | None = option(
         None, "--origin", "(default: written where they exist, else derived)", choices=ORIGINS
@@ -153,27 +160,23 @@ class KernelOptions(WorkerOptions, NameOptions):
 
     def sweeps(self) -> dict[str, list[Any]]:
         """The values of each parameter that replace the preset's."""
-        return {}
+        # NumPy's scalars become the Python numbers that JSON can hold.
+        return {
+            name: [value.item() if hasattr(value, "item") else value for value in several(listed)] or [None]
+            for name, listed in (self.parameters or {}).items()
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
 class SamplingOptions(TimingOptions, KernelOptions):
     """For whatever times benchmarks."""
 
-    parameters: Mapping[str, Any] | None = parameters_option("change a parameter; N=10,20 sweeps")
     protocol: Literal["smoke", "default", "rigorous"] = option(
         "default", "--protocol", "how much to sample", choices=tuple(protocols.PROTOCOLS)
     )
     repeat: int | None = option(
         None, "-r --repeat", "exactly N samples; a run then takes one trial", **_COUNT
     )
-
-    def sweeps(self) -> dict[str, list[Any]]:
-        # NumPy's scalars become the Python numbers that JSON can hold.
-        return {
-            name: [value.item() if hasattr(value, "item") else value for value in several(listed)] or [None]
-            for name, listed in (self.parameters or {}).items()
-        }
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from npbench.frameworks.variants import choose_variants
 from npbench.measure.columns import Column, probe_all
 from npbench.measure.launch import Launcher
 from npbench.measure.work import Case, Work
-from npbench.records import END_TO_END, BenchmarkSpec, Cell, Job, Outcome, RunSettings, Variant
+from npbench.records import END_TO_END, NATIVE, BenchmarkSpec, Cell, Job, Outcome, RunSettings, Variant
 from npbench.suites import line_counts, source_texts
 
 
@@ -111,6 +111,13 @@ class Plan:
         """A user's own ports race the derived ones, where those of a suite stand in for them."""
         work, own = self.work, isinstance(case.subject, BenchmarkSpec) and case.subject.script is not None
         origin = work.origin or ("all" if own else None)
+        # A suite's ports are written for the benchmark's own dtype.
+        if (
+            case.dtype != NATIVE
+            and not (origin or work.variants)
+            and (derived := choose_variants(offer, "derived"))
+        ):
+            return derived
         return choose_variants(offer, origin, work.variants, decorator=own and work.tries_decorators)
 
     def _offered(self, case: Case, offer: list[Variant], task: Variant | Outcome) -> dict[str, Any]:

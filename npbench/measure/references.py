@@ -1,6 +1,7 @@
 """A case's inputs and expected outputs: made by a worker, or found in the cache."""
 
 import contextlib
+import dataclasses
 import os
 import shutil
 import sys
@@ -29,6 +30,7 @@ def prepared(job: Job, launcher: Launcher, reuse: bool) -> Iterator[tuple[Outcom
             sys.executable,
             spec,
             job.parameters,
+            job.dtype,
             job.threads,
             job.settings.validate,
             job.unseen,
@@ -54,6 +56,13 @@ def prepared(job: Job, launcher: Launcher, reuse: bool) -> Iterator[tuple[Outcom
         ):
             with contextlib.suppress(OSError):  # A full cache disk costs only time.
                 _keep(folder, entry / uuid.uuid4().hex, read)
+
+
+def failure(reference: Outcome) -> Outcome:
+    """What becomes of the cells of a case whose reference job did not succeed."""
+    if reference.status == "unsupported":  # in this dtype
+        return reference
+    return dataclasses.replace(reference, reason=f"the reference failed: {reference.reason}")
 
 
 def _keep(folder: Path, place: Path, read: cached_results.Signatures) -> None:

@@ -11,9 +11,9 @@ from npbench.errors import UsageError, suggestion
 from npbench.machine import default_threads
 from npbench.measure import user_file
 from npbench.measure.launch import Launcher
-from npbench.measure.options import ORIGINS, KernelOptions
+from npbench.measure.options import DTYPES, ORIGINS, KernelOptions
 from npbench.measure.work import Case, Request, Work
-from npbench.records import BASELINE, BenchmarkSpec, Job, Outcome, RunSettings
+from npbench.records import BASELINE, NATIVE, BenchmarkSpec, Job, Outcome, RunSettings
 from npbench.suites.benchmark import Benchmark
 from npbench.suites.catalog import Catalog
 
@@ -28,6 +28,7 @@ class KernelRequest(Request):
     overrides: dict[str, list[Any]] = field(default_factory=dict)
     variants: tuple[str, ...] = ()
     origin: str | None = None
+    dtype: str = NATIVE
     # The descriptor keys that `script` has no place for.
     tolerance: dict[str, float] = field(default_factory=dict)
 
@@ -43,6 +44,7 @@ class KernelRequest(Request):
             overrides=options.sweeps(),
             variants=texts(options.variants),
             origin=options.origin,
+            dtype=dtype_name(options.dtype),
             tolerance=given(rtol=options.rtol, atol=options.atol),
         )
 
@@ -54,6 +56,7 @@ class KernelRequest(Request):
                 raise UsageError(f"--{name} is for your own function; a benchmark sets it in its descriptor")
         if self.origin is not None:
             one_of("origin", self.origin, ORIGINS)
+        one_of("dtype", self.dtype, DTYPES)
         if math.prod(map(len, self.overrides.values())) > MAX_CASES:
             raise UsageError(f"--set multiplies into more than {MAX_CASES:,} cases; give fewer values")
 
@@ -62,7 +65,9 @@ class KernelRequest(Request):
         return [self.script] if self.script else []
 
     def stored(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "known_as"}
+        # Without a native dtype, a request equals that of an earlier version, whose run can then be resumed.
+        left_out = {"known_as", *["dtype"] * (self.dtype == NATIVE)}
+        return {name: value for name, value in vars(self).items() if name not in left_out}
 
     def select(self, settings: RunSettings, launcher: Launcher, presets: tuple[str, ...] = ("S",)) -> Work:
         """Unless the request names a preset, each benchmark runs at the first of `presets` that it has."""
@@ -138,7 +143,14 @@ class KernelRequest(Request):
             if (overrides := described_overrides(parameters, base)) not in seen:
                 seen.add(overrides)
                 for threads in limits:
-                    yield Case(spec, digest, preset, overrides, parameters, threads, extenders, arguments)
+                    yield Case(
+                        spec, digest, preset, overrides, parameters, threads, extenders, arguments, self.dtype
+                    )
+
+
+def dtype_name(dtype: Any) -> str:
+    """From Python it may also be `np.float32` or its dtype."""
+    return NATIVE if dtype is None else str(getattr(dtype, "__name__", dtype))
 
 
 def described_overrides(parameters: dict[str, Any], preset: dict[str, Any]) -> str:

@@ -10,7 +10,8 @@ from npbench.arguments import absolute, given, one_of, several, texts
 from npbench.errors import UsageError, suggestion
 from npbench.measure import stored_names
 from npbench.measure.launch import Launcher
-from npbench.measure.request import KernelRequest
+from npbench.measure.options import DTYPES
+from npbench.measure.request import KernelRequest, dtype_name
 from npbench.measure.user_file import split_script
 from npbench.measure.work import Work
 from npbench.port import winners
@@ -37,7 +38,10 @@ def choose(options: PortOptions, launcher: Launcher, race: Race | None = None) -
     catalog = Catalog(texts(options.suites))
     framework = None if options.framework is None else catalog.framework(options.framework)
     request, suite, name = _request(options, catalog)
-    race = race or winners.last_race(options.db, suite, name, framework.name if framework else None)
+    dtype = None if options.dtype is None else one_of("dtype", dtype_name(options.dtype), DTYPES)
+    if race is None or dtype not in (None, race.cells[0]["dtype"]):
+        race = winners.last_race(options.db, suite, name, framework.name if framework else None, dtype)
+    request = dataclasses.replace(request, dtype=race.cells[0]["dtype"] if race else dtype_name(dtype))
     notes: list[str] = []
     if framework is None:
         framework = catalog.framework(_winner(options, name, race, notes)["framework"])
@@ -116,7 +120,10 @@ def _request(options: PortOptions, catalog: Catalog) -> tuple[KernelRequest, str
 def _winner(options: PortOptions, name: str, race: Race | None, notes: list[str]) -> Summary:
     step = "name a framework with -f"
     if race is None:
-        raise UsageError(f"{options.db}: has no run of {name} with a valid result; run it first, or {step}")
+        kind = f"{dtype_name(options.dtype)} run" if options.dtype else "run"
+        raise UsageError(
+            f"{options.db}: has no {kind} of {name} with a valid result; run it first, or {step}"
+        )
     ranked = [
         cell
         for cell in race.cells

@@ -16,7 +16,7 @@ from npbench.port import destination
 from npbench.port.choice import Choice, candidates, choose
 from npbench.port.options import PortOptions
 from npbench.port.winners import Race
-from npbench.records import DROP_IN, TIMED, Job, Outcome, Variant
+from npbench.records import DROP_IN, OWN_PRECISION, TIMED, USES_FLOAT64, Job, Outcome, Variant
 from npbench.results import words
 from npbench.suites import source_texts, stamps
 from npbench.suites.benchmark import Benchmark, defines
@@ -33,6 +33,7 @@ class Ported(TypedDict):
     framework: str
     variant: str
     origin: str
+    dtype: str
     status: str  # `ok` or `unchecked`
     reason: str  # why it is unchecked
     usage: str  # a line of Python; empty without a path
@@ -45,7 +46,9 @@ def port(options: PortOptions, race: Race | None = None) -> Ported:
             launcher.notify = lambda activity: progress(0, 1, activity)
         choice = choose(options, launcher, race)
         (case,), framework = choice.work.cases, choice.framework
-        job = Job("reference", choice.work.settings, case.threads, (case.subject,), case.parameters)
+        job = Job(
+            "reference", choice.work.settings, case.threads, (case.subject,), case.parameters, case.dtype
+        )
         bench = Benchmark.from_spec(job.benchmarks[0])
         path = destination.choose(options, bench, framework)
         offer = derivation.offer(launcher, job, framework)
@@ -59,6 +62,9 @@ def port(options: PortOptions, race: Race | None = None) -> Ported:
         destination.check_free(path, options.force, framework)  # It may have appeared meanwhile.
         files.write(path, variant.text)
         usage = destination.usage(path, DROP_IN if _has_drop_in(variant) else function, function)
+    precision = [
+        one for one in outcome.settings.get("remarks", ()) if one.startswith((USES_FLOAT64, OWN_PRECISION))
+    ]
     return Ported(
         path=None if path is None else str(path.absolute()),
         text=variant.text,
@@ -66,10 +72,11 @@ def port(options: PortOptions, race: Race | None = None) -> Ported:
         framework=framework.name,
         variant=variant.name,
         origin=variant.origin,
+        dtype=case.dtype,
         status=outcome.status,
         reason=outcome.reason,
         usage=usage,
-        notes=[*choice.notes, *_notes(options, choice, variant)],
+        notes=[*choice.notes, *precision, *_notes(options, choice, variant)],
     )
 
 
@@ -80,7 +87,7 @@ def _first_right(launcher: Launcher, job: Job, choice: Choice, wanted: Offer) ->
     (column,) = probe_all(launcher, job.settings, [framework], job.subjects, reuse=True)
     with references.prepared(job, launcher, reuse=True) as (reference, folder):
         if reference.status != "ok":
-            raise NotPorted(f"{name}: the reference failed: {reference.reason}")
+            raise NotPorted(f"{name}: {references.failure(reference).reason}")
         job = job.but(folder=str(folder))
         for variant in wanted.variants:
             label = f"{name} · {words.port({'framework': framework.name, 'variant': variant.name})}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from npbench.arguments import PathLike
-from npbench.measure.options import WorkerOptions, parameters_option, tolerance_option
+from npbench.measure.options import WorkerOptions, dtype_option, parameters_option, tolerance_option
 from npbench.options import DatabaseOption, option, required
 
 
@@ -31,5 +31,6 @@ class PortOptions(WorkerOptions, DatabaseOption, _Target):
         None, "-p --preset", "the size to derive and check at (default: the last run's, else S)"
     )
     parameters: Mapping[str, Any] | None = parameters_option("change a parameter")
+    dtype: Literal["native", "float32"] | None = dtype_option("the last run's, else native")
     rtol: float | None = tolerance_option("--rtol", "relative")
     atol: float | None = tolerance_option("--atol", "absolute")

@@ -31,13 +31,19 @@ class Race:
         return {name: [given[name]] for name in self.request.get("overrides", ()) if name in given}
 
 
-def last_race(db: PathLike, suite: str, benchmark: str, framework: str | None) -> Race | None:
-    """That of the benchmark's last run, or of the last one with this framework."""
+def last_race(
+    db: PathLike, suite: str, benchmark: str, framework: str | None, dtype: str | None
+) -> Race | None:
+    """That of the benchmark's last run, or of the last one with this framework and dtype."""
     if not os.path.exists(absolute(db)):
         return None
     with Store(db) as store:
         stored = store.read(suite=suite, benchmark=benchmark)
-    cells = [cell for cell in summaries.summarise(stored) if cell["mode"] != "traced"]
+    cells = [
+        cell
+        for cell in summaries.summarise(stored)
+        if cell["mode"] != "traced" and dtype in (None, cell["dtype"])
+    ]
     runs = [cell["run"] for cell in cells if framework in (None, cell["framework"])]
     if not runs or not (ranked := ranking([cell for cell in cells if cell["run"] == runs[-1]])):
         return None
@@ -107,6 +113,7 @@ def _command(cell: Summary, request: KernelRequest, options: RunOptions) -> str:
     else:  # Another suite may have the same name.
         target = f"{cell['suite']}:" * any(":" in name for name in request.benchmarks) + cell["benchmark"]
     chosen = ["-f", cell["framework"], "--variant", cell["variant"]] * (cell["framework"] != BASELINE)
+    chosen += ["--dtype", cell["dtype"]] * bool(words.dtype(cell))
     places = [word for folder in texts(options.suites) for word in ("--suite", folder)]
     places += ["--db", os.fspath(options.db)] * (os.fspath(options.db) != DATABASE)
     return shlex.join(["npbench", "port", target, *chosen, *places])

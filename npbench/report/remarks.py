@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from npbench.records import BASELINE, END_TO_END, LIBRARY_VARIANTS, RANKED_MODES, REMARKS
+from npbench.records import BASELINE, END_TO_END, LIBRARY_VARIANTS, ON_PRECISION, RANKED_MODES, REMARKS
 from npbench.report import matrix
 from npbench.report.sweeps import position, sweeps
 from npbench.results import roofline, words
@@ -108,5 +108,5 @@ def warnings(cells: list[Summary]) -> Iterator[str]:
             about[warning].append(f"{words.case(cell)}{scenario} · {words.port(cell)}")
     for warning, names in about.items():
         more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-        heading = "" if warning.partition(": ")[0] in REMARKS else "warning: "
+        heading = "" if warning.partition(": ")[0] in REMARKS + ON_PRECISION else "warning: "
         yield f"{heading}{warning.removesuffix('.')} ({', '.join(names[:3])}{more})"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from npbench import keys
-from npbench.records import PARTLY_PORTED, RANKED_MODES, UNRANKED
+from npbench.records import OWN_PRECISION, PARTLY_PORTED, RANKED_MODES, UNRANKED, USES_FLOAT64
 from npbench.report import matrix, totals
 from npbench.results import roofline, words
 from npbench.results.stats.tails import PERCENTILES
@@ -43,6 +43,9 @@ def of_cells(group: list[Summary]) -> Table:
     else:
         names = ("benchmark", *_NAMES)
         rows = [(label(cell), *keys.PORT.of(cell), _status(cell), *figures(cell)) for cell in group]
+    if any(cell["relative_error"] is not None for cell in group):
+        headings = (*headings, "error")
+        rows = [(*row, words.error(cell["relative_error"])) for row, cell in zip(rows, group, strict=True)]
     if any(cell["energy_j"] for cell in group):
         headings = (*headings, "energy")
         rows = [(*row, words.joules(cell["energy_j"])) for row, cell in zip(rows, group, strict=True)]
@@ -99,8 +102,9 @@ def _adds_up(group: list[Summary]) -> bool:
 
 
 def _status(cell: Summary) -> str:
-    is_partial = any(one.startswith(PARTLY_PORTED) for one in cell["warnings"])
-    return cell["status"] + f", {PARTLY_PORTED.lower()}" * is_partial
+    headings = {one.partition(": ")[0] for one in cell["warnings"]}
+    marks = (one.lower() for one in (PARTLY_PORTED, USES_FLOAT64, OWN_PRECISION) if one in headings)
+    return ", ".join([cell["status"], *marks])
 
 
 def _best(line: matrix.Line, framework: str) -> str:

@@ -82,6 +82,7 @@ COLUMNS = tuple(name for name in Summary.__annotations__ if name != "offered")
 NOISY_SPREAD = 1.25
 SHORTEST_S = 2e-6
 CROWDED_CORES = 0.4
+COARSE_ERROR = 0.01  # of NumPy in float32, from which it is worth a warning
 # NumPy's first call is worth a word if it takes so many times as long as the others, and at least this long.
 SLOW_START, SLOW_START_S = 100, 0.02
 # A run finds all of these at once, whichever sizes and variants it measures.
@@ -357,6 +358,8 @@ def _warnings(
     yield from settings.get("remarks", ()) if trials else ()
     if trials and settings.get("warning"):
         yield str(settings["warning"])
+    if trials and (error := trials[0]["numpy_relative_error"] or 0) > COARSE_ERROR:
+        yield f"float32 may not be enough: NumPy's own answer has a relative error of {words.error(error)}"
     if NO_ENERGY in metrics:
         yield f"no energy reading: {metrics[NO_ENERGY]}"
     if not medians:

@@ -35,6 +35,10 @@ def rate(value: float, unit: str) -> str:
     return f"{value / 1000**power:.3g} {' kMGTP'[power].strip()}{unit}/s"
 
 
+def error(value: float | None) -> str:
+    return "" if value is None else f"{value:.1e}" if value else "0"
+
+
 def times(value: float | None) -> str:
     if value is None:
         return ""

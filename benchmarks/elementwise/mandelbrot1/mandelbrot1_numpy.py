@@ -9,7 +9,7 @@ def kernel(
     x = np.linspace(xmin, xmax, XN)
     y = np.linspace(ymin, ymax, YN)
     C = x + 1j * y.reshape(YN, 1)
-    Z = np.zeros((YN, XN), dtype=np.complex128)
+    Z = np.zeros((YN, XN), dtype=C.dtype)
     count = np.zeros((YN, XN), dtype=np.int64)
     for n in range(maxiter):
         live = np.abs(Z) < horizon

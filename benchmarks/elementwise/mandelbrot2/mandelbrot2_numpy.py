@@ -8,15 +8,15 @@ def kernel(
 ) -> tuple[np.ndarray, np.ndarray]:
     x = np.linspace(xmin, xmax, XN)
     y = np.linspace(ymin, ymax, YN)
-    Z = np.zeros((XN, YN), dtype=np.complex128)
-    count = np.zeros((XN, YN), dtype=np.int64)
 
     # One entry per point that has not escaped yet.
     grid = np.indices((XN, YN))
     i = grid[0].ravel()
     j = grid[1].ravel()
     c = x[i] + 1j * y[j]
-    z = np.zeros(XN * YN, dtype=np.complex128)
+    z = np.zeros(XN * YN, dtype=c.dtype)
+    Z = np.zeros((XN, YN), dtype=c.dtype)
+    count = np.zeros((XN, YN), dtype=np.int64)
     for n in range(maxiter):
         if z.size == 0:
             break

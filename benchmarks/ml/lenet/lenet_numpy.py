@@ -10,7 +10,7 @@ def relu(x: np.ndarray) -> np.ndarray:
 def convolve(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
     N, H, W, _ = x.shape
     K = weights.shape[0]
-    result = np.empty((N, H - K + 1, W - K + 1, weights.shape[3]), dtype=np.float32)
+    result = np.empty((N, H - K + 1, W - K + 1, weights.shape[3]), dtype=x.dtype)
     for i in range(H - K + 1):
         for j in range(W - K + 1):
             window = x[:, i : i + K, j : j + K, :, np.newaxis]
@@ -20,7 +20,7 @@ def convolve(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def max_pool(x: np.ndarray) -> np.ndarray:
     N, H, W, C = x.shape
-    result = np.empty((N, H // 2, W // 2, C), dtype=np.float32)
+    result = np.empty((N, H // 2, W // 2, C), dtype=x.dtype)
     for i in range(H // 2):
         for j in range(W // 2):
             result[:, i, j, :] = np.max(x[:, 2 * i : 2 * i + 2, 2 * j : 2 * j + 2, :], axis=(1, 2))

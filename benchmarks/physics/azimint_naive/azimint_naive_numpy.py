@@ -5,7 +5,7 @@ import numpy as np
 
 def kernel(data: np.ndarray, radius: np.ndarray, npt: int) -> np.ndarray:
     largest = radius.max()
-    result = np.zeros(npt, dtype=np.float64)
+    result = np.zeros(npt, dtype=data.dtype)
     for b in range(npt):
         inner = largest * b / npt
         outer = largest * (b + 1) / npt

@@ -17,7 +17,7 @@ def kernel(
     rho: float,
     nu: float,
 ) -> None:
-    b = np.zeros((ny, nx), dtype=np.float64)
+    b = np.zeros((ny, nx), dtype=u.dtype)
     for _step in range(nt):
         u0 = u.copy()
         v0 = v.copy()

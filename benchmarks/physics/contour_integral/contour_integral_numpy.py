@@ -6,10 +6,10 @@ import numpy as np
 def kernel(
     NR: int, NM: int, slab_per_bc: int, Ham: np.ndarray, int_pts: np.ndarray, Y: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    P0 = np.zeros((NR, NM), dtype=np.complex128)
-    P1 = np.zeros((NR, NM), dtype=np.complex128)
+    P0 = np.zeros((NR, NM), dtype=Ham.dtype)
+    P1 = np.zeros((NR, NM), dtype=Ham.dtype)
     for z in int_pts:
-        T = np.zeros((NR, NR), dtype=np.complex128)
+        T = np.zeros((NR, NR), dtype=Ham.dtype)
         for n in range(slab_per_bc + 1):
             T += z ** (slab_per_bc / 2 - n) * Ham[n]
         if NR == NM:

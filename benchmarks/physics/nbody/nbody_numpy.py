@@ -32,8 +32,8 @@ def kernel(
 ) -> tuple[np.ndarray, np.ndarray]:
     vel -= np.sum(mass * vel, axis=0) / np.sum(mass)
 
-    KE = np.empty(Nt + 1, dtype=np.float64)
-    PE = np.empty(Nt + 1, dtype=np.float64)
+    KE = np.empty(Nt + 1, dtype=pos.dtype)
+    PE = np.empty(Nt + 1, dtype=pos.dtype)
     KE[0], PE[0] = energies(mass, pos, vel, G)
 
     acc = acceleration(mass, pos, G, softening)

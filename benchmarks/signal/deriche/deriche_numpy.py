@@ -5,8 +5,9 @@ import numpy as np
 
 def kernel(alpha: float, imgIn: np.ndarray) -> np.ndarray:
     W, H = imgIn.shape
-    E = np.exp(-alpha)
-    k = (1.0 - E) ** 2 / (1.0 + alpha * E - np.exp(2.0 * alpha))
+    # As Python floats, the coefficients take the precision of the image.
+    E = float(np.exp(-alpha))
+    k = (1.0 - E) ** 2 / (1.0 + alpha * E - float(np.exp(2.0 * alpha)))
     c0 = k
     c1 = k * E * (alpha - 1.0)
     d1 = k * E * (alpha + 1.0)

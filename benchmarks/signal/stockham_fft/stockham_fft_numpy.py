@@ -4,7 +4,7 @@ import numpy as np
 
 
 def kernel(N: int, R: int, K: int, x: np.ndarray, y: np.ndarray) -> None:
-    grid = np.indices((R, N))
+    grid = np.indices((R, N), dtype=x.real.dtype)
     rows = grid[0]
     columns = grid[1]
     dft = np.exp(-2j * np.pi * rows[:, :R] * columns[:, :R] / R)

@@ -8,7 +8,7 @@ def kernel(M: int, float_n: float, data: np.ndarray) -> np.ndarray:
     sigma = np.std(data, axis=0)
     sigma[sigma <= 0.1] = 1.0
     data -= mean
-    data /= np.sqrt(float_n) * sigma
+    data /= float(np.sqrt(float_n)) * sigma
     corr = np.eye(M, dtype=data.dtype)
     for j in range(M - 1):
         products = data[:, j] @ data[:, j + 1 :]

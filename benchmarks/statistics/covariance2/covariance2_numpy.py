@@ -4,4 +4,4 @@ import numpy as np
 
 
 def kernel(M: int, float_n: float, data: np.ndarray) -> np.ndarray:
-    return np.cov(data.T)
+    return np.cov(data.T, dtype=data.dtype)

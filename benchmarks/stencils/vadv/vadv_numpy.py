@@ -13,8 +13,8 @@ def kernel(
 ) -> None:
     I, J, K = utens_stage.shape
     # Row k of a column's system is a X[k-1] + b X[k] + c X[k+1] = d. Elimination leaves X[k] + C X[k+1] = D.
-    C = np.empty((I, J, K), dtype=np.float64)
-    D = np.empty((I, J, K), dtype=np.float64)
+    C = np.empty((I, J, K), dtype=u_stage.dtype)
+    D = np.empty((I, J, K), dtype=u_stage.dtype)
 
     # The first level has none below it.
     wind_above = 0.25 * (wcon[:-1, :, 1] + wcon[1:, :, 1])

@@ -1,7 +1,7 @@
 """The plain Python around a program: how the reference's arguments and result relate to the entry's flat ones."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -42,3 +42,6 @@ class Interface:
     definitions: tuple[str, ...] = ()
     #: What a reader of the port's time should know, by a heading from `records.REMARKS`.
     remarks: Mapping[str, str] = field(default_factory=dict)
+
+    def remarking(self, heading: str, text: str) -> "Interface":
+        return replace(self, remarks={**self.remarks, heading: text})

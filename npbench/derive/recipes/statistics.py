@@ -46,11 +46,18 @@ def std(
 
 
 @recipe()
-def cov(m: Array, y: Array = None, rowvar: Static = True, bias: Static = False, ddof: Any = None) -> Array:
+def cov(
+    m: Array,
+    y: Array = None,
+    rowvar: Static = True,
+    bias: Static = False,
+    ddof: Any = None,
+    dtype: DType = None,
+) -> Array:
     rows = m[None] if m.ndim == 1 else m if rowvar else m.T
     if y is not None:
         rows = np.concatenate([rows, y[None] if y.ndim == 1 else y if rowvar else y.T])
-    rows = rows.astype(np.result_type(rows, np.float64), copy=False)
+    rows = rows.astype(np.result_type(rows, np.float64) if dtype is None else dtype, copy=False)
     centred = rows - rows.mean(axis=1, keepdims=True)
     count = rows.shape[1] - (int(not bias) if ddof is None else ddof)
     found = centred @ (centred.T.conj() if rows.dtype.kind == "c" else centred.T) / count

@@ -9,7 +9,7 @@ import numpy as np
 
 from npbench import nesting
 from npbench.records import Status
-from npbench.tolerance import EXACT, Margins, Tolerance, Undecided, difference, identical
+from npbench.tolerance import EXACT, Margins, Tolerance, Undecided, difference, identical, relative_error
 
 Verdict = tuple[Status, str]
 OK: Verdict = ("ok", "")
@@ -117,6 +117,11 @@ class Validator:
     # For each of `expected.values()`. Measuring them takes time, so they are asked for only when needed.
     margins: Callable[[], Sequence[Margins]] | None = None
     coarse: bool = False  # as in `difference`
+    # In a float32 case, for each of `expected.values()`: the reference's in float64.
+    exact: Sequence[Any] = ()
+    credits_accuracy: bool = True  # An element passes if it is no farther from that than NumPy's.
+    # By an output's place there, the relative errors of the first answer that passed and of NumPy's.
+    errors: dict[int, tuple[float, float]] = field(default_factory=dict)
     undecided: str = ""  # the last difference that rounding may explain
 
     def judge(
@@ -147,18 +152,26 @@ class Validator:
 
     def compare(self, name: str, got: Any, want: Any) -> str | None:
         """How `got` differs from `want`, which is one of the expected values."""
-        own = functools.partial(self._margins_of, want) if self.margins else None
-        found = difference(name, got, want, self.tolerance, own, self.coarse)
+        place = self._places[id(want)]
+        margins = self.margins
+        own = (lambda: margins()[place]) if margins else None
+        exact = np.asarray(self.exact[place]) if self.exact else None
+        exact = exact if exact is not None and exact.shape == np.shape(want) else None
+        found = difference(
+            name, got, want, self.tolerance, own, self.coarse, exact if self.credits_accuracy else None
+        )
         if isinstance(found, Undecided):
-            self.undecided = str(found)
-            return None
+            self.undecided, found = str(found), None
+        if found is None and exact is not None and exact.dtype.kind in "fc" and place not in self.errors:
+            self.errors[place] = (
+                relative_error(np.asarray(got), exact),
+                relative_error(np.asarray(want), exact),
+            )
         return found
 
-    def _margins_of(self, want: Any) -> Margins:
-        assert self.margins is not None
-        return next(
-            own for value, own in zip(self.expected.values(), self.margins(), strict=True) if value is want
-        )
+    @functools.cached_property
+    def _places(self) -> dict[int, int]:
+        return {id(value): place for place, value in enumerate(self.expected.values())}
 
     def _judge_strictly(
         self, returned: list[Any], layout: nesting.Layout, updated: Mapping[str, Any]

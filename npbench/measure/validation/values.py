@@ -19,13 +19,21 @@ def arrays(value: Any) -> Iterator[np.ndarray]:
     return iter(found)
 
 
-def each_array(value: Any, change: Callable[[np.ndarray], np.ndarray], depth: int = 8) -> Any:
-    """`value` with every array in it changed, also those in lists, tuples, dicts, objects and fields of records."""
-    if type(value) is np.ndarray and not value.dtype.names:
+def each_array(
+    value: Any,
+    change: Callable[[np.ndarray], np.ndarray],
+    depth: int = 8,
+    also: Callable[[Any], bool] | None = None,
+) -> Any:
+    """`value` with every array in it changed, also those in lists, tuples, dicts, objects and fields of records.
+
+    `also` picks other things to change.
+    """
+    if (type(value) is np.ndarray and not value.dtype.names) or (also and also(value)):
         return change(value)
     if not depth or isinstance(value, int | float | str):
         return value
-    inner = functools.partial(each_array, change=change, depth=depth - 1)
+    inner = functools.partial(each_array, change=change, depth=depth - 1, also=also)
     if isinstance(value, np.ndarray) and value.dtype.names:
         records = value.copy()
         for name in value.dtype.names:

@@ -164,6 +164,14 @@ class CheckedCalls:
             traceback.print_exc()
             return "error", f"the outputs could not be checked: {one_line(error)}"
 
+    def errors(self) -> dict[str, Any]:
+        """The fields of an outcome that say how far the first call and NumPy are from the answer in float64."""
+        pairs = self._validator.errors.values()
+        return {
+            "relative_error": max((ours for ours, _ in pairs), default=None),
+            "numpy_relative_error": max((numpys for _, numpys in pairs), default=None),
+        }
+
     def _outputs(self) -> Verdict:
         names, expected = self.call.names, self.example.expected
         if "__npb_result" not in names:
@@ -221,7 +229,7 @@ class CheckedCalls:
         validator = self.example.validator(Tolerance.of(port.bench.info, foreign), port.channel)
         validator.immutable, validator.foreign = bool(port.immutable), foreign
         if port.is_reference:  # It must repeat itself, so its own unsteadiness is no excuse.
-            validator.margins = None
+            validator.margins, validator.credits_accuracy = None, False
         return validator
 
     def _cause(self, outputs: list[np.ndarray]) -> str:
@@ -236,7 +244,7 @@ class CheckedCalls:
         expected = [np.asarray(value) for value in self.example.expected.values()]
         lost = sum(map(_count_lost, outputs)) > sum(map(_count_lost, expected))
         tiny = values.has_subnormals(self.example.inputs) or (
-            lost and (self.example.contents.underflows or values.has_subnormals(expected))
+            lost and ("underflow" in self.example.contents.troubles or values.has_subnormals(expected))
         )
         if tiny and self._flushes_subnormals():
             return (

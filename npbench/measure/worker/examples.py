@@ -32,8 +32,9 @@ class Contents:
     seconds: dict[str, float]  # the CPU time of the reference, for each example
     patience: float  # the CPU time after which a further call of the reference is given up
     updated: list[str]  # the arguments that it changes in any of them
-    underflows: bool
+    troubles: set[str]  # the kinds of floating-point error that NumPy met on the case's own inputs
     draws: bool  # whether it draws random numbers
+    remarks: list[str]  # on its precision, in a float32 case
 
 
 class Example:
@@ -65,7 +66,16 @@ class Example:
             return self._margins
 
         # The other examples look for gross faults, and need not pay for measuring until one seems to be there.
-        return Validator(self.expected, tolerance, margins=margins, coarse=self.name != OWN)
+        return Validator(
+            self.expected, tolerance, margins=margins, coarse=self.name != OWN, exact=self._exact()
+        )
+
+    def _exact(self) -> list[Any]:
+        """In a float32 case, what stands for each expected value when the reference runs in float64."""
+        if not (kept := path(self.job, "exact", self.name)).exists():
+            return []
+        found = array_files.load(kept).updating(self.contents.updated, self.pristine()).values()
+        return found if len(found) == len(self.expected.values()) else []
 
     @functools.cached_property
     def _margins(self) -> list[Margins]:

@@ -1,13 +1,12 @@
 """Whether the two sides of a gate do the same work: the same inputs, and the same answer from their references."""
 
-import contextlib
 from typing import Any
 
 import numpy as np
 
 from npbench import nesting
 from npbench.measure.validation.outputs import Expected, Validator
-from npbench.measure.worker import reference
+from npbench.measure.worker import reference_calls
 from npbench.measure.worker.channel import Channel
 from npbench.measure.worker.examples import ACROSS, Example, open_example
 from npbench.records import Job, Outcome
@@ -31,8 +30,7 @@ def compare_answers(job: Job, channel: Channel) -> Outcome:
         return {name: example.inputs[before] for before, name in renamed.items()}
 
     if changed := [name for name in names if not identical(given(old)[name], new.inputs[name])]:
-        with contextlib.chdir(job.settings.home) if base.script else contextlib.nullcontext():
-            again = bench.initialise(job.parameters)
+        again = reference_calls.initialise(bench, job)
         for name in changed:
             before, after = given(old)[name], new.inputs[name]
             if not identical(after, again[name]):  # It is drawn anew each time, so only its form counts.
@@ -44,7 +42,7 @@ def compare_answers(job: Job, channel: Channel) -> Outcome:
         got = new.expected
         if changed or example is not old:
             channel.begin("running the reference", job.limits.call_s)
-            got = reference.call(bench, given(example), bench.info["output_args"])
+            got = reference_calls.call(bench, given(example), bench.info["output_args"])
         channel.begin("comparing the two references", job.limits.load_s)
         validator = example.validator(tolerance, channel)
         if how := _answer_difference(got, validator, given(example), renamed):

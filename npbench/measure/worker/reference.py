@@ -1,38 +1,37 @@
 """Jobs about a benchmark itself: reading a user's file, running the reference, and auditing it."""
 
 import contextlib
-import copy
-import functools
 import inspect
-import signal
 import sys
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
 from npbench.measure.validation import audit, rounding, thresholds, unseen
-from npbench.measure.validation.outputs import Expected, Validator, observe, why_incomparable
-from npbench.measure.worker import array_files, examples, opened_files, streams
+from npbench.measure.validation.outputs import Validator, why_incomparable
+from npbench.measure.worker import array_files, examples, float32, opened_files
 from npbench.measure.worker.channel import Channel
 from npbench.measure.worker.examples import (
     ACROSS,
     ALIKE,
     OWN,
     Example,
-    array_arguments,
     open_benchmark,
     open_example,
 )
-from npbench.records import Job, Outcome
+from npbench.measure.worker.reference_calls import (
+    Stopwatch,
+    attempt,
+    call,
+    has_gaps,
+    initialise,
+    noting,
+    patience_after,
+    streams_of,
+)
+from npbench.records import NATIVE, Job, Outcome
 from npbench.suites.benchmark import PASSING, Benchmark
 from npbench.tolerance import Margins, Tolerance, identical
-
-# On changed inputs the reference may take this many times as long as on its own. It may never end.
-SLOWDOWN = 8
-_UNCHANGING = (int, float, complex, str, bytes, np.generic, type(None))
 
 
 def inspect_script(job: Job, channel: Channel) -> Outcome:
@@ -60,41 +59,44 @@ def run_reference(job: Job, channel: Channel) -> Outcome:
     channel.begin("making the inputs", job.limits.load_s)
     read, escaped = opened_files.watch(listings=True), opened_files.watch_escapes()
     bench = open_benchmark(job)
-    array_files.save(examples.path(job, "inputs", OWN), _initialise(bench, job))
+    array_files.save(examples.path(job, "inputs", OWN), initialise(bench, job))
     before = array_files.load(examples.path(job, "inputs", OWN))
     channel.begin("importing the reference", job.limits.load_s)
     bench.reference()
 
     channel.begin("running the reference", job.limits.call_s)
     troubles: set[str] = set()
-    start, timer = time.process_time(), _Stopwatch()
-    expected = call(bench, before, bench.info["output_args"], _noting(troubles, timer))
-    patience = _patience(time.process_time() - start)
-    draws = _streams(bench).were_drawn_from()
+    start, timer = time.process_time(), Stopwatch()
+    expected = call(bench, before, bench.info["output_args"], noting(troubles, timer))
+    patience = patience_after(time.process_time() - start)
+    draws = streams_of(bench).were_drawn_from()
+
+    remarks = [] if job.dtype == NATIVE else float32.examine(bench, job, channel, before, expected, patience)
 
     channel.begin("storing the reference's outputs", job.limits.load_s)
     if job.settings.validate and (reason := why_incomparable(expected)):
         return Outcome("error", reason)
     array_files.save(examples.path(job, "expected", OWN), expected)
 
-    seconds, updated, gaps = {OWN: timer.seconds}, expected.changing, _has_gaps(expected)
+    seconds, updated, gaps = {OWN: timer.seconds}, expected.changing, has_gaps(expected)
     del expected  # It may be large.
     for name, candidates in _other_inputs(bench, job, before) if job.settings.validate and job.unseen else ():
         for inputs in candidates:
-            channel.begin("running the reference on other inputs", job.limits.load_s + 2 * patience)
+            channel.begin("running the reference on other inputs", job.limits.load_s + 4 * patience)
             found: set[str] = set()
-            other = _attempt(bench, inputs, updated, _noting(found, timer), patience)
+            other = attempt(bench, inputs, updated, noting(found, timer), patience)
             # A NaN or an overflow where there was none says that these inputs are outside the function's domain.
-            if other and found <= troubles | {"underflow"} and (gaps or not _has_gaps(other)):
+            if other and found <= troubles | {"underflow"} and (gaps or not has_gaps(other)):
                 changes = {key: inputs[key] for key in unseen.differing(before, inputs)}
                 array_files.save(examples.path(job, "inputs", name), changes)
                 array_files.save(examples.path(job, "expected", name), other)
+                float32.keep_exact(bench, job, name, inputs, updated, patience)
                 seconds[name], updated = (
                     timer.seconds,
                     [*dict.fromkeys([*other.updated, *updated, *other.changed])],
                 )
                 break
-    contents = examples.Contents(sys.executable, seconds, patience, updated, "underflow" in troubles, draws)
+    contents = examples.Contents(sys.executable, seconds, patience, updated, troubles, draws, remarks)
     array_files.save(examples.path(job, "contents", OWN), contents)
     known = [file for file in read() if not file.startswith(job.folder)]
     return Outcome("ok", details={"files": known, "escaped": escaped()})
@@ -111,7 +113,7 @@ def run_audit(job: Job, channel: Channel) -> Outcome:
     channel.begin("auditing the benchmark", job.limits.load_s)
     bench, example = open_example(job)
     data, expected = example.inputs, example.expected
-    again = _initialise(bench, job)
+    again = initialise(bench, job)
     found = [
         f"the input {name} is unseeded: it differs from one process to the next"
         for name in bench.info["input_args"]
@@ -129,7 +131,7 @@ def _margins(bench: Benchmark, example: Example) -> list[Margins]:
     expected = example.expected
 
     def run(inputs: Mapping[str, Any], context: contextlib.AbstractContextManager[None]) -> list[Any] | None:
-        other = _attempt(bench, inputs, list(expected.updated), context, example.contents.patience)
+        other = attempt(bench, inputs, list(expected.updated), context, example.contents.patience)
         return other.updating(expected.changing, inputs).values() if other else None
 
     namespace = vars(bench.module(bench.reference_path))
@@ -144,88 +146,10 @@ def _other_inputs(
     """For each further example, the inputs to try."""
     names, redrawn = bench.info["input_args"], None
     with contextlib.suppress(Exception), unseen.reseeded():
-        redrawn = _initialise(bench, job)
+        redrawn = initialise(bench, job)
     yield ALIKE, unseen.alike(given, redrawn, names)
     del redrawn
     yield (
         ACROSS,
         unseen.across(given, thresholds.find(bench.reference(), {name: given[name] for name in names})),
     )
-
-
-def _initialise(bench: Benchmark, job: Job) -> dict[str, Any]:
-    with contextlib.chdir(job.settings.home) if bench.spec.script else contextlib.nullcontext():
-        return bench.initialise(job.parameters)
-
-
-def call(
-    bench: Benchmark,
-    inputs: Mapping[str, Any],
-    declared: list[str],
-    context: contextlib.AbstractContextManager[None] | None = None,
-) -> Expected:
-    """What the reference makes of `inputs`, which stay as they are."""
-    reference = bench.reference()
-    arrays = {name: np.copy(inputs[name]) for name in array_arguments(bench, inputs)}
-    others = {name: inputs[name] for name in bench.info["input_args"] if name not in arrays}
-    objects = copy.deepcopy({name: one for name, one in others.items() if not isinstance(one, _UNCHANGING)})
-    _streams(bench).reset()
-    with context or contextlib.nullcontext():
-        result = bench.call(reference, others | objects | arrays)
-    return observe(result, inputs, arrays, declared, objects)
-
-
-@functools.cache
-def _streams(bench: Benchmark) -> streams.Streams:
-    return streams.Streams(bench.reference())
-
-
-class _TooLong(BaseException):
-    """Not an `Exception`, which the reference might catch."""
-
-
-def _attempt(
-    bench: Benchmark,
-    inputs: Mapping[str, Any],
-    declared: list[str],
-    context: contextlib.AbstractContextManager[None],
-    patience: float,
-) -> Expected | None:
-    """A call on inputs that the reference may not take, given up after `patience` seconds of CPU time."""
-
-    def interrupt(*_: object) -> None:
-        raise _TooLong
-
-    signal.signal(signal.SIGPROF, interrupt)
-    try:
-        signal.setitimer(signal.ITIMER_PROF, patience)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return call(bench, inputs, declared, context)
-        finally:
-            signal.setitimer(signal.ITIMER_PROF, 0)
-    except (Exception, SystemExit, _TooLong):
-        return None
-
-
-def _patience(seconds: float) -> float:
-    return 1 + SLOWDOWN * seconds
-
-
-class _Stopwatch:
-    seconds = 0.0
-
-
-@contextlib.contextmanager
-def _noting(troubles: set[str], timer: _Stopwatch) -> Iterator[None]:
-    """Note the kinds of floating-point error that NumPy meets, and the CPU time of this thread."""
-    with np.errstate(all="call", call=lambda kind, _: troubles.add(kind)):
-        start = time.thread_time()
-        yield
-        timer.seconds = time.thread_time() - start
-
-
-def _has_gaps(expected: Expected) -> bool:
-    """Whether any output holds a NaN or an infinity."""
-    arrays = map(np.asarray, expected.values())
-    return any(array.dtype.kind in "fc" and not np.isfinite(array).all() for array in arrays)

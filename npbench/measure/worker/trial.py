@@ -13,7 +13,7 @@ from npbench import cache
 from npbench.errors import Unavailable, Unsupported
 from npbench.frameworks import derived_files
 from npbench.frameworks.base import Framework
-from npbench.measure import timing
+from npbench.measure import port_precision, timing
 from npbench.measure.validation.outputs import Verdict
 from npbench.measure.worker import end_to_end, energy, faults, latency, memory, probe, unseen_calls
 from npbench.measure.worker.channel import LOADING, Channel
@@ -103,6 +103,8 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
             loaded, settings=_unranked(calls, first_ns) if loaded.status == "invalid" else {}
         )
 
+    loaded = dataclasses.replace(loaded, **calls.errors() if job.settings.validate else {})
+
     def insist(verdict: Verdict) -> None:
         if verdict[0] not in TIMED:
             raise _Wrong(verdict[0], f"right on the first call, but on call {calls.count}: {verdict[1]}")
@@ -133,7 +135,8 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
     except _Wrong as wrong:
         unranked = _unranked(calls, first_ns) if wrong.args[0] == "invalid" else {}
         return dataclasses.replace(loaded, status=wrong.args[0], reason=wrong.args[1], settings=unranked)
-    settings = probe.settings(framework) | ({"remarks": found} if (found := _remarks(port)) else {})
+    remarks = [*_remarks(port), *example.contents.remarks, *port_precision.remarks(job, port.is_reference)]
+    settings = probe.settings(framework) | ({"remarks": remarks} if remarks else {})
     loaded = dataclasses.replace(loaded, metrics=energy.per_call(calls))
     return dataclasses.replace(loaded, samples_ns=samples, settings=settings, peak_memory=peak, latency=tail)
 

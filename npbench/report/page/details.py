@@ -170,6 +170,8 @@ def _facts(cell: Summary, host: bool) -> Iterator[tuple[str, str | None]]:
     yield "First call", words.seconds(cell["first_call_s"])
     yield "Pays back after", words.count(cell["payback_calls"], "call") if cell["payback_calls"] else ""
     yield "Peak memory", words.size(cell["peak_memory"])
+    yield "Error against float64", words.error(cell["relative_error"])
+    yield "NumPy's error", words.error(cell["numpy_relative_error"])
     yield "Samples", f"{cell['samples']:,} in {words.count(cell['trials'], 'trial')}" * bool(cell["samples"])
     yield "Lines changed", f"{cell['lines_changed']:,}" if cell["lines_changed"] else ""
     yield "Version", cell["version"]

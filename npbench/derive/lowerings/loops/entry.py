@@ -14,10 +14,11 @@ from npbench.derive.lowerings.loops.elements import Writer
 from npbench.derive.lowerings.loops.example import examples
 from npbench.derive.lowerings.loops.hoisting import Hoisting
 from npbench.derive.lowerings.loops.layout import Layout
-from npbench.derive.lowerings.loops.nodes import Options
+from npbench.derive.lowerings.loops.nodes import Accumulate, Options
 from npbench.derive.lowerings.loops.spelling import Spelling
 from npbench.derive.lowerings.loops.statements import Statements
 from npbench.derive.lowerings.loops.views import Separation
+from npbench.records import WIDER
 
 
 def lower(program: n.Program, options: Options) -> n.Program:
@@ -42,13 +43,22 @@ def lower(program: n.Program, options: Options) -> n.Program:
         body = Statements(function, program, writer, layouts[function.name]).block(function.body)
         return _merged(dataclasses.replace(function, body=body), program)
 
-    program = tidy.each_function(program, in_loops)
+    program = _noting_wide_sums(tidy.each_function(program, in_loops))
     if options.threads:
         program = threads.Choice(program, examples(program)).result()
     return tidy.without_unused(
         tidy.each_function(program, lambda one: _finished(one, program, drafts[one.name], options)),
         in_sizes=False,
     )
+
+
+def _noting_wide_sums(program: n.Program) -> n.Program:
+    steps = walk.find([function.body for function in program.functions], Accumulate)
+    casts = (one for one in walk.find(list(steps), n.Map) if one.op == "astype" and one.dtype in ("d", "D"))
+    if not any(one.args[0].dtype in ("f", "F") for one in casts):
+        return program
+    text = "the totals of float32 sums are float64, since a loop would lose more than NumPy's sum in pairs."
+    return dataclasses.replace(program, interface=program.interface.remarking(WIDER, text))
 
 
 def _ending_in_return(function: n.Function) -> n.Function:

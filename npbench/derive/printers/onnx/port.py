@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from npbench.derive.core import build, tidy, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.lowerings.values import Options, control, lower
@@ -15,6 +17,7 @@ from npbench.derive.printers.onnx.rows import collect_rows
 from npbench.derive.printers.onnx.statements import Fail, Statements
 from npbench.derive.printers.python import call, docstring, indented
 from npbench.derive.reader.target import Target
+from npbench.records import WIDER
 
 _IMPORTS = port_file.IMPORTS | {
     **{name: f"import {name}" for name in ("builtins", "dataclasses", "itertools", "re", "onnx")},
@@ -25,6 +28,8 @@ _SAVE = '''\
 def save(path, /, *arguments, **keywords):
     """Write the graph for these NumPy arguments as a .onnx file. Its inputs are the arrays and the floats."""
     onnx.save(prepare(*arguments, **keywords)[0], path)'''
+_THROUGH_FLOAT64 = {"float_sum", "_logarithm", "erfc", "gamma", "lgamma"}
+_WIDER = "sums of over 65,536 float32 terms, and special functions that ONNX lacks, are taken in float64."
 _BANNER = "# The rest builds and runs graphs, and knows nothing of this function."
 
 
@@ -88,6 +93,8 @@ class OnnxPrinter(Statements):
         self.carried.add(runner)
         if name in (*self.carried.needed, *_IMPORTS, "prepare", "save"):
             raise entry.place.refusal(f"an ONNX port needs the name `{name}` for itself; rename the function")
+        if self.carried.needed & _THROUGH_FLOAT64 and any(one.dtype == np.float32 for one in entry.params):
+            self.interface = self.interface.remarking(WIDER, _WIDER)
         settings = "\n".join([*self.preamble(), *map(self.definition, self.program.constants)])
         ending = [port_file.ASSUME * bool(self.assumptions()), _BANNER, self.carried.text()]
         return port_file.assembled(
