@@ -7,14 +7,15 @@ def kernel(
     X: np.ndarray, weights: np.ndarray, means: np.ndarray, variances: np.ndarray, steps: int
 ) -> np.floating:
     for _ in range(steps):
-        distances = np.sum((X[:, None, :] - means) ** 2 / variances, axis=2)
-        log_joint = np.log(weights) - 0.5 * (distances + np.log(2.0 * np.pi * variances).sum(axis=1))
-        peak = log_joint.max(axis=1, keepdims=True)
-        log_density = peak + np.log(np.exp(log_joint - peak).sum(axis=1, keepdims=True))
+        # With a row for each component, NumPy sums over the points pairwise, and float32 keeps its digits.
+        distances = np.sum((X - means[:, None]) ** 2 / variances[:, None], axis=2)
+        log_scale = np.log(weights) - 0.5 * np.log(2.0 * np.pi * variances).sum(axis=1)
+        log_joint = log_scale[:, None] - 0.5 * distances
+        peak = log_joint.max(axis=0)
+        log_density = peak + np.log(np.exp(log_joint - peak).sum(axis=0))
         responsibility = np.exp(log_joint - log_density)
-
-        mass = responsibility.sum(axis=0) + 1e-10
+        mass = responsibility.sum(axis=1) + 1e-10
         weights[:] = mass / len(X)
-        means[:] = responsibility.T @ X / mass[:, None]
-        variances[:] = responsibility.T @ X**2 / mass[:, None] - means**2 + 0.01
+        means[:] = responsibility @ X / mass[:, None]
+        variances[:] = responsibility @ X**2 / mass[:, None] - means**2 + 0.01
     return log_density.mean()
