@@ -1,12 +1,13 @@
 """The benchmarks that are not NPBench's compute what they say, in either precision and at the smallest sizes."""
 
+import importlib
+
 import numpy as np
 import pytest
-import torch
-from definitions import data, ml, science
 from reference_cases import assert_matches, benchmark_names, load_descriptor, make_inputs, run
 
 NAMES = sorted(set(benchmark_names()) - set(benchmark_names("npbench")))
+FIELDS = {"ml", "data", "science"}
 # Its normal distribution is an approximation.
 RTOL = {"black_scholes": 1e-5}
 
@@ -24,7 +25,7 @@ def cast(inputs, dtype):
 def test_the_tags_select_what_the_docs_say():
     assert (len(benchmark_names()), len(benchmark_names("npbench"))) == (100, 54)
     assert benchmark_names("quick") == ["arc_distance", "floyd_warshall", "gemm", "jacobi_2d", "softmax"]
-    fields = [name for tag in ("ml", "data", "science") for name in benchmark_names(tag)]
+    fields = [name for tag in FIELDS for name in benchmark_names(tag)]
     assert len(fields) == len(set(fields)) and set(NAMES) <= set(fields)
 
 
@@ -33,10 +34,12 @@ def test_reference_agrees_with_a_second_definition(name):
     inputs = cast(make_inputs(name, "tiny"), np.float64)
     outputs = run(name, inputs)
 
-    (module,) = (module for module in (ml, data, science) if hasattr(module, name))
-    if module is ml:
-        inputs |= {key: torch.from_numpy(inputs[key]) for key in load_descriptor(name)["array_args"]}
-    expected = getattr(module, name)(**inputs)
+    descriptor = load_descriptor(name)
+    (field,) = FIELDS.intersection(descriptor["tags"])
+    if field == "ml":
+        torch = pytest.importorskip("torch")
+        inputs |= {key: torch.from_numpy(inputs[key]) for key in descriptor["array_args"]}
+    expected = getattr(importlib.import_module(f"definitions.{field}"), name)(**inputs)
 
     for got, want in zip(outputs, expected if len(outputs) > 1 else [expected], strict=True):
         assert got.shape == np.shape(want)
@@ -54,9 +57,9 @@ def test_float32_inputs_give_float32_results_and_flip_no_decision(name, preset):
 
 @pytest.mark.parametrize("name", sorted(set(NAMES) & set(benchmark_names("ml"))))
 def test_ml_inputs_are_float32(name):
-    assert {value.dtype.name for value in filter(is_float_array, make_inputs(name, "tiny").values())} == {
-        "float32"
-    }
+    floats = filter(is_float_array, make_inputs(name, "tiny").values())
+
+    assert {value.dtype.name for value in floats} == {"float32"}
 
 
 @every_benchmark
@@ -65,6 +68,5 @@ def test_any_parameter_may_be_one_or_two(name):
     keys = load_descriptor(name)["parameters"]["tiny"]
 
     for sizes in [dict.fromkeys(keys, 1), *({key: size} for key in keys for size in (1, 2))]:
-        assert all(np.isfinite(output).all() for output in run(name, make_inputs(name, "tiny", **sizes))), (
-            sizes
-        )
+        outputs = run(name, make_inputs(name, "tiny", **sizes))
+        assert all(np.isfinite(output).all() for output in outputs), sizes
