@@ -4,9 +4,9 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from npbench.records import BASELINE, END_TO_END, LIBRARY_VARIANTS, ON_PRECISION, RANKED_MODES, REMARKS
+from npbench.records import BASELINE, END_TO_END, ON_PRECISION, RANKED_MODES, REMARKS
 from npbench.report import matrix
-from npbench.report.sweeps import position, sweeps
+from npbench.report.sweeps import contests
 from npbench.results import roofline, words
 from npbench.results.stats.tails import PERCENTILES
 from npbench.results.summaries import Summary, by_case, is_baseline, seconds, time_ratio
@@ -17,19 +17,10 @@ _GENERATIONS = {0: "young collections", 1: "middle-generation collections", 2: "
 
 def crossovers(cells: list[Summary]) -> Iterator[str]:
     """Where, along one swept number, a framework passes NumPy or takes the lead."""
-    ranked = [
-        cell
-        for cell in cells
-        if cell["status"] == "ok" and cell["mode"] in (*RANKED_MODES, "latency")
-        if cell["median_s"] and cell["variant"] not in LIBRARY_VARIANTS
-    ]
-    several_limits = len({cell["threads"] for cell in ranked}) > 1
-    for axis, sweep in sweeps(ranked):
-        benchmark = sweep[0]["benchmark"] + ", end to end" * (sweep[0]["mode"] == END_TO_END)
-        points: dict[float, dict[str, Summary]] = defaultdict(dict)
-        for cell in sorted(sweep, key=lambda cell: -seconds(cell)):  # A framework's best comes last.
-            points[position(cell, axis)][cell["framework"]] = cell
-        for low, high in itertools.pairwise(sorted(points)):
+    timed = [cell for cell in cells if cell["mode"] in (*RANKED_MODES, "latency")]
+    several_limits = len({cell["threads"] for cell in timed}) > 1
+    for axis, points in contests(timed):
+        for low, high in itertools.pairwise(points):
             before, after = points[low], points[high]
             both = sorted(before.keys() & after.keys())
             leaders = {
@@ -43,6 +34,9 @@ def crossovers(cells: list[Summary]) -> Iterator[str]:
                     sure = all((time_ratio(*pair).low or 0) > 1 for pair in pairs)
                     doubt = "" if sure else " (noise may explain it)"
                     fixed = words.held(after[winner], axis, threads=several_limits)
+                    benchmark = after[winner]["benchmark"] + ", end to end" * (
+                        after[winner]["mode"] == END_TO_END
+                    )
                     yield f"{benchmark}{fixed}: {winner} overtakes {loser} between {axis}={low} and {high}{doubt}"
 
 

@@ -1,4 +1,4 @@
-"""What `npbench report` writes. test_report_browser.py drives the page itself."""
+"""What `npbench report` writes. browser/ drives the page itself."""
 
 import json
 import shlex
@@ -18,6 +18,7 @@ from npbench.cli.parsing import read_options
 from npbench.measure.options import RunOptions
 from npbench.models.options import InferOptions
 from npbench.report.page import render
+from npbench.report.page.contents import Room
 
 CASE = ["suite", "benchmark", "preset", "parameters", "threads", "mode", "framework", "variant", "origin"]
 
@@ -181,12 +182,11 @@ def test_thinned_samples_keep_their_extremes_and_say_so(home):
     samples[12_344], samples[40_000] = 10**7, 3
     with Stored() as db:
         db.run().cell("x", 1e-6, samples_ns=samples)
-    (note,) = npbench.report().attrs["notes"]
+    assert npbench.report().attrs["notes"] == []  # More would only overprint, so this is no matter of size.
     variant = pages.variants("gemm · x")["default (written)"]
     drawn = dict(zip(*variant["samples"][0].values(), strict=True))
     assert drawn[12_345] == 10**7 and drawn[40_001] == 3
     assert variant["samples_note"].startswith(f"{len(drawn):,} of 50,000 samples")
-    assert "some samples of 1 cell" in note and note in pages.text()
 
 
 def test_the_page_keeps_to_its_size_whatever_users_wrote_and_totals_still_cover_every_row(home, monkeypatch):
@@ -203,7 +203,47 @@ def test_the_page_keeps_to_its_size_whatever_users_wrote_and_totals_still_cover_
     assert Path("report.html").stat().st_size <= 1_000_000
     assert "of 301 cells" in note and "Preset S · 2 threads · older" in note
     assert "source files" in note and note in pages.text()
-    assert "<strong>10.0×</strong>" in pages.text() and "of these 100 rows" in pages.text()
+    assert "<td>10.0×</td>" in pages.text() and "of these 100 rows" in pages.text()
+
+
+def test_samples_that_the_page_has_no_room_for_are_noted_at_its_foot(home, monkeypatch):
+    monkeypatch.setattr(render, "Room", lambda: Room(samples=10))
+    with Stored(samples=50) as db:
+        db.run().cell("x", 1)
+    (note,) = npbench.report().attrs["notes"]
+    assert "some samples of 1 cell" in note and note in pages.text().partition("<footer")[2]
+
+
+@pytest.mark.parametrize("trials", [1, 3])
+def test_an_interval_is_named_only_where_a_square_has_one(home, trials):
+    with Stored() as db:
+        db.run().cell("numpy", *[2] * trials).cell("x", *[1] * trials)
+    npbench.report()
+    assert ("95% interval" in pages.text().partition("<footer")[0]) == (trials > 1)
+
+
+def test_the_command_of_a_gap_measures_it_with_the_suite_of_its_framework(home, tmp_path):
+    kernels, frameworks = Suite(tmp_path / "lab"), Suite(tmp_path / "tools")
+    kernels.benchmark(), kernels.benchmark("other"), frameworks.framework(array_module="numpy")
+    npbench.run("other", "toy", suites=[kernels.root, frameworks.root], protocol="smoke")
+    npbench.run("axpy", "numpy", suites=kernels.root, protocol="smoke")
+    npbench.report(unredacted=True)
+    (gap,) = (cell for cell in pages.data()["cells"] if "missing" in cell)
+    cell, _ = repeated(gap["missing"]["command"], tmp_path / "elsewhere")
+    assert (cell["benchmark"], cell["framework"]) == ("axpy", "toy")
+
+
+def test_thread_limits_are_a_sweep_too_and_one_trial_proves_no_lead(home):
+    with Stored() as db:
+        for threads in (1, 4):
+            db.run().cell("numpy", 2, threads=threads).cell("x", 4 / threads, threads=threads)
+            db.cell("x", 0.1, variant="lib", threads=threads).cell("y", "invalid", threads=threads)
+    npbench.report()
+    (sweep,) = pages.data()["sweeps"]
+    leaders = [
+        (point["x"], point["ranking"][0]["title"], point["ranking"][0]["close"]) for point in sweep["points"]
+    ]
+    assert (sweep["name"], leaders) == ("gemm by threads", [(1, "NumPy", ["x"]), (4, "x", ["NumPy"])])
 
 
 def test_a_line_is_never_drawn_across_a_change_of_the_reference(home):
@@ -216,4 +256,4 @@ def test_a_line_is_never_drawn_across_a_change_of_the_reference(home):
         (0, 4, ""),
         (5, 9, ""),
     ]
-    assert not series["state"] and "the reference or its inputs changed" in series["summary"]
+    assert series["state"] == "healthy" and "the reference or its inputs changed" in series["summary"]

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple, Self
 
-from npbench.keys import Columns
 from npbench.results.series import Series
 from npbench.results.store.rows import Places
 from npbench.results.summaries import Summary
@@ -31,10 +30,10 @@ class Material:
     samples: Callable[[Summary], list[list[int]]]  # by trial, in nanoseconds
     source: Callable[[str], str | None]
     repeat: Callable[[Summary], Repeat]
+    supply: Callable[
+        [Summary, Summary | None], Repeat
+    ]  # for one cell's case in another's framework, or in NumPy
     names_hosts: bool = True
-
-    def tags_of(self, cell: Columns) -> list[str]:
-        return self.tags.get((cell["suite"], cell["benchmark"]), [])
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,7 @@ class Room:
     series: int = 1_500
     points: int = 100_000
     regressions: int = 500
+    swept: int = 2_000  # points in the charts of sweeps
 
     def halved(self) -> Self:
         return type(self)(*(limit // 2 for limit in astuple(self)))

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from npbench.records import END_TO_END, FAILED
+from npbench import keys
+from npbench.records import BASELINE
+from npbench.report.page import facts
 from npbench.report.page.contents import Material, Room, View, fair_share
+from npbench.report.page.facets import Facets, address
 from npbench.results import words
-from npbench.results.summaries import Summary, is_accuracy, is_baseline, is_model, is_rate, percentiles
+from npbench.results.series import FAMILY
+from npbench.results.summaries import Summary, is_accuracy, is_baseline, is_model
 
 TRACED = "Traced: the times include the profiler's cost, so they are never ranked or compared."
 _MOST_SAMPLES = 3_000  # of one cell: more would only overprint each other
@@ -19,8 +23,10 @@ class Details:
 
     def __init__(self, material: Material, room: Room) -> None:
         self.material, self.room = material, room
+        self.facets = Facets(material)
         self.shown: list[Summary] = []
-        self._dialogs: list[list[Summary]] = []
+        self._dialogs: dict[str, list[Summary]] = {}
+        self._missing: list[View] = []
         self._sources: dict[str, str] = {}
         self._source_room = room.source_characters
         self._dropped_sources: set[str] = set()
@@ -30,28 +36,46 @@ class Details:
     def full(self) -> bool:
         return len(self.shown) >= self.room.cells
 
-    def add(self, variants: list[Summary]) -> int:
-        """The number by which a button opens these variants of one framework."""
+    def add(self, variants: list[Summary], key: keys.Key = keys.CELL) -> str:
+        """The name by which a button opens these variants of one framework, which `key` tells from all others."""
         self.shown += variants
-        self._dialogs.append(variants)
-        return len(self._dialogs) - 1
+        self._dialogs[name := address(variants[0], key)] = variants
+        return name
 
-    def numbered(self) -> list[tuple[int, Summary]]:
-        """Each cell once, with the number of a dialog that has it."""
-        pairs = ((number, cell) for number, variants in enumerate(self._dialogs) for cell in variants)
-        return list({id(cell): (number, cell) for number, cell in pairs}.values())
+    def add_missing(self, case: Summary, framework: Summary | None) -> str:
+        """The same for a case that a framework, or else the baseline, has not run."""
+        if framework:
+            title, name = (
+                framework["full_name"],
+                address(case | {"framework": framework["framework"]}, FAMILY),
+            )
+        else:
+            title, name = (
+                "NumPy",
+                address(
+                    {**case, "framework": BASELINE, "variant": "default", "origin": "written"}, keys.CELL
+                ),
+            )
+        missing = self.material.supply(case, framework)._asdict()
+        self._missing.append({"id": name, **_heading(case, title), "variants": [], "missing": missing})
+        return name
+
+    def named(self) -> list[tuple[str, Summary]]:
+        """Each cell once, with the name of a dialog that has it."""
+        pairs = ((name, cell) for name, variants in self._dialogs.items() for cell in variants)
+        return list({id(cell): (name, cell) for name, cell in pairs}.values())
 
     def data(self) -> View:
         share = fair_share([cell["samples"] for cell in self.shown], self.room.samples, _MOST_SAMPLES)
         dialogs = [
             {
-                "title": f"{words.case(variants[0])} · {variants[0]['full_name']}",
-                "place": f"{place(variants[0])} · {_assignments(variants[0]['parameters'])}".rstrip(" ·"),
+                "id": name,
+                **_heading(variants[0], variants[0]["full_name"]),
                 "variants": [self._variant(cell, share) for cell in variants],
             }
-            for variants in self._dialogs
+            for name, variants in self._dialogs.items()
         ]
-        return {"cells": dialogs, "sources": self._sources}
+        return {"cells": dialogs + self._missing, "sources": self._sources}
 
     def left_out(self) -> Iterator[str]:
         """What `data` had no room for."""
@@ -64,10 +88,11 @@ class Details:
         return {
             "name": _name(cell),
             "status": cell["status"],
-            "tone": tone(cell["status"]),
+            "tone": facts.tone(cell["status"]),
             "reason": self._cut(cell["reason"]),
             "warnings": cell["warnings"] + [TRACED] * (cell["mode"] == "traced"),
-            "facts": [(name, text) for name, text in _facts(cell, self.material.names_hosts) if text],
+            "facts": facts.of(cell, self.material.names_hosts),
+            "measures": facts.measures(cell),
             "output": self._cut(cell["output"] or ""),
             "settings": _assignments(cell["settings"]),
             **self._samples(cell, share),
@@ -76,13 +101,13 @@ class Details:
         }
 
     def _samples(self, cell: Summary, share: int) -> View:
-        trials = self.material.samples(cell) if cell["samples"] and not is_accuracy(cell) else []
+        trials = self.material.samples(cell) if cell["samples"] and facts.has_timed_calls(cell) else []
         stored = max(sum(map(len, trials)), 1)
         kept = [_thinned(samples, share * len(samples) // stored) for samples in trials]
         drawn = sum(len(trial["ns"]) for trial in kept)
         note = ""
         if trials and drawn < stored:
-            self._thinned += 1
+            self._thinned += share < _MOST_SAMPLES
             note = f"{drawn:,} of {stored:,} samples, at even ranks from each trial's fastest to its slowest."
         return {"samples": [trial for trial in kept if trial["ns"]], "samples_note": note}
 
@@ -124,64 +149,15 @@ def _thinned(samples: list[int], most: int) -> View:
     return {"calls": [call + 1 for call in calls], "ns": [samples[call] for call in calls]}
 
 
-def tone(status: str) -> str:
-    return "good" if status == "ok" else "bad" if status in FAILED else ""
-
-
-def place(cell: Summary) -> str:
-    preset = f"{'Scenario' if is_model(cell) else 'Preset'} {words.preset(cell)}"
-    threads = words.count(cell["threads"], "thread") if cell["threads"] else ""
-    return " · ".join(
-        filter(None, (preset, threads, cell["machine"], "end to end" * (cell["mode"] == END_TO_END)))
-    )
-
-
-def throughput(cell: Summary) -> float | None:
-    return None if is_accuracy(cell) else (cell["metrics"] or {}).get("throughput")
-
-
-def rate(value: float | None) -> str:
-    return "" if value is None else f"{value:,.1f}/s"
-
-
-def accuracy(cell: Summary) -> str:
-    scores = (cell["metrics"] or {}).get("accuracy") or {}
-    return ", ".join(f"{name} {percent:.2f}%" for name, percent in scores.items())
-
-
 def _name(cell: Summary) -> str:
     if is_model(cell):
         return "accuracy" if is_accuracy(cell) else "performance"
     return (cell["variant"] or "every variant") + f" ({cell['origin']})" * bool(cell["origin"])
 
 
-def _facts(cell: Summary, host: bool) -> Iterator[tuple[str, str | None]]:
-    timed = not is_accuracy(cell)
-    yield "Time per sample" if is_rate(cell) else "Time", words.seconds(cell["median_s"]) * timed
-    yield "Speedup", words.times(cell["speedup"])
-    yield "NumPy's time", words.seconds(cell["baseline_s"]) * (not is_baseline(cell))
-    yield "95% interval", words.interval(cell["speedup_low"], cell["speedup_high"])
-    for name, value in sorted(percentiles(cell).items(), key=lambda item: item[1]):
-        yield name, words.seconds(value) * timed
-    yield "Throughput", rate(throughput(cell))
-    yield "LoadGen's verdict", (cell["metrics"] or {}).get("verdict")
-    yield "Accuracy", accuracy(cell)
-    yield "Load and compile", words.seconds(cell["load_s"]) + " cached" * (cell["cache"] == "warm")
-    yield "First call", words.seconds(cell["first_call_s"])
-    yield "Pays back after", words.count(cell["payback_calls"], "call") if cell["payback_calls"] else ""
-    yield "Peak memory", words.size(cell["peak_memory"])
-    yield "Error against float64", words.error(cell["relative_error"])
-    yield "NumPy's error", words.error(cell["numpy_relative_error"])
-    yield "Samples", f"{cell['samples']:,} in {words.count(cell['trials'], 'trial')}" * bool(cell["samples"])
-    yield "Lines changed", f"{cell['lines_changed']:,}" if cell["lines_changed"] else ""
-    yield "Version", cell["version"]
-    yield "Run", f"{cell['label']} ({cell['run']})" if cell["label"] else cell["run"]
-    yield "Host", cell["host"] * host
-    yield "Measured", moment(cell["time"])
-
-
-def moment(time: str) -> str:
-    return f"{time[:10]} {time[11:16]} UTC"
+def _heading(cell: Summary, framework: str) -> View:
+    place = f"{facts.place(cell)} · {_assignments(cell['parameters'])}".rstrip(" ·")
+    return {"title": f"{words.case(cell)} · {framework}", "place": place}
 
 
 def _assignments(values: View) -> str:

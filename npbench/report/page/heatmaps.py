@@ -1,122 +1,147 @@
-"""The heatmap of one machine, preset and thread limit, with its totals."""
+"""The heatmap of one machine, preset, dtype and thread limit, and what its totals are made from."""
 
-import dataclasses
 import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator
 
-from npbench.records import BASELINE, FAILED, has_failed
-from npbench.report import matrix, remarks, totals
-from npbench.report.matrix import Line, Matrix, Square
+from npbench import keys
+from npbench.records import BASELINE, FAILED, framework_of
+from npbench.report import matrix, remarks, tables, totals
+from npbench.report.matrix import Line, Matrix
 from npbench.report.page.contents import View
 from npbench.report.page.details import Details
+from npbench.report.page.facets import address
 from npbench.results import words
+from npbench.results.series import FAMILY
 from npbench.results.summaries import Summary, by_case, speedup
 
 _FULL_COLOUR = 100  # the speedup, or slowdown, at which the colour is strongest
 _MOST_REMARKS = 12
+_SIZES = keys.RIVALS - "overrides"
 
 
 def panel(group: list[Summary], details: Details) -> View:
     table = matrix.build(group)
-    tags = {line.benchmark: details.material.tags_of(_cells(line)[0]) for line in table.lines}
-    lines = [_line(line, table, tags[line.benchmark], details) for line in table.lines if not details.full]
-    selections = {"": table.lines} | {
-        tag: [line for line in table.lines if tag in tags[line.benchmark]]
-        for tag in set().union(*tags.values())
-    }
-    names = _names(table)
-    one_benchmark = len(tags) == 1
+    counted = totals.counted(table.lines)
+    leading = set(map(id, counted))
+    lines: list[View] = [
+        _line(line, table, details) | {"folded": id(line) not in leading}
+        for line in table.lines
+        if not details.full
+    ]
+    squares = [square for line in lines for square in line["squares"]]
+    one_benchmark = totals.benchmarks(table.lines) == 1
     sentences = itertools.chain(
         filter(None, map(matrix.fastest, by_case(table.cells) if one_benchmark else ())),
-        remarks.crossovers(table.cells),
         remarks.warnings(table.cells),
     )
+    names = titles(list(table.frameworks.values()))
+    columns = [
+        {
+            "name": name,
+            "framework": framework_of(name),
+            "title": names[name],
+            "version": cell["version"] * bool(cell["variant"]),
+        }
+        for name, cell in table.frameworks.items()
+    ]
+    has_totals = columns and not one_benchmark
     return {
-        "columns": [
-            {"framework": name, "title": names[name], "version": cell["version"] if cell["variant"] else ""}
-            for name, cell in table.frameworks.items()
-        ],
+        "columns": columns,
         "lines": lines,
-        "totals": {
-            tag: _totals(dataclasses.replace(table, lines=chosen), names)
-            for tag, chosen in sorted(selections.items())
-            if table.frameworks and not one_benchmark
-        },
+        "folded": Counter(line["sizes"] for line in lines if line["folded"]),
+        "totals": has_totals
+        and {"columns": columns, "lines": [_outcomes(line, table, details) for line in counted]},
+        "plain_totals": has_totals and tables.of_totals(table),
+        "marks": {mark for one in (*squares, *(line["baseline"] for line in lines)) for mark in one["marks"]},
         "notices": list(_notices(table, group, len(lines))),
         "remarks": list(itertools.islice(sentences, _MOST_REMARKS)),
         "more_remarks": next(sentences, None) is not None,
     }
 
 
-def _names(table: Matrix) -> dict[str, str]:
-    full = [cell["full_name"] for cell in table.frameworks.values()] + ["NumPy"]
-    return {
-        name: cell["full_name"] if full.count(cell["full_name"]) == 1 else name
-        for name, cell in table.frameworks.items()
-    }
+def titles(cells: list[Summary]) -> dict[str, str]:
+    """What to call each of these cells' frameworks: by its full name, unless another or the baseline has that too."""
+    full = {cell["framework"]: cell["full_name"] for cell in cells}
+    taken = Counter([*full.values(), "NumPy"])
+    return {name: title if taken[title] == 1 else name for name, title in full.items()}
 
 
-def _totals(table: Matrix, names: dict[str, str]) -> View:
-    found = totals.of(table)
-    ports = (cell for line in table.lines for square in line.squares.values() for cell in square.others)
-    failed = Counter(cell["framework"] for cell in ports if has_failed(cell))
-    counted = {line.label for line in found.common}
-    return {
-        "any": bool(found.common),
-        "common": words.count(totals.benchmarks(found.common), "benchmark"),
-        "outside": [line.label for line in table.lines if line.label not in counted],
-        "lines": len(table.lines),
-        "frameworks": [
-            {
-                "framework": total.framework,
-                "title": names[total.framework],
-                "total": words.times(total.speedup) * total.ranked,
-                "coverage": total.outcomes[matrix.VALID],
-                "failed": failed[total.framework],
-            }
-            for total in found.ranking
-        ],
-    }
+def _outcomes(line: Line, table: Matrix, details: Details) -> list[object]:
+    """The benchmark, and for each column the speedup that counts, or why there is none."""
+    best = {name: speedup(square.best) for name, square in line.squares.items() if square.best}
+    return [
+        details.facets.benchmark(line.cell),
+        *(best.get(name) or line.outcome(name) for name in table.frameworks),
+    ]
 
 
-def _line(line: Line, table: Matrix, tags: list[str], details: Details) -> View:
+def _line(line: Line, table: Matrix, details: Details) -> View:
     base = line.baseline
+    speeds = {name: speedup(square.best) for name, square in line.squares.items() if square.best}
+    speeds |= {"": 1.0} if line.baseline_s else {}
+    ranks = {name: rank for rank, name in enumerate(sorted(speeds, key=lambda name: -speeds[name]), 1)}
     return {
         "label": line.label,
-        "tags": tags,
+        "benchmark": details.facets.benchmark(line.cell),
+        "sizes": address(line.cell, _SIZES),
         "baseline": {
-            "cell": details.add([base]) if base else None,
+            "cell": details.add([base]) if base else details.add_missing(line.cell, None),
+            "rank": ranks.get(""),
             "value": line.baseline_s,
-            "text": words.seconds(line.baseline_s) or (base["status"] if base else "not run"),
-            "failed": base is not None and base["status"] in FAILED,
-            "doubtful": base is not None and bool(base["warnings"]),
+            "text": words.seconds(line.baseline_s) or (base["status"] if base else matrix.NOT_RUN),
+            "look": "bad" if base and base["status"] in FAILED else "baseline",
+            "marks": _marks(failed=base and base["status"] in FAILED, doubtful=base and base["warnings"]),
+            "notes": [],
         },
         "squares": [
-            _square(line.squares[name], details) if name in line.squares else None
-            for name in table.frameworks
+            {"rank": ranks.get(name), "value": None, "notes": [], "marks": []}
+            | _square(line, column, details)
+            for name, column in table.frameworks.items()
         ],
     }
 
 
-def _square(square: Square, details: Details) -> View:
-    view = {"cell": details.add(square.cells), "failed": square.failed}
+def _square(line: Line, column: Summary, details: Details) -> View:
+    if (square := line.squares.get(column["framework"])) is None:
+        text = line.outcome(column["framework"])
+        return {"cell": details.add_missing(line.cell, column), "text": text, "look": "absent"}
+    view = {"cell": details.add(square.cells, FAMILY)}
     if (shown := square.best or square.library) is None:
         time = words.seconds(square.others[0]["median_s"])
-        return view | {"value": None, "text": square.status, "notes": [time] if time else []}
+        look = "bad" if square.failed else "unranked"
+        return view | {
+            "text": square.status,
+            "look": look,
+            "notes": [time] * bool(time),
+            "marks": _marks(failed=square.failed),
+        }
+    own = matrix.own_baseline(shown, line.baseline_s)
+    interval = words.interval(shown["speedup_low"], shown["speedup_high"])
+    derived = shown["origin"] == "derived"
     notes = [
-        words.interval(shown["speedup_low"], shown["speedup_high"]),
-        shown["variant"] + "*" * (shown["origin"] == "derived"),
+        f"over {own}" * bool(own),
+        interval,
+        shown["variant"] + "*" * derived,
         f"lib {words.times(square.library['speedup'])}" if square.best and square.library else "",
     ]
+    heat = round(100 * min(1, abs(math.log(speedup(shown), _FULL_COLOUR))))
     return view | {
         "value": shown["speedup"],
         "text": words.times(shown["speedup"]),
         "notes": [note for note in notes if note not in ("", "default")],
-        "heat": round(100 * min(1, abs(math.log(speedup(shown), _FULL_COLOUR)))),
-        "doubtful": bool(shown["warnings"]),
+        "look": "faster" + " deep" * (heat > 62) if speedup(shown) > 1 else "slower",
+        "heat": heat,
+        "marks": _marks(
+            failed=square.failed, doubtful=shown["warnings"], own=own, interval=interval, derived=derived
+        ),
     }
+
+
+def _marks(**found: object) -> list[str]:
+    """Those of the legend's entries that a square needs."""
+    return [name for name, present in found.items() if present]
 
 
 def _notices(table: Matrix, group: list[Summary], drawn: int) -> Iterator[str]:
@@ -133,7 +158,3 @@ def _notices(table: Matrix, group: list[Summary], drawn: int) -> Iterator[str]:
         yield f"The page has room for {drawn:,} of these {len(table.lines):,} rows; totals cover them all."
     if any(cell["speedup"] and cell["trials"] == 1 for cell in table.cells):
         yield "Cells of one trial have no interval; a run with --trials 3 gives one."
-
-
-def _cells(line: Line) -> list[Summary]:
-    return [line.baseline] if line.baseline else next(iter(line.squares.values())).cells

@@ -1,12 +1,14 @@
-"""The plain tables: latency, models, traced cells and failures. None of them has a speedup."""
+"""The plain tables: latency, models, and traced and imported cells. None of them has a speedup."""
 
 from collections.abc import Callable, Iterable
+from itertools import compress
 from typing import Any
 
 from npbench import keys
 from npbench.report import remarks
 from npbench.report.page.contents import View
-from npbench.report.page.details import Details, accuracy, rate, throughput
+from npbench.report.page.details import Details
+from npbench.report.page.facts import accuracy, rate, throughput
 from npbench.results import words
 from npbench.results.stats.tails import PERCENTILES
 from npbench.results.summaries import Summary, headline, is_accuracy, ordered, percentiles, scores
@@ -31,7 +33,7 @@ def latency(group: list[Summary], details: Details) -> View:
     headings = ("Calls", *_TAIL, "CPU time", "Allocates", "Calls paused")
     rows = [_row([cell], figures(cell), details) for cell in ordered(group) if not details.full]
     causes = (remarks.tail_cause(cell) for cell in details.shown[-len(rows) :] if cell["latency"])
-    return {"headings": headings, "rows": rows, "remarks": list(filter(None, causes))}
+    return _listing(headings, rows, list(filter(None, causes)))
 
 
 def models(group: list[Summary], details: Details) -> View:
@@ -50,16 +52,31 @@ def models(group: list[Summary], details: Details) -> View:
         figures.append(_figure(cell["peak_memory"], words.size))
         rows.append(_row([cell, partner] if partner else [cell], figures, details))
     notes = ["Offline has one query, so its percentiles are of batches."] * (group[0]["preset"] == "Offline")
-    return {"headings": ("Throughput", *_TAIL, "Accuracy", "Peak memory"), "rows": rows, "remarks": notes}
+    return _listing(("Throughput", *_TAIL, "Accuracy", "Peak memory"), rows, notes)
 
 
 def traced(group: list[Summary], details: Details) -> View:
+    return _times("Time while traced", group, details)
+
+
+def imported(group: list[Summary], details: Details) -> View:
+    return _times("Time", group, details)
+
+
+def _times(heading: str, group: list[Summary], details: Details) -> View:
     rows = [
-        _row([cell], [(None, words.seconds(cell["median_s"]))], details)
+        _row([cell], [_figure(cell["median_s"], words.seconds)], details)
         for cell in ordered(group)
         if not details.full
     ]
-    return {"headings": ("Time while traced",), "rows": rows, "remarks": []}
+    return _listing((heading,), rows, [])
+
+
+def _listing(headings: tuple[str, ...], rows: list[View], remarks: list[str]) -> View:
+    """Without the columns that are empty in every row."""
+    kept = [any(row["figures"][place][1] for row in rows) for place in range(len(headings))]
+    rows = [row | {"figures": list(compress(row["figures"], kept))} for row in rows]
+    return {"headings": list(compress(headings, kept)), "rows": rows, "remarks": remarks}
 
 
 def _row(cells: list[Summary], figures: Iterable[Figure], details: Details) -> View:

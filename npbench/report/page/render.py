@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from importlib import resources
 
@@ -10,11 +10,13 @@ import jinja2
 from markupsafe import Markup
 
 from npbench.keys import Columns
-from npbench.records import BASELINE, FAILED, RANKED_MODES
+from npbench.records import EXTERNAL, FAILED, RANKED_MODES, framework_of
 from npbench.report import matrix
-from npbench.report.page import heatmaps, listings
+from npbench.report.page import facets, heatmaps, listings
 from npbench.report.page.contents import Material, Room, View
-from npbench.report.page.details import TRACED, Details, moment, place, tone
+from npbench.report.page.details import TRACED, Details
+from npbench.report.page.facts import moment, place, tone
+from npbench.report.page.scaling import Scaling
 from npbench.report.page.trends import Trends
 from npbench.results import words
 from npbench.results.summaries import Summary
@@ -23,15 +25,15 @@ from npbench.version import VERSION
 MAX_BYTES = 9_500_000
 
 _CHARTS = "vendor/chart.js-4.6.3"
-_SCRIPTS = [
-    f"{_CHARTS}/chart.umd.min.js",
-    *(f"static/{name}.js" for name in ("dom", "tables", "filters", "charts", "details", "history")),
-]
+# In the order in which they are loaded. A script uses only those before it.
+_STYLES = "theme page filters totals tables heatmap charts details".split()
+_SCRIPTS = "dom words view filters sorting keys tables totals axes gallery sweeps history samples details start".split()
 _PANELS: dict[str, Callable[[list[Summary], Details], View]] = {
     **dict.fromkeys(RANKED_MODES, heatmaps.panel),
     "latency": listings.latency,
     "infer": listings.models,
     "traced": listings.traced,
+    EXTERNAL: listings.imported,
 }
 
 
@@ -48,35 +50,37 @@ def render(material: Material) -> tuple[bytes, list[str]]:
 
 
 def _context(material: Material, room: Room) -> View:
-    details, trends = Details(material, room), Trends(material, room)
-    panels: dict[str, list[View]] = defaultdict(list)
+    details = Details(material, room)
+    panels: dict[str, list[View]] = {kind: [] for kind in _PANELS}
     for group in reversed(matrix.groups(material.cells)):
         if not details.full:
             newest = max(group, key=lambda cell: cell["time"])
-            about = {"newest": newest, "hardware": _hardware(material, group, newest)}
-            panels[newest["mode"]].append(about | _PANELS[newest["mode"]](group, details))
-    data = details.data() | {"history": trends.data()}
+            kind = EXTERNAL if newest["origin"] == EXTERNAL else newest["mode"]
+            about = {"id": facets.address(newest, matrix.APART), "newest": newest}
+            about["hardware"] = _hardware(material, group, newest)
+            panels[kind].append(about | _PANELS[kind](group, details))
+    trends, scaling = Trends(material, room, details.facets), Scaling(details)
+    data = details.data() | {"history": trends.data(), "sweeps": scaling.shown}
+    data["benchmarks"] = details.facets.benchmarks
+    data["totals"] = {
+        one["id"]: one["totals"] for mode in RANKED_MODES for one in panels[mode] if one["totals"]
+    }
 
     hidden = _cells_left_out(material.cells, details) if details.full else []
-    left_out = [*hidden, *details.left_out(), *trends.left_out()]
+    left_out = [*hidden, *details.left_out(), *scaling.left_out(), *trends.left_out()]
     advice = "The database holds it all, and --benchmark and --machine choose what a page covers."
     described: list[Columns] = [*details.shown, *trends.shown]
     return {
         "overview": _overview(material.cells),
         "left_out": f"Left out to keep the page small: {'; '.join(left_out)}. {advice}" * bool(left_out),
         "hidden_cells": hidden,
-        "choices": {
-            name: sorted({one[name] for one in described}) for name in ("machine", "preset", "threads")
-        }
-        | {"tag": sorted({tag for one in described for tag in material.tags_of(one)})},
-        "frameworks": sorted(
-            {one["framework"] for one in described}, key=lambda name: (name != BASELINE, name)
-        ),
-        "panels": {mode: panels[mode] for mode in _PANELS},
-        "failures": [(number, cell) for number, cell in details.numbered() if cell["status"] in FAILED],
+        "choices": details.facets.choices(described),
+        "frameworks": facets.frameworks(described),
+        "panels": panels,
+        "failures": [(name, cell) for name, cell in details.named() if cell["status"] in FAILED],
         "trends": trends,
         "data": data,
-        "tags_of": material.tags_of,
+        "facets_of": details.facets.of,
         "label": matrix.labeller(material.cells),
     }
 
@@ -86,7 +90,7 @@ def _cells_left_out(cells: list[Summary], details: Details) -> list[str]:
     if not (hidden := [cell for cell in cells if id(cell) not in shown]):
         return []
     failed = sum(cell["status"] in FAILED for cell in hidden)
-    where = [textwrap.shorten(place(group[0]), 100) for group in reversed(matrix.groups(hidden))]
+    where = [textwrap.shorten(place(group[0]), 120) for group in reversed(matrix.groups(hidden))]
     more = f" and {words.count(len(where) - 3, 'older panel')}" * (len(where) > 3)
     return [
         f"{len(hidden):,} of {len(cells):,} cells, {failed:,} of them failed ({', '.join(where[:3])}{more})"
@@ -95,8 +99,9 @@ def _cells_left_out(cells: list[Summary], details: Details) -> list[str]:
 
 def _overview(cells: list[Summary]) -> str:
     counts = [
-        words.count(len({cell[noun] for cell in cells}), noun)
-        for noun in ("benchmark", "framework", "machine")
+        words.count(len({cell["benchmark"] for cell in cells}), "benchmark"),
+        words.count(len({framework_of(cell["framework"]) for cell in cells}), "framework"),
+        words.count(len({cell["machine"] for cell in cells}), "machine"),
     ]
     statuses = Counter(cell["status"] for cell in cells).most_common()
     tally = ", ".join(f"{count:,} {status}" for status, count in statuses)
@@ -109,7 +114,8 @@ def _hardware(material: Material, group: list[Summary], newest: Summary) -> str:
     hardware = json.loads(material.places[newest["run"], newest["host"]]["hardware"] or "{}")
     numpy = ", ".join(sorted({cell["numpy"] for cell in group if cell["numpy"]}))
     parts = [
-        hardware.get("cpu") or "Hardware not recorded",
+        # The panel's title has the processor of a machine that nobody has named.
+        (newest["cpu"] or "Hardware not recorded") * (words.machine(newest) == newest["machine"]),
         hardware.get("cores") and words.count(hardware["cores"], "core"),
         hardware.get("memory_gib") and f"{hardware['memory_gib']} GiB",
         *hardware.get("gpus", ()),
@@ -133,6 +139,12 @@ def _environment() -> jinja2.Environment:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.globals.update(words=words, place=place, tone=tone, TRACED=TRACED, version=VERSION)
     environment.globals.update(
-        scripts=_SCRIPTS, licence=read(f"{_CHARTS}/LICENSE.md"), embed=lambda name: Markup(read(name))
+        place_of=facets.place_of,
+        styles=[Markup(read(f"static/{name}.css")) for name in _STYLES],
+        scripts=[
+            Markup(read(path))
+            for path in (f"{_CHARTS}/chart.umd.min.js", *(f"static/{name}.js" for name in _SCRIPTS))
+        ],
+        licence=read(f"{_CHARTS}/LICENSE.md"),
     )
     return environment

@@ -9,7 +9,7 @@ from typing import Any
 
 from npbench.measure import protocols
 from npbench.measure.user_file import split_script
-from npbench.records import SCRIPT_SUITE, Limits, Protocol
+from npbench.records import BASELINE, SCRIPT_SUITE, Limits, Protocol
 from npbench.report.page.contents import Repeat
 from npbench.report.privacy import Veil
 from npbench.results.summaries import Summary, is_model
@@ -21,7 +21,7 @@ Flag = tuple[str, Any]  # left out if the value is None or False, and bare if it
 def repeat(cell: Summary, plan: dict[str, Any], veil: Veil | None) -> Repeat:
     """`plan` is the run's. Not its --db, --label or --machine: they would file a reader's times as the author's."""
     if not plan:
-        return Repeat("", "NPBench measured this, and recorded no command.")
+        return Repeat("", "Another program measured this case, and recorded no command.")
     request = plan["request"]
     if is_model(cell):
         command, (subject, files), flags = "infer", _model(cell, plan), _infer(cell, plan)
@@ -46,6 +46,20 @@ def repeat(cell: Summary, plan: dict[str, Any], veil: Veil | None) -> Repeat:
     names = ", ".join(shown(path) for path in needed if shown(path) != ".")
     return Repeat(
         line, f"Run it in the folder that holds {names}." if names else "Run it in the suite's folder."
+    )
+
+
+def supply(
+    cell: Summary, plan: dict[str, Any], other: Summary | None, its_plan: dict[str, Any], veil: Veil | None
+) -> Repeat:
+    """The command that measures the cell's case in the other one's framework, or in NumPy, with all variants."""
+    if plan:
+        suites = [*plan["request"].get("suites", ()), *its_plan.get("request", {}).get("suites", ())]
+        plan = plan | {"request": plan["request"] | {"suites": list(dict.fromkeys(suites))}}
+    return repeat(
+        cell | {"framework": other["framework"] if other else BASELINE, "variant": "", "origin": ""},
+        plan,
+        veil,
     )
 
 

@@ -4,13 +4,14 @@ import itertools
 import statistics
 from collections.abc import Iterator
 
+from npbench.records import is_sound
 from npbench.report.page.contents import Material, Room, View, fair_share
-from npbench.report.page.details import moment
+from npbench.report.page.facets import Facets
+from npbench.report.page.facts import moment
 from npbench.results import causes, words
-from npbench.results.series import Series, open_regressions
+from npbench.results.series import Series, open_regressions, state
 
-_TONES = {"failing": "bad", "slower": "bad", "pending": "doubt"}
-_FACETS = ("machine", "preset", "threads", "framework")
+_TONES = {"failing": "bad", "slower": "bad", "pending": "doubt", "healthy": "good"}
 _MOST_CHANGES = 12
 _MOST_STEPS = 5
 _MOST_RUNS = 2_000
@@ -19,8 +20,8 @@ _MOST_RUNS = 2_000
 class Trends:
     """The series of two runs or more: those with open regressions first, then those that ever stepped."""
 
-    def __init__(self, material: Material, room: Room) -> None:
-        self.material, self.room = material, room
+    def __init__(self, material: Material, room: Room, facets: Facets) -> None:
+        self.room, self._facets = room, facets
         named = {series["name"]: series for series in material.series if _has_history(series)}
         self.open = open_regressions(named.values())
         stepped = (name for name, series in named.items() if series["steps"])
@@ -37,11 +38,15 @@ class Trends:
                 "summary": self.all[regression["series"]],
                 "tone": _TONES[regression["kind"]],
                 "change": regression["reason"] or _change(regression),
+                "place": words.place_of(regression, self.all[regression["series"]]),
                 "since": moment(regression["time"]),
                 "changes": _changes(regression),
             }
             for regression in self.open[: self.room.regressions]
         ]
+
+    def healthy(self) -> int:
+        return sum(state(series) == "healthy" for series in self.all.values())
 
     def data(self) -> View:
         runs: dict[tuple[str, str], int] = {}
@@ -64,14 +69,11 @@ class Trends:
     def _series(self, series: Series, runs: dict[tuple[str, str], int]) -> View:
         skipped = max(0, len(series["points"]) - self.length)
         points = series["points"][skipped:]
-        state = next((regression["kind"] for regression in open_regressions([series])), "")
-        pending = any(step["pending"] for step in series["steps"] if step["work"] == points[-1]["work"])
-        state = state or "pending" * pending
         return {
             "name": series["name"],
-            "facets": {name: series[name] for name in _FACETS} | {"tags": self.material.tags_of(series)},
-            "state": state,
-            "tone": _TONES.get(state, ""),
+            "facets": self._facets.of(series),
+            "state": state(series),
+            "tone": _TONES.get(state(series), ""),
             "summary": _summary(series, len(points)),
             "runs": [runs[point["run"], point["version"]] for point in points],
             "seconds": [_rounded(point["median_s"]) for point in points],
@@ -102,7 +104,7 @@ def _levels(series: Series) -> Iterator[View]:
     valid = [
         (at, point)
         for at, point in enumerate(series["points"])
-        if point["status"] == "ok" and point["median_s"]
+        if is_sound(point["status"], series["origin"]) and point["median_s"]
     ]
     stretches: list[list[tuple[int, View]]] = []
     for at, point in valid:
@@ -123,14 +125,21 @@ def _levels(series: Series) -> Iterator[View]:
 def _summary(series: Series, drawn: int) -> str:
     points = series["points"]
     runs = words.count(len(points), "run") + f", the last {drawn:,} drawn" * (drawn < len(points))
-    now = words.seconds(series["median_s"]) if series["status"] == "ok" else series["status"]
+    now = (
+        words.seconds(series["median_s"])
+        if is_sound(series["status"], series["origin"])
+        else series["status"]
+    )
     changed = any(old["work"] != new["work"] for old, new in itertools.pairwise(points))
-    return f"{runs}; last: {now}." + " The line breaks where the reference or its inputs changed." * changed
+    return (
+        f"{runs} on {words.machine(series)}; last: {now}."
+        + " The line breaks where the reference or its inputs changed." * changed
+    )
 
 
 def _steps(series: Series) -> list[str]:
     texts = [
-        f"{'pending: ' * step['pending']}{_change(step)} at {step['commits'] or 'run ' + step['run']}; {_changes(step)}"
+        f"{'pending: ' * step['pending']}{_change(step)} at {words.place_of(step, series)}; {_changes(step)}"
         for step in series["steps"][-_MOST_STEPS:]
     ]
     earlier = len(series["steps"]) - len(texts)
@@ -156,7 +165,9 @@ def _run(point: View) -> View:
         commit and f"commit {commit}",
         f"version {point['version']}",
     ]
-    return {"tick": [point["time"][:10], commit or point["run"]], "title": list(filter(None, about))}
+    # The chart's axis takes the first of these that no other run of a series has.
+    names = [point["label"], commit, point["time"][:10], point["time"][5:16].replace("T", " "), point["run"]]
+    return {"names": names, "title": list(filter(None, about))}
 
 
 def _rounded(seconds: float | None) -> float | None:

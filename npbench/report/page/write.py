@@ -14,7 +14,7 @@ from npbench.records import Findings
 from npbench.report.options import ReportOptions
 from npbench.report.page.contents import Material
 from npbench.report.page.render import render
-from npbench.report.page.rerun_command import repeat
+from npbench.report.page.rerun_command import repeat, supply
 from npbench.report.privacy import Veil
 from npbench.results import series, summaries
 from npbench.results.queries import select, with_name
@@ -48,6 +48,7 @@ def report(options: ReportOptions) -> Findings[Summary]:
             details.samples,
             functools.cache(details.source),
             lambda cell: repeat(cell, plan(cell["run"]), veil),
+            lambda cell, other: supply(cell, plan(cell["run"]), other, plan((other or cell)["run"]), veil),
         )
         page, notes = render(material if veil is None else _veiled(material, veil))
     try:
@@ -67,6 +68,7 @@ def _veiled(material: Material, veil: Veil) -> Material:
         samples=lambda cell: material.samples(stored[id(cell)]),
         source=functools.cache(lambda digest: (text := material.source(digest)) and veil.source(text)),
         repeat=lambda cell: material.repeat(stored[id(cell)]),
+        supply=lambda cell, other: material.supply(stored[id(cell)], other and stored[id(other)]),
         names_hosts=False,
     )
 

@@ -2,8 +2,11 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 
-function make(tag, ...children) {
+/** `name` is a tag with its classes, such as "p.muted". */
+function make(name, ...children) {
+  const [tag, ...classes] = name.split(".").filter(Boolean);
   const element = document.createElement(tag);
+  element.classList.add(...classes);
   element.append(...children);
   return element;
 }
@@ -16,11 +19,19 @@ function stamp(id) {
 }
 
 function badge(text, tone) {
-  return Object.assign(make("span", text), { className: `badge ${tone}` });
+  return make(`span.badge.${tone}`, text);
 }
 
 /** Empties a container. Chart.js would keep the charts of removed canvases alive. */
 function clear(container) {
   for (const canvas of container.querySelectorAll("canvas")) Chart.getChart(canvas)?.destroy();
   container.replaceChildren();
+}
+
+/** Calls `act` with the element that matches, for each click inside one. */
+function onClick(selector, act) {
+  document.addEventListener("click", (event) => {
+    const element = event.target.closest(selector);
+    if (element) act(element, event);
+  });
 }

@@ -1,28 +1,22 @@
-"""The report in headless Chromium, as a reader uses it."""
+"""A large report in headless Chromium, as a reader uses it."""
 
-import shutil
+import random
 import statistics
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 from stored import Stored
 
 import npbench
-from npbench.results import words
+from npbench.report import matrix, totals
+from npbench.results import queries, words
+from npbench.results.options import ResultsOptions
 
 pytestmark = pytest.mark.services
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 NASTY = """</script><img src=x onerror="alert(1)">'&amp;{{7*7}}<!--"""
 PANEL = "#speedups .panel[data-machine=big]"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    assert shutil.which("chromium"), "these tests need chromium on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
 
 
 @pytest.fixture(scope="module")
@@ -60,42 +54,26 @@ def folder(tmp_path_factory):
             "metrics": {"accuracy": {"top1": 97.5}},
         }
         db.cell("onnxruntime", 9.0, **scored, **model)
+        foreign = {"benchmark": "BM_sort", "preset": "external", "origin": "external", "threads": 0}
+        db.run(machine="big", plan={}).cell("c++", 3e-6, status="unchecked", **foreign)
     npbench.report(folder / "report.html", db=folder / "npbench.db", unredacted=True)
     return folder
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a page offline. Any request, alert or error of a script fails the test."""
-    surprises, contexts = [], []
-
-    def opened(path, **device):
-        contexts.append(browser.new_context(offline=True, **device))
-        page = contexts[-1].new_page()
-        page.on("request", lambda request: request.url == path.as_uri() or surprises.append(request.url))
-        for event in ("pageerror", "console", "dialog"):
-            page.on(event, lambda happened: surprises.append(happened))
-        page.goto(path.as_uri())
-        return page
-
-    yield opened
-    for context in contexts:
-        context.close()
-    assert not surprises
-
-
-@pytest.fixture
 def page(visit, folder):
-    return visit(folder / "report.html")
+    return visit((folder / "report.html").as_uri())
 
 
 def square(page, benchmark, framework):
-    return page.locator(f'{PANEL} tr:has(th:text-is("{benchmark}")) [data-framework={framework}] button')
+    return page.locator(f'{PANEL} tr:has(th span:text-is("{benchmark}")) [data-framework={framework}] button')
 
 
 def best(folder, **filters):
     """Speedups by benchmark and framework."""
-    table = npbench.results(db=folder / "npbench.db", machine="big", **filters).query("framework != 'numpy'")
+    table = npbench.results(db=folder / "npbench.db", machine="big", preset="S", **filters).query(
+        "framework != 'numpy'"
+    )
     return table.query("mode == 'plain'").pivot_table("speedup", "benchmark", "framework", "max")
 
 
@@ -108,14 +86,41 @@ def test_totals_are_over_the_stated_common_set_of_the_rows_shown(page, folder, t
     page.get_by_label("Tag").select_option(tag)
     speedups = best(folder, benchmarks=f"@{tag}" if tag else None)
     assert page.locator(f"{PANEL} tbody th:visible").all_inner_texts() == list(speedups.index)
-    totals = page.locator(f"{PANEL} .totals:visible")
-    expect(totals).to_contain_text(f"over the {len(speedups.dropna())} benchmarks")
     for name, column in speedups.items():
-        card = totals.locator(f"[data-framework={name}]")
-        expect(card.locator("strong")).to_have_text(
+        tile = page.locator(f"{PANEL} [data-total={name}]")
+        expect(tile.locator("strong")).to_have_text(
             words.times(statistics.geometric_mean(speedups.dropna()[name]))
         )
-        expect(card).to_contain_text(f"{column.count()} of {len(column)} valid")
+        expect(tile).to_contain_text(f"over {len(speedups.dropna())} benchmarks{column.count()} valid")
+
+
+def test_the_tiles_agree_with_the_terminal_on_ragged_tables(visit, tmp_path):
+    luck = random.Random(3)
+    with Stored(tmp_path / "npbench.db") as db:
+        for machine in range(20):
+            db.run(f"m{machine}")
+            shares = {name: luck.choice([0.2, 0.6, 0.9, 1]) for name in "wxyz"}
+            for benchmark in "abcdef":
+                for size in luck.choice([[""], [""], ["", "N=1"], ["N=1", "N=2"]]):
+                    case = {"benchmark": benchmark, "overrides": size, "parameters": {"N": size}}
+                    db.cell("numpy", 1, **case)
+                    for name in (name for name, share in shares.items() if luck.random() < share):
+                        db.cell(name, luck.lognormvariate(0, 6) if luck.random() < 0.9 else "error", **case)
+    npbench.report(tmp_path / "report.html", db=tmp_path / "npbench.db")
+    page = visit((tmp_path / "report.html").as_uri())
+    for group in matrix.groups(queries.read(ResultsOptions(db=tmp_path / "npbench.db")).cells):
+        expected = [
+            [
+                one.framework,
+                words.times(one.speedup),
+                "not ranked: " * (not one.ranked) + f"over {one.covers}",
+            ]
+            if one.lines
+            else [one.framework, "–", "no speedup"]
+            for one in totals.of(matrix.build(group)).ranking
+        ]
+        tiles = page.locator(f"[data-machine={group[0]['machine']}] .totals li").all_inner_texts()
+        assert [tile.split("\n")[:3] for tile in tiles] == expected
 
 
 def test_a_heading_sorts_both_ways_with_cells_that_have_no_number_last(page, folder):
@@ -135,7 +140,7 @@ def test_machine_preset_and_framework_filter_every_section(page):
     expect(titles).to_have_text(["Preset S · 2 threads · big", "Preset M · 2 threads · ci"])
     page.locator("select[name=machine]").select_option("ci")
     expect(titles).to_have_text(["Preset M · 2 threads · ci"])
-    expect(page.locator("#failures .unmatched")).to_be_visible()
+    expect(page.locator("#failures .notice")).to_contain_text("The filters hide")
     page.get_by_role("checkbox", name="jax").uncheck()
     expect(page.locator("[data-framework=jax]:visible")).to_have_count(0)
     expect(page.locator("#series h3")).to_contain_text(["numba", "numpy"])
@@ -208,42 +213,64 @@ def test_history_draws_steps_and_lists_what_npbench_history_finds(page, folder):
     ]
 
 
-def test_latency_models_and_traced_cells_have_their_own_sections_and_no_speedup(page):
+def test_latency_models_imported_and_traced_cells_have_their_own_sections_and_no_speedup(page):
     expect(page.locator("#latency tbody tr")).to_contain_text(["90.0 µs"])
     expect(page.locator("#models tbody tr")).to_have_count(1)
     for text in ("1,234.0/s", "top1 97.50%"):
         expect(page.locator("#models tbody")).to_contain_text(text)
+    expect(page.locator("#imported tbody td")).to_contain_text(["c++", "unchecked", "3.00 µs"])
+    expect(page.locator("#speedups")).not_to_contain_text("BM_sort")
     expect(page.locator("#traced tbody .badge.doubt")).to_have_text(["traced", "traced"])
     expect(page.locator("#traced th.number button")).to_have_count(0)
     page.locator("#traced [data-framework=numba] button").click()
     expect(page.locator("#variants")).to_contain_text("never ranked")
-    assert "×" not in "".join(page.locator("#latency, #models, #traced, #variants").all_inner_texts())
+    assert "×" not in "".join(
+        page.locator("#latency, #models, #imported, #traced, #variants").all_inner_texts()
+    )
 
 
 def test_nothing_is_wider_than_a_phone_and_a_tap_opens_a_cell(visit, folder):
-    page = visit(folder / "report.html", **PHONE)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page = visit((folder / "report.html").as_uri(), phone=True)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
     last = square(page, "adi", "torch")
-    assert last.bounding_box()["height"] >= 40
+    assert last.locator("..").bounding_box()["height"] >= 40
     last.tap()
-    assert page.locator("dialog").evaluate("dialog => dialog.scrollWidth") == 360
+    assert page.locator("dialog").evaluate("dialog => dialog.scrollWidth") == 390
     page.get_by_role("button", name="Close").tap()
-    expect(page.locator(f'{PANEL} th:text-is("adi")')).to_be_in_viewport()
+    expect(page.locator(f'{PANEL} th span:text-is("adi")')).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(("phone", "scheme"), [(False, "light"), (True, "dark")])
+def test_axe_finds_nothing_in_any_section_or_in_a_cell(visit, folder, phone, scheme):
+    address = (folder / "report.html").as_uri() + "#find=gem,chol,jacobi,digits,sort"
+    page = visit(address, phone=phone, color_scheme=scheme)
+    assert not (found := Axe().run(page)).violations_count, found.generate_report()
+    square(page, "gemm", "numba").click()
+    assert not (found := Axe().run(page)).violations_count, found.generate_report()
 
 
 def test_users_text_stays_text(visit, tmp_path):
     names = dict.fromkeys(("benchmark", "preset", "variant", "version", "full_name", "source"), NASTY)
     with Stored(tmp_path / "npbench.db") as db:
+        db.run().cell("x", 1)
         for result in (0.01, "error"):
             db.run(machine=NASTY, label=NASTY, git_commit=NASTY, hardware={"cpu": NASTY})
             db.cell(NASTY, result, reason=NASTY, output=NASTY, sources={NASTY: NASTY}, **names)
     npbench.report(tmp_path / "report.html", db=tmp_path / "npbench.db", unredacted=True)
-    page = visit(tmp_path / "report.html", **PHONE)
+    page = visit((tmp_path / "report.html").as_uri(), phone=True)
+    page.get_by_role("button", name="Filters").tap()
     page.locator("select[name=machine]").select_option(NASTY)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    for selector in (".heatmap tbody th", "#failures .prose", "#regressions tbody th", "#series h3"):
+    page.get_by_label("Benchmarks").fill(NASTY)
+    page.reload()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    for selector in (
+        ".heatmap tbody th:visible",
+        "#failures td:last-child",
+        "#regressions tbody th",
+        "#series h3",
+    ):
         expect(page.locator(selector)).to_contain_text(NASTY)
-    page.locator(".heatmap td button").click()
+    page.locator(".heatmap td.bad button").click()
     for part in ("name", "reason", "output", "port"):
         expect(page.locator(f"#variants [data-part={part}]")).to_contain_text(NASTY)
     expect(page.locator("img")).to_have_count(0)
