@@ -65,7 +65,7 @@ def test_the_file_reads_like_the_original():
     for step in range(3):
         # The ends stay fixed.
         for i in range(1, x.shape[0] - 1):
-            x[i] += h * np.tanh(x[i])
+            x[i] += h * _tanh(x[i])
         total += x[step]
     return total
 """

@@ -256,7 +256,8 @@ def _function(reader: "Reader", function: v.Closure, args: list[Any], keywords: 
     bound = bind(reader, function, args, keywords, function.tree.name)
     if function.is_generator:
         return v.Generator(function, reader.scope.settled(bound, "given"))
-    if function.is_recipe or not reader.may_keep(function):
+    merges = reader.target.loops_are_fast and helpers.is_formula(function, bound)
+    if function.is_recipe or not reader.may_keep(function) or merges:
         return inline(reader, function, bound)
     return reader.first_possible(
         lambda: helpers.call(reader, function, bound), lambda: inline(reader, function, bound)

@@ -16,6 +16,10 @@ from npbench.derive.reader.scope import known
 if TYPE_CHECKING:
     from npbench.derive.reader.reader import Reader
 
+_LONGEST_FORMULA = 160  # in nodes of Python's syntax
+_NOT_IN_A_FORMULA = (ast.For, ast.While, ast.If, ast.comprehension, ast.MatMult, ast.Slice)
+_REDUCTIONS = ("sum", "mean", "std", "var", "max", "min")
+
 
 @dataclasses.dataclass
 class Helper:
@@ -24,6 +28,16 @@ class Helper:
     function: n.Function
     #: What it returns, with `function.results` in place.
     result: Any
+
+
+def is_formula(closure: v.Closure, bound: dict[str, Any]) -> bool:
+    """Whether it is a few lines of arithmetic on arrays, whose loops are better merged with its caller's."""
+    nodes = list(ast.walk(closure.tree))
+    if len(nodes) > _LONGEST_FORMULA or any(isinstance(node, _NOT_IN_A_FORMULA) for node in nodes):
+        return False
+    if any(isinstance(node, ast.Attribute) and node.attr in _REDUCTIONS for node in nodes):
+        return False
+    return any(isinstance(one, n.Expr) and one.ndim for one in bound.values())
 
 
 def call(reader: "Reader", closure: v.Closure, bound: dict[str, Any]) -> Any:

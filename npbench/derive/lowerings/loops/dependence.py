@@ -103,6 +103,11 @@ class Dependence:
         then = Replacement({symbol.name: higher, **{name: f"{name}'" for name in varying}})
         return not all(a.name == b.name and self._apart(a, b, then) for a, b in pairs)
 
+    def may_meet(self, access: Access, others: set[Access], varying: set[str]) -> bool:
+        """Whether it may meet one of the others, whatever values the variables in `varying` have at either time."""
+        then = Replacement({name: f"{name}'" for name in varying})
+        return not all(a.name == b.name and self._apart(a, b, then) for a, b in self.pairs([access], others))
+
     def _apart(self, a: Access, b: Access, then: Replacement) -> bool:
         known = [
             (p, q) for p, q in zip(a.positions, b.positions, strict=True) if p is not None and q is not None

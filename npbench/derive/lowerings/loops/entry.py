@@ -7,18 +7,29 @@ import numpy as np
 from npbench.derive.core import nodes as n
 from npbench.derive.core import tidy, walk
 from npbench.derive.core.facts import Facts
-from npbench.derive.lowerings.loops import finishing, fusion, naming, threads
+from npbench.derive.lowerings.loops import finishing, fusion, naming, registers, reordering, threads
 from npbench.derive.lowerings.loops.dependence import Dependence, shared_memory
 from npbench.derive.lowerings.loops.drafts import Buffer, Drafts, Return
 from npbench.derive.lowerings.loops.elements import Writer
 from npbench.derive.lowerings.loops.example import examples
 from npbench.derive.lowerings.loops.hoisting import Hoisting
 from npbench.derive.lowerings.loops.layout import Layout
+from npbench.derive.lowerings.loops.nests import Nests
 from npbench.derive.lowerings.loops.nodes import Accumulate, Options
 from npbench.derive.lowerings.loops.spelling import Spelling
 from npbench.derive.lowerings.loops.statements import Statements
+from npbench.derive.lowerings.loops.transposing import transposed
 from npbench.derive.lowerings.loops.views import Separation
 from npbench.records import WIDER
+
+_TUNING = (
+    reordering.turned,
+    registers.held,
+    transposed,
+    reordering.sunk,
+    registers.preloaded,
+    registers.jammed,
+)
 
 
 def lower(program: n.Program, options: Options) -> n.Program:
@@ -41,7 +52,7 @@ def lower(program: n.Program, options: Options) -> n.Program:
     def in_loops(function: n.Function) -> n.Function:
         writer = Writer(_facts(function), sizes[function.name], options, drafts[function.name])
         body = Statements(function, program, writer, layouts[function.name]).block(function.body)
-        return _merged(dataclasses.replace(function, body=body), program)
+        return _merged(dataclasses.replace(function, body=body), program, writer)
 
     program = _noting_wide_sums(tidy.each_function(program, in_loops))
     if options.threads:
@@ -82,10 +93,12 @@ def _separated(
     return function, layout
 
 
-def _merged(function: n.Function, program: n.Program) -> n.Function:
+def _merged(function: n.Function, program: n.Program, writer: Writer) -> n.Function:
     dependence = Dependence(_facts(function), shared_memory(function, program.function), program.function)
     buffers = {one.target.name for one in walk.find(function.body, n.Assign) if isinstance(one.value, Buffer)}
     body = finishing.shifted(fusion.contracted(fusion.fused(function.body, dependence, buffers)))
+    for change in _TUNING:
+        body = change(Nests(dataclasses.replace(function, body=body), program, dependence, writer))
     return threads.marked(dataclasses.replace(function, body=body), program, dependence)
 
 

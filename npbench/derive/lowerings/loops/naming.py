@@ -136,7 +136,10 @@ def _clashes(function: n.Function, statements: list[n.Stmt]) -> dict[str, set[st
         needed = liveness.after(statement) | own
         if isinstance(statement, Independent):  # What its iterations own is not what it sums up.
             own, needed = {name for name, _ in statement.reductions}, walk.assigned(statement)
-        for name, other in itertools.product(own, needed):
+        pairs = list(itertools.product(own, needed))
+        if isinstance(statement, n.For):  # A compiler may read the bounds again in each iteration.
+            pairs += itertools.product(walk.reads(walk.own_parts(statement)), walk.assigned(statement.body))
+        for name, other in pairs:
             found[name].add(other)
             found[other].add(name)
     return found
@@ -149,7 +152,8 @@ def _name_counters(block: n.Block, taken: set[str], names: dict[str, str]) -> No
             name = statement.var.name
             if HINTED in name:
                 choices = itertools.chain(_COUNTERS, _numbered("i"))
-                name = names.setdefault(name, next(one for one in choices if one not in taken))
+                busy = taken | walk.assigned(statement.body)  # One of the user's loops may have moved inside.
+                name = names.setdefault(name, next(one for one in choices if one not in busy))
             inner = taken | {name}
         for nested in walk.blocks(statement):
             _name_counters(nested, inner, names)

@@ -12,24 +12,24 @@ from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import ZERO, Size
 from npbench.derive.lowerings.loops.elements import operation
 from npbench.derive.lowerings.loops.entry import lower
+from npbench.derive.lowerings.loops.example import examples
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent, Options
 from npbench.derive.lowerings.loops.reductions import neutral
 from npbench.derive.printers import host
+from npbench.derive.printers.numba import support
 from npbench.derive.printers.port_file import IMPORTS
-from npbench.derive.printers.python import call
+from npbench.derive.printers.python import call, infix
 from npbench.derive.printers.scalar import ScalarPrinter, inlined_temporaries, refuse_odd_dtypes, widened
 from npbench.derive.reader.entry import read_benchmark
 from npbench.derive.reader.target import Target
 from npbench.suites.benchmark import Benchmark
 
 _NAMES = ("njit", "objmode", "prange", "uint64")
-_ADD = '''\
-@njit(fastmath={"reassoc", "nsz"})
-def _add(total, term):
-    """One step of a sum. Its order is left open, as it is in NumPy, so that the loop vectorises."""
-    return total + term'''
 # A sum that threads share is made in this many parts, so that it does not depend on the number of threads.
 _PARTS = 64
+_LARGE = 2**22  # bytes
+# The last bit of a function's value may decide these, so it is left to the library that NumPy uses.
+_STEPS = ("floor", "ceil", "trunc", "floor_divide", "remainder")
 _LAPACK = {"linalg.inv": 1, "linalg.cholesky": 1, "linalg.det": 1, "linalg.solve": 2, "linalg.eigvalsh": 1}
 _LAPACK |= {"linalg.eigh": 1, "linalg.qr": 1, "linalg.pinv": 1, "linalg.slogdet": 1, "linalg.svd": 1}
 
@@ -45,7 +45,7 @@ def _has(name: str, arguments: Mapping[str, Any]) -> bool:
 
 
 TARGET = Target(
-    _has, frozenset({*_NAMES, "_add", "_left_shift", "_right_shift"}), calls_back=True, loops_are_fast=True
+    _has, support.NAMES | {*_NAMES, "_left_shift", "_right_shift"}, calls_back=True, loops_are_fast=True
 )
 
 
@@ -61,16 +61,19 @@ def text_of(program: n.Program, parallel: bool) -> str:
 
 class NumbaPrinter(ScalarPrinter):
     title = "Numba"
-    imports = IMPORTS | {"njit": "from numba import njit"}
-    replacements = {name: f"@njit\n{text}" for name, text in ScalarPrinter.replacements.items()} | {
-        "add": _ADD
-    }
+    imports = IMPORTS | support.IMPORTS | {"njit": "from numba import njit"}
+    replacements = {
+        name: f"@njit\n{text}" for name, text in ScalarPrinter.replacements.items()
+    } | support.TEXTS
 
     def __init__(self, program: n.Program) -> None:
         super().__init__(program)
         #: The loop that is being printed, if it has no other inside it.
         self.innermost: n.For | None = None
+        #: Whether that loop could use vectors.
+        self.has_vectors = False
         self.names, self.part = walk.Names(), ""
+        self.examples = examples(program)
 
     def text(self) -> str:
         text = super().text()
@@ -92,7 +95,49 @@ class NumbaPrinter(ScalarPrinter):
             return node.op not in ("power", "floor_divide", "remainder", *build.SPECIAL_FUNCTIONS)
         return super().is_exact(node)
 
+    def supporting(self, name: str, *args: str) -> str:
+        self.support |= {one: self.replacements[one] for one in support.needed(name)}
+        return call(f"_{name}", *args)
+
+    def operation(self, node: n.Map, args: list[str]) -> str:
+        op, last = node.op, node.args[-1]
+        if op == "power" and node.dtype.kind == "f" and isinstance(last, n.Const) and not last.name:
+            if text := _without_pow(args[0], float(last.value)):
+                return text
+        if not self.has_vectors:
+            return super().operation(node, args)
+        if op == "absolute" and last.dtype.kind == "c" and isinstance(last, n.Var | n.Index):
+            op, args = "hypot", [f"{args[0]}.real", f"{args[0]}.imag"]
+        if op not in support.VECTORISED or node.dtype.kind != "f":
+            return super().operation(node, args)
+        if node.dtype == build.FLOAT:
+            return self.supporting(op, *args)
+        if f"{op}32" in support.TEXTS:
+            return self.supporting(f"{op}32", *args)
+        return call("np.float32", self.supporting(op, *(call("np.float64", arg) for arg in args)))
+
+    def print_Assign(self, node: n.Assign) -> list[str]:
+        name = node.target.name
+        match node.value:
+            case n.Allocate(fill=fill) if self._is_large(node.value):
+                empty = self.supporting("large", self(dataclasses.replace(node.value, fill=None)))
+                return [f"{name} = {empty}", *([] if fill is None else [f"{name}.fill({self(fill)})"])]
+            case n.Map("maximum" | "minimum" as op, (node.target, term)) if term.dtype.kind == "f" and (
+                name in dict(getattr(self.innermost, "reductions", ()))
+            ):
+                return [f"{name} = {self.supporting(op, name, self(term))}"]
+        return super().print_Assign(node)
+
     # Arrays
+
+    def _is_large(self, array: n.Expr) -> bool:
+        example = self.examples[self.name_in_program(self.current)]
+        return example.count(array.shape) * array.dtype.itemsize >= _LARGE
+
+    def print_Matmul(self, node: n.Matmul) -> str:
+        if node.ndim == 2 and self._is_large(node):
+            return self.supporting("large_product", self(node.left), self(node.right))
+        return super().print_Matmul(node)
 
     def print_Index(self, node: n.Index) -> str:
         if node.ndim:
@@ -182,8 +227,11 @@ class NumbaPrinter(ScalarPrinter):
 
     def print_For(self, node: n.For) -> list[str]:
         self.innermost = None if any(walk.find(node.body, n.For)) else node
+        self.has_vectors = isinstance(self.innermost, Independent) and not any(
+            map(_is_step, walk.find(node.body, n.Map))
+        )
         lines = super().print_For(node)
-        self.innermost = None
+        self.innermost, self.has_vectors = None, False
         return lines
 
     def print_Independent(self, node: Independent) -> list[str]:
@@ -226,13 +274,30 @@ class NumbaPrinter(ScalarPrinter):
             first.append(n.Assign(partials[name], neutral(ufunc, total.dtype)))
             last.append(n.Store(own, partials[name]))
             after.append(n.Assign(total, operation(ufunc, total, own)))
-        inner = n.For(loop.var, start, stop, loop.step, walk.substitute(loop.body, partials))
+        sums = tuple((partials[name].name, ufunc) for name, ufunc in loop.reductions)
+        inner = Independent(loop.var, start, stop, loop.step, walk.substitute(loop.body, partials), sums)
         every = part, build.const(0), build.const(_PARTS), build.const(1)
         return (
             *before,
             Independent(*every, (*first, inner, *last), threads=True),
             n.For(*every, tuple(after)),
         )
+
+
+def _is_step(node: n.Map) -> bool:
+    rounds = node.op in _STEPS or (node.op == "astype" and node.dtype.kind in "iu")
+    return rounds and node.args[0].dtype.kind == "f"
+
+
+def _without_pow(base: str, exponent: float) -> str | None:
+    """Small whole powers are products, and the halves between them take a root."""
+    if abs(exponent) in (1.5, 2.5) or exponent == -0.5:
+        base, exponent = call("np.sqrt", base), 2 * exponent
+    elif not (exponent.is_integer() and 0 < abs(exponent) <= 12):
+        return None
+    if exponent < 0:
+        base = infix("/", "1.0", base)
+    return base if abs(exponent) == 1 else infix("**", base, str(int(abs(exponent))))
 
 
 def _type_name(value: n.Expr) -> str:
