@@ -120,6 +120,7 @@ def _leave_to_library(reader: "Reader", stand_in: Any) -> None:
 
 
 TABLE[table.has_no_library] = lambda reader: reader.frame.fields["<computes>"]
+TABLE[table.trusts_minlength] = lambda reader: reader.target.trusts_minlength
 TABLE[table.loops_are_fast] = lambda reader: reader.target.loops_are_fast
 
 

@@ -23,3 +23,5 @@ class Target:
     is_eager: bool = False
     #: Whether its compiler gets through the recipes for hash tables and factorisations, with their many arrays.
     takes_long_recipes: bool = True
+    #: Whether to insist that `np.bincount` gives no more than its `minlength`, which fixes its length.
+    trusts_minlength: bool = False

@@ -7,7 +7,17 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from npbench.derive.recipes.arranging import along, on_axis
-from npbench.derive.recipes.table import Array, DType, Static, is_sequence, is_zero, recipe, static
+from npbench.derive.recipes.table import (
+    Array,
+    DType,
+    Static,
+    insist,
+    is_sequence,
+    is_zero,
+    recipe,
+    static,
+    trusts_minlength,
+)
 from npbench.errors import Unsupported
 
 
@@ -159,7 +169,12 @@ def diff(a: Array, n: Static = 1, axis: Static = -1, prepend: Array = None, appe
 
 @recipe()
 def bincount(x: Array, weights: Array = None, minlength: Any = 0) -> Array:
-    counts = np.zeros(max(int(x.max(initial=0)) + (x.size > 0), minlength), int if weights is None else float)
+    if trusts_minlength() and not is_zero(minlength):
+        insist(np.all(x < minlength), "this array has at most `minlength` elements")
+        length = minlength
+    else:
+        length = max(int(x.max(initial=0)) + (x.size > 0), minlength)
+    counts = np.zeros(length, int if weights is None else float)
     np.add.at(counts, x, 1 if weights is None else weights)
     return counts
 

@@ -235,6 +235,11 @@ def loops_are_fast() -> bool:
     return False
 
 
+def trusts_minlength() -> bool:
+    """See `Target`."""
+    return False
+
+
 def needs_compiled_loops() -> None:
     """Refuses the call where a loop over numbers would run in Python, and so far slower than the library's."""
 

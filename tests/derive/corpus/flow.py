@@ -233,3 +233,11 @@ def a_solver_starts_from_the_array_that_takes_its_result(x):
         raise RuntimeError("no convergence")
 
     x[...] = solved(x)
+
+
+def counts_by_group_in_each_step(d, w, n):
+    level = np.zeros(9)
+    for _ in range(n // 10):
+        totals = np.bincount(d, w + level[d], minlength=9)
+        level[:] = np.tanh(totals)
+    return totals

@@ -82,6 +82,8 @@ def lower(read: Callable[[Target], n.Program], target: Target, options: Options)
             target = _without(library, target)
         elif len(program.functions) > 1 and target.keeps_helpers:
             target = dataclasses.replace(target, keeps_helpers=False)
+        elif not target.trusts_minlength and any(name == "bincount" for _, name in program.calls):
+            target = dataclasses.replace(target, trusts_minlength=True)
         else:
             raise refusal
         try:

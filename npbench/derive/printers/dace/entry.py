@@ -26,13 +26,18 @@ _MOST_STATEMENTS = 1500
 
 
 def port(bench: Benchmark, data: Mapping[str, Any], gpu: bool = False) -> str:
-    program = read_benchmark(bench, data, TARGET)
-    try:
-        return text(program, gpu)
-    except Unsupported:  # LAPACK needs shapes that DaCe can follow, and the recipes do not.
-        if not any(walk.find(program.functions, n.Library)):
-            raise
-    return text(read_benchmark(bench, data, dataclasses.replace(TARGET, has=Target().has)), gpu)
+    target = TARGET
+    while True:
+        program = read_benchmark(bench, data, target)
+        try:
+            return text(program, gpu)
+        except Unsupported:  # LAPACK needs shapes that DaCe can follow, and the recipes do not.
+            if target.has is TARGET.has and any(walk.find(program.functions, n.Library)):
+                target = dataclasses.replace(target, has=Target().has)
+            elif not target.trusts_minlength and any(name == "bincount" for _, name in program.calls):
+                target = dataclasses.replace(target, trusts_minlength=True)
+            else:
+                raise
 
 
 def text(program: n.Program, gpu: bool = False) -> str:
