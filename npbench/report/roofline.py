@@ -13,7 +13,7 @@ Point = tuple[float, float]  # operations per byte, and operations a second
 CAPTION = (
     "The lines are the machine's peak rates and its bandwidth at each level of memory. A grey bar is a case's own "
     "limit, which follows from its dtypes and from how much of its data fits into each cache. Operations and bytes are "
-    "the reference's, so a case's ports lie above each other."
+    "the reference's, so a case's cells lie above each other."
 )
 _MOST_CELLS = 40
 

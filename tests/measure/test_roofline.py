@@ -4,6 +4,7 @@ import json
 import os
 import time
 
+import pages
 import pytest
 from harness import COMMAND, call, write
 from stored import ROOFS, Stored, limited
@@ -13,6 +14,9 @@ from npbench import cache
 from npbench.measure import roofs
 from npbench.measure.worker.roofs import Level, caches, rate
 from npbench.records import Job, Limits, Outcome, RunSettings
+from npbench.reproduce.packed_rows import for_strangers
+from npbench.results.store.database import Store
+from npbench.results.store.one_run import whole_run
 
 JOB = Job("trial", RunSettings(Limits(9, 9), ""), 1)
 
@@ -70,6 +74,11 @@ def test_your_own_function_is_held_against_measured_limits(own_cache, cli, home)
     assert cell["of_limit"] == pytest.approx(cell["flops"] / measured["peak"]["float64"] / cell["median_s"])
     assert 0 < cell["of_limit"] < 1 and measured["levels"][-1]["name"] == "memory"
     assert [json.loads(path.read_text()) for path in cache.root().glob("roofs/*/roofs.json")] == [measured]
+
+    (narrow,) = call(*COMMAND, "run", "mine.py", *flags, "--dtype", "float32", "--json").json
+    assert (narrow["flops"], narrow["bytes"]) == (cell["flops"], cell["bytes"] // 2)
+    limit = narrow["roofline"]
+    assert limit["least_s"] == pytest.approx(cell["flops"] / limit["roofs"]["peak"]["float32"])
 
     out = call(*COMMAND, "run", "mine.py:halve", *flags).out
     assert "cannot be counted: mine.py:10: when the loop ends" in out and "of the limit" not in out
@@ -141,3 +150,17 @@ def test_the_table_gives_each_share_and_flags_one_past_the_limit(cli):
     with Stored(start=db.now) as db:
         db.run().cell("numpy", 0.1, metrics=limited(0.084, busy=True))
     assert "measured while it was busy" in cli("results").out
+
+
+def test_what_is_published_has_the_verdicts_and_no_folder(home):
+    with Stored() as db:
+        db.run().cell("numpy", 0.1, metrics=limited(0.084))
+        db.cell(
+            "numpy", 1, benchmark="solve", metrics={"roofline": {"reason": "it loads /home/ann/lab/x.npy"}}
+        )
+    npbench.report("report.html")
+    shown = pages.text()
+    assert "memory-bound, 84% of the limit" in shown and "cannot be counted: it loads …/x.npy" in shown
+    with Store("npbench.db") as store:
+        packed = str(for_strangers(whole_run(store, db.runs[0]), ()))
+    assert "x.npy" in packed and "/home/ann" not in packed + shown

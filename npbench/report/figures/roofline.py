@@ -34,7 +34,9 @@ def draw(sheet: Sheet, cells: list[Summary], _: str) -> list[Summary]:
     size = min(NORMAL, 68 * _WIDTH / len(names))
     top = max(measure(name, size) for name in names) + _LEADER + 0.08
     caption = roofline.CAPTION + " A hollow cell is well past its limit." * any(map(is_past, chart.cells))
-    sheet.begin(f"Roofline, preset {cells[0]['preset']}", (PAGE, top + _HEIGHT + _BOTTOM), caption, styles)
+    sheet.begin(
+        f"Roofline, preset {words.preset(cells[0])}", (PAGE, top + _HEIGHT + _BOTTOM), caption, styles
+    )
     sheet.text(
         0.03, top + _HEIGHT / 2, "operations a second", rotation=90, ha="center", rotation_mode="anchor"
     )

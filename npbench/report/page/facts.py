@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from npbench.records import END_TO_END, FAILED
-from npbench.results import words
+from npbench.results import roofline, words
 from npbench.results.summaries import Summary, is_accuracy, is_baseline, is_model, is_rate, percentiles
 
 Fact = tuple[str, str | None]
@@ -100,6 +100,9 @@ def _costs(cell: Summary) -> Iterator[Fact]:
     yield "Peak memory", words.size(cell["peak_memory"])
     yield "Error against float64", words.error(cell["relative_error"])
     yield "NumPy's error", words.error(cell["numpy_relative_error"])
+    yield "Roofline", ": ".join(filter(None, (roofline.verdict(cell), roofline.reason(cell))))
+    if cell["flops"] is not None:
+        yield "Least work", f"{words.count(cell['flops'], 'operation')} on {words.size(cell['bytes'])}"
     yield "Energy per call", words.joules(cell["energy_j"])
 
 

@@ -11,8 +11,8 @@ from markupsafe import Markup
 
 from npbench.keys import Columns
 from npbench.records import EXTERNAL, FAILED, RANKED_MODES, framework_of
-from npbench.report import matrix
-from npbench.report.page import facets, heatmaps, listings
+from npbench.report import matrix, roofline
+from npbench.report.page import facets, heatmaps, listings, rooflines
 from npbench.report.page.contents import Material, Room, View
 from npbench.report.page.details import TRACED, Details
 from npbench.report.page.facts import moment, place, tone
@@ -27,7 +27,8 @@ MAX_BYTES = 9_500_000
 _CHARTS = "vendor/chart.js-4.6.3"
 # In the order in which they are loaded. A script uses only those before it.
 _STYLES = "theme page filters totals tables heatmap charts details".split()
-_SCRIPTS = "dom words view filters sorting keys tables totals axes gallery sweeps history samples details start".split()
+_SCRIPTS = "dom words view filters sorting keys tables totals axes gallery".split()
+_SCRIPTS += "sweeps rooflines history samples details start".split()
 _PANELS: dict[str, Callable[[list[Summary], Details], View]] = {
     **dict.fromkeys(RANKED_MODES, heatmaps.panel),
     "latency": listings.latency,
@@ -61,6 +62,7 @@ def _context(material: Material, room: Room) -> View:
             panels[kind].append(about | _PANELS[kind](group, details))
     trends, scaling = Trends(material, room, details.facets), Scaling(details)
     data = details.data() | {"history": trends.data(), "sweeps": scaling.shown}
+    data["rooflines"] = rooflines.charts(details)
     data["benchmarks"] = details.facets.benchmarks
     data["totals"] = {
         one["id"]: one["totals"] for mode in RANKED_MODES for one in panels[mode] if one["totals"]
@@ -140,6 +142,7 @@ def _environment() -> jinja2.Environment:
     environment.globals.update(words=words, place=place, tone=tone, TRACED=TRACED, version=VERSION)
     environment.globals.update(
         place_of=facets.place_of,
+        ROOFLINE=roofline.CAPTION,
         styles=[Markup(read(f"static/{name}.css")) for name in _STYLES],
         scripts=[
             Markup(read(path))
