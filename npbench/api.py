@@ -179,7 +179,7 @@ def compare(options: CompareOptions) -> Findings[Any]:
 
 @_taking(GateOptions)
 def gate(options: GateOptions) -> Findings[Any]:
-    """Measure both sides now, in at least `trials` interleaved pairs, and compare them. Nothing is stored.
+    """Measure both sides now, in at least `trials` pairs of processes that take turns. Only a `db` stores them.
 
     A side is a suite folder, a git revision of one (`REV` or `FOLDER@REV`), or a Python interpreter. With `models`,
     `settings` holds further arguments of `infer`, such as `time` and `qps`. `accept` names the benchmarks or ports

@@ -70,6 +70,8 @@ CELL = Key("machine") + CASE + Key("dtype", "threads", "mode") + PORT
 WORK = Key("digest", "parameters")
 # The cells that compete with each other.
 RIVALS = CELL - PORT
+# Within a case, the cell that another took turns with.
+PARTNER = PORT + Key("run", "source")
 # A cell among those of its own run, which has one mode. A replay may run on another machine.
 IN_RUN = CELL - "machine" - "mode" - "overrides" + "parameters"
 # With the machine and NumPy's version, what a baseline must share with a cell.

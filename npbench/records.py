@@ -25,8 +25,10 @@ SCRIPT_SUITE = "script"  # the suite of a user's own file or manifest
 # Variants that hand the work to a library routine: shown, but left out of totals. The second is NPBench's.
 LIBRARY_VARIANTS = ("lib", "lib-implementation")
 # The derived variant that is the reference, unedited, under a framework's own decorator.
-UNRANKED = "unranked_s"  # the key of an invalid cell's time among its settings
 DECORATOR = "decorator"
+UNRANKED = "unranked_s"  # the key of an invalid cell's time among its settings
+GATE = "gate"  # the only key in the stored plan of a gate's side
+PAIRED = "paired"  # the key, among a cell's settings, of what came of taking turns with another cell
 # A paragraph of a derived file's header that starts with one of these is shown with the file's cell.
 PARTLY_PORTED, RANDOM_NUMBERS, LEFT_OUT, WIDER = "Partly ported", "Random numbers", "Left out", "Wider inside"
 REMARKS = PARTLY_PORTED, RANDOM_NUMBERS, LEFT_OUT, WIDER
@@ -210,6 +212,7 @@ class Job:
     variant: Variant | None = None
     ports: tuple[tuple[FrameworkSpec, str], ...] = ()  # to derive, each with its variant's name
     timed: bool = False
+    paired: bool = False  # It takes turns with another worker, and their parent says when.
     unseen: bool = True  # Also check ports on inputs that they have not seen.
     example: str = ""  # the one whose rounding is measured
     base: "Job | None" = None  # that of a gate's other side, for "answers"
@@ -296,6 +299,7 @@ class Trial:
     sources: dict[str, str] = field(default_factory=dict)  # the texts behind the cell's `digest` and `source`
     host: str = ""  # in a cluster
     notes: tuple[str, ...] = ()  # for the user, and not stored
+    finished: float | None = None  # if it was not stored at once
 
 
 @dataclass(frozen=True)

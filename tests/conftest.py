@@ -16,6 +16,7 @@ def _own_cache_and_turn(tmp_path_factory):
         tempfile.TemporaryDirectory(prefix="npbench-tests-") as folder,
     ):
         patch.setenv("TMPDIR", folder)
+        patch.setattr(tempfile, "tempdir", folder)  # This process has already read the variable.
         patch.setenv("NPBENCH_HOME", os.path.join(folder, "data"))
         patch.setenv("NPBENCH_ROOFLINE", "0")  # It costs each case a process. Its own tests turn it on.
         patch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)

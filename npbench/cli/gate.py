@@ -1,4 +1,4 @@
-"""Measure two sides now, in interleaved pairs, and fail if the new one is slower, broken or incomplete."""
+"""Measure two sides now, call by call in turns, and fail if the new one is slower, broken or incomplete."""
 
 import argparse
 
@@ -21,6 +21,7 @@ def execute(parsed: argparse.Namespace) -> int:
     from npbench.regress.options import GateOptions
 
     compare.check_formats(parsed)
+    parsed.db = parsed.db if "names_db" in parsed else None
     with compare.failing_in_markdown(parsed), progress_bar() as progress:
         load = {
             name: value for name, value in parsing.given(parsed, LoadOptions).items() if value is not False

@@ -18,10 +18,23 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(f"{self.prog}: {message}{hint}")
 
 
+class _NamedDatabase(argparse.Action):
+    """Also sets `names_db`, for a command that stores only when it is asked to."""
+
+    def __call__(self, parser: Any, parsed: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        parsed.db, parsed.names_db = value, True
+
+
 def add_places(parser: argparse.ArgumentParser, inherit: bool = False) -> None:
     """`--db` and `--suite`. With `inherit`, they add to those given before the command's name."""
     default = argparse.SUPPRESS if inherit else DATABASE
-    parser.add_argument("--db", default=default, metavar="FILE", help=f"the database (default: {DATABASE})")
+    parser.add_argument(
+        "--db",
+        action=_NamedDatabase,
+        default=default,
+        metavar="FILE",
+        help=f"the database (default: {DATABASE}; for gate, none)",
+    )
     parser.add_argument(
         "--suite",
         dest="more_suites" if inherit else "suite",

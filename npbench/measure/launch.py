@@ -42,6 +42,7 @@ _THREAD_VARIABLES = (
     "VECLIB_MAXIMUM_THREADS",
     "NUMBA_NUM_THREADS",
 )
+Started = Callable[[int, Channel], None]  # hears of a worker's process id
 
 
 class Launcher:
@@ -76,15 +77,15 @@ class Launcher:
         with made as path:
             yield Path(path)
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: Job, started: Started | None = None) -> Outcome:
         python = interpreter(job)
         try:
-            image = self._image(*named) if (named := _named_image(job)) else None
+            image = self._image(*named) if (named := named_image(job)) else None
         except Unavailable as error:
             return Outcome("unavailable", str(error))
         if image is None and shutil.which(python) is None:
             return Outcome("unavailable", f'the descriptor\'s "python", {python}, is not an executable file')
-        with self.folder() as scratch, self._turn(job.timed):
+        with self.folder() as scratch, contextlib.nullcontext() if job.paired else self.turn(job.timed):
             with _needing_room():
                 channel = Channel(scratch)
                 channel.send_job(job)
@@ -106,12 +107,14 @@ class Launcher:
                 )
                 with worker:
                     try:
+                        if started:
+                            started(worker.pid, channel)
                         outcome = _blaming_a_full_disk(watch(worker, channel, job, self.stopped, tell))
                         return dataclasses.replace(
                             outcome,
                             reason=redaction.message(outcome.reason, environment),
                             output=redaction.message(outcome.output, environment),
-                            crowding=crowd.cores(worker) if job.timed else None,
+                            crowding=crowd.cores(worker) if job.timed and not job.paired else None,
                         )
                     finally:
                         _kill(worker)
@@ -124,8 +127,8 @@ class Launcher:
         port = "/".join(one.name for one in (job.framework, job.variant) if one is not None)
         self.notify(f"{' · '.join(filter(None, [*(one.name for one in job.subjects[:1]), port]))}: {phase}")
 
-    def _turn(self, alone: bool) -> contextlib.AbstractContextManager[None]:
-        """Among all runs on this machine, a worker that times has it to itself."""
+    def turn(self, alone: bool) -> contextlib.AbstractContextManager[None]:
+        """Among all runs on this machine, a worker that times, or a pair of them, has it to itself."""
         path = Path(tempfile.gettempdir(), "npbench-turn")
         with _needing_room():
             path.mkdir(exist_ok=True)  # A folder, because every user can open and lock it.
@@ -158,8 +161,9 @@ def _blaming_a_full_disk(outcome: Outcome) -> Outcome:
 
 def _when_we_are_gone(command: str, *arguments: str) -> "subprocess.Popen[bytes]":
     """A shell that runs `command` when told, or when its input closes, as it does however this process ends."""
+    # The system hangs up on a group whose parent dies while a member is stopped.
     return subprocess.Popen(
-        ["sh", "-c", f"read _; {command}", *arguments], stdin=subprocess.PIPE, process_group=0
+        ["sh", "-c", f"trap '' HUP; read _; {command}", *arguments], stdin=subprocess.PIPE, process_group=0
     )
 
 
@@ -180,7 +184,7 @@ def interpreter(job: Job) -> str:
     return sys.executable if job.framework is None else environments.interpreter(job.framework)
 
 
-def _named_image(job: Job) -> tuple[str, str] | None:
+def named_image(job: Job) -> tuple[str, str] | None:
     """With its suite's folder. An interpreter that a gate names takes its place."""
     if job.framework is None or job.settings.python is not None or "image" not in job.framework.info:
         return None

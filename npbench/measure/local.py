@@ -6,9 +6,17 @@ import random
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 
-from npbench.measure import derivation, exported, machine_faults, port_precision, references
+from npbench.measure import (
+    close_finish,
+    derivation,
+    exported,
+    machine_faults,
+    pairs,
+    port_precision,
+    references,
+)
 from npbench.measure.columns import Column, in_parallel
-from npbench.measure.launch import Launcher
+from npbench.measure.launch import Launcher, Started, named_image
 from npbench.measure.plan import Entry, Plan
 from npbench.measure.roofline import Roofline
 from npbench.measure.work import Case
@@ -27,32 +35,40 @@ class Stage:
     reference: Outcome
     entries: list[Entry]
 
-    def trial(self, entry: Entry, number: int = 0, timed: bool = True) -> Trial:
+    def trial(self, entry: Entry, number: int = 0, timed: bool = True, paced: Started | None = None) -> Trial:
+        """With `paced`, which hears of the worker, it is one of a pair."""
         if isinstance(entry.task, Outcome):
             return Trial(entry.cell, number, entry.task, entry.sources, notes=entry.notes)
         self.launcher.notify(f"{entry.cell.benchmark} · {entry.cell.framework}/{entry.cell.variant}")
         job = self.job.but(kind="trial", framework=entry.column.framework, variant=entry.task, timed=timed)
         # One trial is enough to find a port that does not compute its answer.
-        job = job.but(unseen=number == 0)
-        outcome = self._try_decorator(job) if entry.task.is_decorator else run_trial(self.launcher, job)
+        job = job.but(unseen=number == 0, paired=paced is not None)
+        outcome = (_try_decorator if entry.task.is_decorator else run_trial)(self.launcher, job, paced)
         return Trial(entry.cell, number, outcome, entry.sources, notes=entry.notes)
 
-    def _try_decorator(self, job: Job) -> Outcome:
-        """A compiler that meets code which was not written for it may unroll a loop for ever, or crash."""
-        seconds = min(job.limits.load_s, max(DECORATOR_S, job.limits.load_s / 10))
-        limits = dataclasses.replace(job.limits, load_s=seconds)
-        outcome = self.launcher.run(job.but(settings=job.settings.but(limits=limits)))
-        gave_up = (
-            outcome.status in ("timeout", "crashed", "error")
-            and outcome.phase == LOADING
-            and not machine_faults.of_machine(outcome.status, outcome.reason, outcome.output)
-        )
-        return dataclasses.replace(outcome, status="unsupported") if gave_up else outcome
+    def side(self, entry: Entry, number: int) -> pairs.Side | None:
+        """None if it cannot take turns: LoadGen paces a model's queries, and our signals do not reach a container."""
+        if self.job.models or named_image(self.job.but(framework=entry.column.framework)):
+            return None
+        return lambda paced: self.trial(entry, number, paced=paced)
 
 
-def run_trial(launcher: Launcher, job: Job) -> Outcome:
+def _try_decorator(launcher: Launcher, job: Job, started: Started | None) -> Outcome:
+    """A compiler that meets code which was not written for it may unroll a loop for ever, or crash."""
+    seconds = min(job.limits.load_s, max(DECORATOR_S, job.limits.load_s / 10))
+    limits = dataclasses.replace(job.limits, load_s=seconds)
+    outcome = launcher.run(job.but(settings=job.settings.but(limits=limits)), started)
+    gave_up = (
+        outcome.status in ("timeout", "crashed", "error")
+        and outcome.phase == LOADING
+        and not machine_faults.of_machine(outcome.status, outcome.reason, outcome.output)
+    )
+    return dataclasses.replace(outcome, status="unsupported") if gave_up else outcome
+
+
+def run_trial(launcher: Launcher, job: Job, started: Started | None = None) -> Outcome:
     assert job.framework is not None and job.variant is not None
-    outcome = launcher.run(job)
+    outcome = launcher.run(job, started)
     in_port = outcome.phase == LOADING or outcome.phase.startswith("running")
     is_ours = job.variant.origin == "derived" and job.variant.text is not None
     return (
@@ -135,14 +151,30 @@ def measure(
     with stage(plan, case, columns, launcher, reuse=not plan.settings.cold) as staged:
         if plan.settings.compilers > 1:
             _compile(staged, [entry for entry in staged.entries if entry.column is not plan.baseline])
-        failed, roofline = set(), Roofline(launcher, staged.job)
-        for number in range(plan.settings.protocol.trials):
-            for entry in _in_turn(plan, shuffler.sample(staged.entries, len(staged.entries)), number):
-                if entry.cell.id not in failed and number >= rounds_done(entry.cell):
-                    trial = roofline.added(staged.trial(entry, number), entry.column.framework)
-                    if trial.outcome.status not in TIMED:
-                        failed.add(entry.cell.id)
-                    yield trial
+        trials = _rounds(plan, staged, shuffler, rounds_done)
+        if close_finish.is_wanted(staged.job) and not plan.work.original:
+            entries = {entry.cell.id: entry for entry in staged.entries}
+            racing = dataclasses.replace(
+                staged, job=staged.job.but(settings=staged.job.settings.but(energy=False))
+            )
+            finish = close_finish.Finish(
+                launcher, plan.settings.protocol, lambda cell, number: racing.side(entries[cell.id], number)
+            )
+            trials = finish.settled(trials)
+        yield from trials
+
+
+def _rounds(
+    plan: Plan, staged: Stage, shuffler: random.Random, rounds_done: Callable[[Cell], int]
+) -> Iterator[Trial]:
+    failed, roofline = set(), Roofline(staged.launcher, staged.job)
+    for number in range(plan.settings.protocol.trials):
+        for entry in _in_turn(plan, shuffler.sample(staged.entries, len(staged.entries)), number):
+            if entry.cell.id not in failed and number >= rounds_done(entry.cell):
+                trial = roofline.added(staged.trial(entry, number), entry.column.framework)
+                if trial.outcome.status not in TIMED:
+                    failed.add(entry.cell.id)
+                yield trial
 
 
 def check(plan: Plan, case: Case, launcher: Launcher, jobs: int) -> tuple[Outcome, list[Trial]]:

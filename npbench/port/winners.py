@@ -12,7 +12,7 @@ from npbench.arguments import DATABASE, PathLike, absolute, texts
 from npbench.measure.options import RunOptions
 from npbench.measure.request import KernelRequest
 from npbench.records import BASELINE, DECORATOR, SCRIPT_SUITE
-from npbench.results import summaries, words
+from npbench.results import leads, summaries, words
 from npbench.results.store import rows
 from npbench.results.store.database import Store
 from npbench.results.summaries import Summary
@@ -39,10 +39,11 @@ def last_race(
         return None
     with Store(db) as store:
         stored = store.read(suite=suite, benchmark=benchmark)
+    gates = {run["id"] for run in stored["runs"] if rows.is_of_gate(run)}
     cells = [
         cell
         for cell in summaries.summarise(stored)
-        if cell["mode"] != "traced" and dtype in (None, cell["dtype"])
+        if cell["mode"] != "traced" and cell["run"] not in gates and dtype in (None, cell["dtype"])
     ]
     runs = [cell["run"] for cell in cells if framework in (None, cell["framework"])]
     if not runs or not (ranked := ranking([cell for cell in cells if cell["run"] == runs[-1]])):
@@ -56,7 +57,7 @@ def ranking(cells: Sequence[Summary]) -> list[Summary]:
     valid = [cell for cell in summaries.latest(list(cells)) if cell["status"] == "ok" and cell["median_s"]]
     valid = [cell for cell in valid if cell["mode"] != "traced"]
     cases = summaries.by_case(summaries.ordered(valid))
-    return sorted(cases[-1], key=summaries.seconds) if cases else []
+    return leads.ranked(cases[-1]) if cases else []
 
 
 def is_decorator(cell: Summary) -> bool:
@@ -79,8 +80,9 @@ def advice(cells: Sequence[Summary], request: KernelRequest, options: RunOptions
     if len(races) == 1:
         yield verdict(races[0], f"`{_command(contender(races[0]) or races[0][0], request, options)}`")
     elif races:
-        counts = Counter(ranked[0]["framework"] for ranked in races).most_common()
-        yield "winners: " + ", ".join(f"{name} on {count}" for name, count in counts)
+        counts = Counter(map(leads.winning_framework, races)).most_common()
+        counts.sort(key=lambda one: one[0] is None)
+        yield "winners: " + ", ".join(f"{name or 'a tie'} on {count}" for name, count in counts)
         ports = [cell for ranked in races if (cell := contender(ranked)) and _can_be_had(cell, ranked)]
         if best := max(ports, key=lambda cell: cell["speedup"] or 0, default=None):
             command = _command(best, request, options)
@@ -91,8 +93,14 @@ def verdict(ranked: Sequence[Summary], command: str) -> str:
     """Who won one race. `command` gets its `contender`."""
     best, second = ranked[0], contender(ranked)
     won = f"winner: {words.port(best)}"
-    if summaries.is_baseline(best):
+    if (lead := leads.of(ranked)).is_tie:
+        won = f"tie: {words.port(best)} and {words.port(lead.runner_up)}"
+    if summaries.is_baseline(best) or (lead.is_tie and summaries.is_baseline(lead.runner_up)):
         return f"{won}, so keep the code as it is"
+    if lead.is_tie:
+        return (
+            f"{won}; {command} writes {words.port(second)}" if second and _can_be_had(second, ranked) else won
+        )
     if is_users(best):
         return f"{won}, which is your own file"
     if not is_decorator(best):

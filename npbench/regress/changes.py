@@ -7,8 +7,8 @@ from typing import Any, TypedDict
 
 from npbench import keys
 from npbench.records import BASELINE, EXTERNAL, FAILED, TIMED, Findings, has_failed, is_sound
-from npbench.results import words
-from npbench.results.stats.ratios import Ratio, ratio, separate_runs
+from npbench.results import leads, words
+from npbench.results.stats.ratios import Ratio, separate_runs
 from npbench.results.stats.verdicts import GATE_ALPHA, verdicts
 from npbench.results.summaries import Summary, scores
 
@@ -79,7 +79,7 @@ def between(
         elif was_timed and now["status"] in TIMED:
             judged = _accuracy(old, now)
             if has_times := bool(old["median_s"] and now["median_s"]):
-                ratios.append(_ratio(old, now, paired))
+                ratios.append(_ratio(old, now))
                 timed.append(_row(old, now, "", _differences(old, now)))
             rows += judged
             left_out += [old] * (not judged and not has_times and not paired)
@@ -263,11 +263,11 @@ def _fate(old: Summary, new: list[Summary]) -> str:
     )
 
 
-def _ratio(old: Summary, now: Summary, paired: bool) -> Ratio:
-    top, bottom = now["trial_medians_s"], old["trial_medians_s"]
-    if paired:
-        return ratio(dict(enumerate(top)), dict(enumerate(bottom)), paired=True)
-    return separate_runs(top, bottom, (now["samples"], old["samples"]))
+def _ratio(old: Summary, now: Summary) -> Ratio:
+    """The two sides of a gate took turns, also when they are read from a database."""
+    return leads.paired_ratio(now, old) or separate_runs(
+        now["trial_medians_s"], old["trial_medians_s"], (now["samples"], old["samples"])
+    )
 
 
 def _stands_for(cell: Summary, old: Summary) -> bool:

@@ -1,4 +1,4 @@
-"""Measuring two sides now, in interleaved pairs, and comparing them."""
+"""Measuring two sides now, in pairs of processes that take turns, and comparing them."""
 
 import contextlib
 import dataclasses
@@ -17,10 +17,9 @@ from npbench.models.options import InferOptions, LoadGenOptions
 from npbench.models.request import ModelRequest
 from npbench.records import Findings, RunSettings, Trial
 from npbench.regress import changes, sides
+from npbench.regress.ledger import Ledger
 from npbench.regress.options import GateOptions
 from npbench.regress.pairs import different_work, measure_pairs
-from npbench.results import summaries
-from npbench.results.store import rows
 from npbench.suites.catalog import Catalog
 
 MODEL_TIME_S = 1.0  # A gate's evidence is in the number of its trials, not in their length.
@@ -29,10 +28,13 @@ MODEL_TIME_S = 1.0  # A gate's evidence is in the number of its trials, not in t
 def gate(options: GateOptions) -> Findings[changes.Change]:
     share, accept = positive("threshold", options.threshold) / 100, texts(options.accept)
     settings, request = options.run_settings(), _request(options)
-    with sides.SideLauncher() as launcher, launcher.folder() as scratch:
+    with sides.SideLauncher() as launcher, launcher.folder() as scratch, Ledger(options.db) as ledger:
         both = sides.resolve((os.fspath(options.base), os.fspath(options.new)), request.suites, scratch)
         plans = _plans(*both, request, settings, launcher)
-        found, notes = _measure(plans, share, accept, launcher, options.progress)
+        for side, plan in zip(both, plans, strict=True):
+            ledger.begin(side, plan, options.threshold)
+        found, notes = _measure(plans, share, accept, launcher, ledger, options.progress)
+        notes += ledger.finish()
     judged = changes.judged(found, [*dict.fromkeys(plans[0].notes + plans[1].notes), *notes], accept)
     names = tuple(changes.side_name(side.name, side.commit, side.edited) for side in both)
     judged.attrs.update(sides=names, problems=plans[1].problems)
@@ -128,10 +130,11 @@ def _measure(
     threshold: float,
     accept: tuple[str, ...],
     launcher: Launcher,
+    ledger: Ledger,
     progress: Progress | None,
 ) -> tuple[list[changes.Change], list[str]]:
     def keep(side: int, trial: Trial) -> None:
-        batches[side].append(rows.of_trial(trial))
+        ledger.keep(side, trial)
         plans[side].notes.extend(trial.notes)
 
     columns = [
@@ -145,11 +148,6 @@ def _measure(
     cases = [{changes.CASE.text(case.columns): case for case in plan.cases} for plan in plans]
     names = list(cases[0] | cases[1])
     count = sum(plans[0].size(case, column) for case in plans[0].cases for column in columns[0])
-    blank = rows.Place(machine="", numpy="", hardware="{}", environment="{}")
-    runs = (
-        rows.RunRow(id=plan.run, started=0, label=None, git_commit=None, plan="{}", **blank) for plan in plans
-    )
-    batches = [[rows.only(runs=[run])] for run in runs]
     changed, notes, done = {}, [], 0
     if progress is not None:
         launcher.notify = lambda activity: progress(done, len(names), activity)
@@ -171,14 +169,11 @@ def _measure(
                 elif inputs or answer:
                     changed[current], comparable = inputs or answer, False
             if comparable:
-                measure_pairs(
-                    (stages[0], stages[1]), plans[0].settings.protocol.trials, count, threshold, keep
-                )
+                measure_pairs((stages[0], stages[1]), count, threshold, keep)
             else:
                 for side, stage in stages.items():
                     for entry in stage.entries:
                         keep(side, stage.trial(entry))
         done += 1
-    old, now = (summaries.summarise(rows.joined(*side)) for side in batches)
-    found, remarks = changes.of_gate(old, now, threshold, changed)
+    found, remarks = changes.of_gate(ledger.cells(0), ledger.cells(1), threshold, changed)
     return found, notes + remarks

@@ -12,8 +12,7 @@ from npbench.models.options import ScenarioOption, backends_option
 from npbench.options import NAMES, DatabaseOption, NameOptions, option, required, threshold_option
 from npbench.records import RunSettings
 from npbench.results.options import FilterOptions
-
-MIN_PAIRS = 10
+from npbench.results.stats.paired import LEAST_PAIRS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,11 +50,13 @@ class GateOptions(ScenarioOption, _AcceptOption, SamplingOptions, _LiveSides):
     models: Names | None = option(None, "--model", "models, in place of benchmarks", **NAMES)
     backends: Names | None = backends_option()
     settings: Mapping[str, Any] | None = None  # further options of `infer`
+    db: PathLike | None = None  # Without one, nothing is stored.
 
     def run_settings(self) -> RunSettings:
-        if self.trials is not None and self.trials < MIN_PAIRS:
-            raise UsageError(f"a gate takes at least {MIN_PAIRS} pairs, not {self.trials}")
-        protocol = protocols.protocol(self.protocol, self.repeat, self.trials or MIN_PAIRS)
+        if self.trials is not None and self.trials < LEAST_PAIRS:
+            raise UsageError(f"a gate takes at least {LEAST_PAIRS} pairs, not {self.trials}")
+        named = protocols.protocol(self.protocol, None, None).trials
+        protocol = protocols.protocol(self.protocol, self.repeat, self.trials or max(named, LEAST_PAIRS))
         return super().run_settings().but(protocol=protocol)
 
 

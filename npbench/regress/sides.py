@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from npbench.errors import UsageError
-from npbench.measure.launch import Launcher
+from npbench.measure.launch import Launcher, Started
 from npbench.records import Checkout, Job, Outcome
 from npbench.suites import git
 from npbench.suites.suite import FOLDERS, open_suite
@@ -37,8 +37,8 @@ class Side:
 class SideLauncher(Launcher):
     """Stops the gate as soon as a worker turns out not to have had its own side's files."""
 
-    def run(self, job: Job) -> Outcome:
-        outcome = super().run(job)
+    def run(self, job: Job, started: Started | None = None) -> Outcome:
+        outcome = super().run(job, started)
         if job.settings.checkout and outcome.status != "ok":
             cause = (
                 outcome.reason

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from npbench import keys
 from npbench.records import BASELINE, FAILED, LIBRARY_VARIANTS, has_failed
-from npbench.results import words
+from npbench.results import leads, words
 from npbench.results.summaries import (
     Summary,
     by_case,
@@ -15,7 +15,6 @@ from npbench.results.summaries import (
     is_baseline,
     ordered,
     speedup,
-    time_ratio,
 )
 
 APART = keys.RIVALS - keys.BENCHMARK - "overrides"  # what one matrix never mixes
@@ -159,21 +158,22 @@ def shown_baseline_s(case: list[Summary]) -> float | None:
 
 def fastest(case: list[Summary]) -> str | None:
     """A sentence on which framework won one case, and how sure that is."""
-    ranked = sorted((cell for cell in case if cell["speedup"] is not None), key=lambda cell: -speedup(cell))
+    ranked = [cell for cell in case if cell["speedup"] is not None]
     if len(ranked) < 2:
         return None
-    best = ranked[0]
-    rival = next((cell for cell in ranked if cell["framework"] != best["framework"]), ranked[1])
+    lead = leads.of(ranked)
+    best, rival = lead.winner, words.port(lead.runner_up)
     gain = "" if is_baseline(best) else f", {words.times(best['speedup'])} NumPy's speed"
     if own := own_baseline(best, shown_baseline_s(case)):
         gain += f" ({own} in its run)"
-    lead = time_ratio(rival, best)
-    if lead.low is None:
+    how = ", call by call" * lead.is_paired
+    if lead.ratio.low is None:
         doubt = "; one trial gives no interval"
-    elif lead.low <= 1:
-        doubt = f"; its lead over {words.port(rival)} is within the noise"
+    elif lead.is_tie:
+        doubt = f"; a tie with {rival}, which takes {words.interval(lead.ratio.low, lead.ratio.high)} as long{how}"
     else:
-        doubt = f"; {words.times(lead.estimate)} ahead of {words.port(rival)}" * (not is_baseline(rival))
+        is_news = lead.is_paired or not is_baseline(lead.runner_up)
+        doubt = f"; {words.times(lead.ratio.estimate)} ahead of {rival}{how}" * is_news
     return f"fastest for {words.case(best)}: {words.port(best)} at {words.seconds(best['median_s'])}{gain}{doubt}"
 
 

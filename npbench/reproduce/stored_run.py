@@ -58,8 +58,10 @@ def read(store: Store, run: str) -> StoredRun:
 
 
 def _read(store: Store, run: str) -> StoredRun:
-    plan = rows.stored_plan(next(row for row in store.runs() if row["id"] == run))
-    if not plan:
+    record = next(row for row in store.runs() if row["id"] == run)
+    if rows.is_of_gate(record):
+        raise UsageError(f"run {run} is one side of a gate, which keeps no checkout; run the gate again")
+    if not (plan := rows.stored_plan(record)):
         raise UsageError(
             f"run {run} was imported from NPBench or another program, which records no plan or sources; "
             "measure its benchmarks with `npbench run`"

@@ -11,7 +11,7 @@ from statistics import geometric_mean
 from typing import Any, Literal, TypedDict
 
 from npbench import keys
-from npbench.records import BASELINE, ENERGY, NO_ENERGY, ROOFLINE, TIMED, Status
+from npbench.records import BASELINE, ENERGY, NO_ENERGY, PAIRED, ROOFLINE, TIMED, Status
 from npbench.results import roofline, words
 from npbench.results.stats.ratios import Ratio, ratio
 from npbench.results.store.rows import CellRow, Rows, RunRow, TrialRow, places
@@ -267,6 +267,8 @@ def _summary(run: RunRow, cell: CellRow, trials: list[TrialRow], loads: Callable
     metrics = [one and {name: one[name] for name in one if name != ROOFLINE} or None for one in metrics]
     joules = [one[ENERGY] for one in metrics if one and one.get(ENERGY)]
     settings = loads((worst if worst["status"] == "invalid" else first)["settings"])
+    if len(timed) > 1 and PAIRED in (last := loads(timed[-1]["settings"])):
+        settings = settings | {PAIRED: last[PAIRED]}
     return {
         "run": cell["run"],
         "label": run["label"],

@@ -48,9 +48,13 @@ def test_a_run_records_its_machine_environment_and_commit(suite):
 
 
 def test_trials_are_fresh_processes_and_give_an_interval(suite, home):
-    noting = (
-        f"import os\nopen({str(home)!r} + f'/pid{{os.getpid()}}', 'w')\ndef kernel(x, y):\n    y += 2 * x\n"
-    )
+    noting = f"""
+        import os, time
+        open({str(home)!r} + f"/pid{{os.getpid()}}", "w")
+        def kernel(x, y):
+            time.sleep(0.005)  # A close finish would take more processes.
+            y += 2 * x
+    """
     suite.port("", noting)
     table = api.run("axpy", "toy", suites=suite.root)
     cell = table[table.framework == "toy"].iloc[0]

@@ -120,7 +120,7 @@ def test_a_close_race_is_not_called():
     history = History().run().cell("numpy", 100, 100, 100).cell("x", 50, 40, 60)
     assert matrix.fastest(history.latest()).endswith("2.03× NumPy's speed")
     assert "ahead of z" in matrix.fastest(history.cell("z", 90, 72, 99).latest())
-    assert "within the noise" in matrix.fastest(history.cell("y", 52, 55, 48).latest())
+    assert "a tie with y, which takes 0." in matrix.fastest(history.cell("y", 52, 55, 48).latest())
 
 
 def test_a_sweep_says_where_a_framework_overtakes_and_when_compiling_pays():

@@ -1,9 +1,12 @@
 """This process's memory: the allocator's state, and the resident peak."""
 
 import contextlib
+import random
 import resource
 import sys
 from pathlib import Path
+
+import numpy as np
 
 
 def settle_allocator() -> None:
@@ -14,6 +17,15 @@ def settle_allocator() -> None:
     times the time, by the chance of what was imported before it.
     """
     bytes(31 * 2**20)  # Never touched, so never resident.
+
+
+def padding(shuffler: random.Random) -> list[object]:
+    """Untouched blocks of random sizes. While they are held, the next arrays get other addresses.
+
+    An array's alignment can change a kernel's time by more than the code does, and follows from chance things that
+    are the same in every process, such as the length of a folder's name.
+    """
+    return [np.empty(shuffler.randrange(size, 2 * size), np.uint8) for size in (2**12, 2**15, 2**18, 2**21)]
 
 
 def forget_peak() -> None:

@@ -15,7 +15,7 @@ from npbench.frameworks import derived_files
 from npbench.frameworks.base import Framework
 from npbench.measure import port_precision, timing
 from npbench.measure.validation.outputs import Verdict
-from npbench.measure.worker import end_to_end, energy, faults, latency, memory, probe, unseen_calls
+from npbench.measure.worker import end_to_end, energy, faults, latency, memory, probe, turns, unseen_calls
 from npbench.measure.worker.channel import LOADING, Channel
 from npbench.measure.worker.checked_calls import CheckedCalls, Port
 from npbench.measure.worker.examples import Example, open_example
@@ -117,11 +117,13 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
     memory.forget_peak()
     try:
         with recorder.span("sampling"):
-            samples, tail = (
-                observer.collect(sample, job.settings.protocol)
-                if observer
-                else (timing.collect(sample, job.settings.protocol), None)
-            )
+            if observer:
+                samples, tail = observer.collect(sample, job.settings.protocol)
+            elif job.paired:
+                samples, tail = turns.collect(sample, calls.call.forget, channel), None
+                channel.begin("finishing", job.limits.load_s)
+            else:
+                samples, tail = timing.collect(sample, job.settings.protocol), None
         peak = memory.peak()
         with recorder.span("validation"):
             insist(calls.check())
@@ -143,7 +145,7 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
 
 def _unranked(calls: CheckedCalls, first_ns: int) -> dict[str, Any]:
     """The time of a wrong port, kept apart from the samples so that nothing can rank it."""
-    if not calls.port.job.timed:
+    if not calls.port.job.timed or calls.port.job.paired:
         return {}
     samples = [first_ns]
     with contextlib.suppress(Exception):

@@ -40,6 +40,11 @@ def ratio(top: Mapping[int, float], bottom: Mapping[int, float], paired: bool) -
     return _estimate(centre, variance, freedom)
 
 
+def of_logarithms(logs: Sequence[float], confidence: float) -> Ratio:
+    """From two or more independent estimates of a ratio's logarithm."""
+    return _estimate(math.fsum(logs) / len(logs), _variance_of_mean(logs), len(logs) - 1.0, confidence)
+
+
 def separate_runs(top: Sequence[float], bottom: Sequence[float], samples: tuple[int, int]) -> Ratio:
     """The ratio of two runs' trial medians, which rest on so many `samples` in all.
 
@@ -68,17 +73,17 @@ def _variance_of_mean(values: Sequence[float]) -> float:
     return math.fsum([(value - mean) ** 2 for value in shifted]) / (len(values) - 1) / len(values)
 
 
-def _estimate(centre: float, variance: float, freedom: float) -> Ratio:
+def _estimate(centre: float, variance: float, freedom: float, confidence: float = CONFIDENCE) -> Ratio:
     import scipy.special  # Late: runs of one trial need not pay for SciPy's import.
 
     error = math.sqrt(variance)
-    margin = _quantile(freedom) * error
+    margin = _quantile(freedom, confidence) * error
     p = 2 * float(scipy.special.stdtr(freedom, -abs(centre) / error)) if error else float(centre == 0)
     return Ratio(math.exp(centre), math.exp(centre - margin), math.exp(centre + margin), p)
 
 
 @functools.lru_cache(maxsize=64)
-def _quantile(freedom: float) -> float:
+def _quantile(freedom: float, confidence: float) -> float:
     import scipy.special
 
-    return float(scipy.special.stdtrit(freedom, (1 + CONFIDENCE) / 2))
+    return float(scipy.special.stdtrit(freedom, (1 + confidence) / 2))

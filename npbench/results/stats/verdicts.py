@@ -1,4 +1,4 @@
-"""Whether times changed, over many cells at once, and how many pairs it takes to tell."""
+"""Whether times changed, over many cells at once, and when there are enough pairs to tell."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -8,10 +8,12 @@ from npbench.results.stats.ratios import Ratio
 Verdict = Literal["faster", "slower", "same", "inconclusive"]
 
 COMPARE_ALPHA = 0.05
-# A gate looks at its data up to three times, at these multiples of its first count of pairs. Each look gets a
-# third of a 2% chance of any false verdict, of which only half are `slower`.
-GATE_LOOKS = (1, 2, 4)
-GATE_ALPHA = 0.02 / len(GATE_LOOKS)
+GATE_ALPHA = 0.02  # the chance of any false verdict in a gate, of which only half are `slower`
+LEAD_THRESHOLD, LEAD_ALPHA = (
+    0.05,
+    0.05,
+)  # A smaller lead is a tie; and the chance that one of two equals wins.
+_BEYOND_NOISE = 1.5  # between the nearest trials of two cells, where a few uneven ones give a wide interval
 
 
 def verdicts(ratios: Sequence[Ratio], threshold: float, alpha: float) -> list[Verdict]:
@@ -24,9 +26,14 @@ def verdicts(ratios: Sequence[Ratio], threshold: float, alpha: float) -> list[Ve
     return [_verdict(ratio, place in changed, threshold) for place, ratio in enumerate(ratios)]
 
 
-def needs_more(ratio: Ratio, cells: int, threshold: float) -> bool:
-    """Whether a gate's cell looks changed, but not yet surely enough among so many."""
-    return not _inside(ratio.estimate, threshold) and ratio.p > GATE_ALPHA / cells
+def is_clear(ratio: Ratio, threshold: float, alpha: float) -> bool:
+    """Whether a cell has its verdict, whatever becomes of the others. `alpha` is its own part of the error rate."""
+    return _verdict(ratio, ratio.p <= alpha, threshold) != "inconclusive"
+
+
+def is_far_ahead(fast: Sequence[float], slow: Sequence[float], ratio: Ratio) -> bool:
+    """Whether the medians of two cells' own trials leave no doubt. `ratio` is `slow` over `fast`."""
+    return (ratio.low or 0) > 1 + LEAD_THRESHOLD or min(slow) > _BEYOND_NOISE * max(fast)
 
 
 def _verdict(ratio: Ratio, changed: bool, threshold: float) -> Verdict:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from npbench.errors import UsageError, suggestion
+from npbench.records import GATE
 from npbench.results.store import damage, formats, pending, sql
 from npbench.results.store.rows import Rows, RunRow, by_table, joined, only
 
@@ -118,6 +119,7 @@ class Store:
         newest = f"""
             SELECT cells.id FROM cells JOIN runs ON runs.id = cells.run
             WHERE {_condition(equal)} AND host = '' AND machine = :machine AND numpy = :numpy
+                AND json_extract(plan, '$.{GATE}') IS NULL
                 AND (SELECT min(status = 'ok') FROM trials WHERE cell = cells.id)
             ORDER BY started DESC LIMIT 1
         """

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from npbench import keys
 from npbench.results.store import damage
 from npbench.results.store.database import Store
-from npbench.results.store.rows import Places, RunRow, only, places
+from npbench.results.store.rows import Places, RunRow, is_of_gate, only, places
 
 # The columns that a cell tends to have in common with those of other runs, which are quicker to read as one.
 _SHARED = tuple(keys.CELL - "machine" + keys.WORK + keys.Key("version", "source", "offered"))
@@ -63,4 +63,5 @@ def _gathered(lines: Iterable[tuple[Any, ...]], where: Places) -> list[Measured]
             place = where[line[1:3]]
             found[line[0]] = Measured(shared(line[3], place["machine"]), place, [])
         found[line[0]].trials.append(line[4:])
-    return sorted(found.values(), key=lambda measured: measured.place["started"])
+    kept = (measured for measured in found.values() if not is_of_gate(measured.place))
+    return sorted(kept, key=lambda measured: measured.place["started"])

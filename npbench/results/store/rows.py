@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NotRequired, TypedDict, cast
 
 from npbench import redaction
-from npbench.records import Status, Trial
+from npbench.records import GATE, Status, Trial
 
 
 class Place(TypedDict):
@@ -152,6 +152,11 @@ def stored_plan(run: RunRow) -> dict[str, Any]:
     return {"trace": "", "end_to_end": False, "energy": False} | plan if "request" in plan else {}
 
 
+def is_of_gate(run: RunRow) -> bool:
+    """Whether it is one side of a gate. Its code may be an old revision, or a change that was then turned down."""
+    return (run["plan"] or "").startswith(f'{{"{GATE}":')
+
+
 def of_trial(trial: Trial) -> Rows:
     outcome = trial.outcome
     samples = outcome.samples_ns
@@ -159,7 +164,7 @@ def of_trial(trial: Trial) -> Rows:
         id=uuid.uuid4().hex,
         cell=trial.cell.id,
         round=trial.round,
-        finished=time.time(),
+        finished=trial.finished or time.time(),
         status=outcome.status,
         reason=column(outcome.reason),
         samples=len(samples),
