@@ -142,7 +142,7 @@ def test_the_scoreboard_is_the_report_of_the_moment_over_https(cli, home, monkey
         assert page().content == (home / "report.html").read_bytes()
         unchanged = {"If-None-Match": page().headers["ETag"]}
         assert page(**unchanged).status_code == 304
-        assert page("/?refresh=30").headers["Refresh"] == "30"
+        assert "location.reload(), 30000" in page("/?refresh=30").text
         with Stored(server.db, start=db.now) as db:  # as `npbench run` on the server would
             db.run().cell("numpy", 2, benchmark="newcomer")
         assert "newcomer" in page(**unchanged).text

@@ -87,6 +87,8 @@ def _caption(table: matrix.Matrix, found: totals.Totals, name: str, own: list[Su
         + "; * derived from the NumPy code; ✗ a variant failed.",
         "The mean covers the benchmarks on which every ranked framework is valid, and leaves out lib variants.",
     ]
+    if len(totals.counted(table.lines)) < len(table.lines):
+        sentences.append("A benchmark with a row at the preset's size counts by that row alone.")
     if any(total.lines and not total.ranked for total in found.ranking):
         sentences.append("† Valid on too few of them to be ranked, so its mean covers its own benchmarks.")
     if any(

@@ -25,8 +25,8 @@ def measures(cell: Summary) -> str:
         )
     return (
         "The time in the backend is the median by npbench's clock, from taking a query to having its answer. The "
-        "latencies are by LoadGen's, and also include handing both over. Of a long test, an evenly spaced part of "
-        "the backend's timings is kept."
+        "latencies are by LoadGen's clock, and also include handing both over. Of a long test, an evenly spaced "
+        "part of the backend's timings is kept."
     )
 
 

@@ -9,7 +9,7 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup
 
-from npbench.keys import Columns
+from npbench import keys
 from npbench.records import EXTERNAL, FAILED, RANKED_MODES, framework_of
 from npbench.report import matrix, roofline
 from npbench.report.page import facets, heatmaps, listings, rooflines
@@ -71,7 +71,7 @@ def _context(material: Material, room: Room) -> View:
     hidden = _cells_left_out(material.cells, details) if details.full else []
     left_out = [*hidden, *details.left_out(), *scaling.left_out(), *trends.left_out()]
     advice = "The database holds it all, and --benchmark and --machine choose what a page covers."
-    described: list[Columns] = [*details.shown, *trends.shown]
+    described: list[keys.Columns] = [*details.shown, *trends.shown]
     return {
         "overview": _overview(material.cells),
         "left_out": f"Left out to keep the page small: {'; '.join(left_out)}. {advice}" * bool(left_out),
@@ -101,7 +101,7 @@ def _cells_left_out(cells: list[Summary], details: Details) -> list[str]:
 
 def _overview(cells: list[Summary]) -> str:
     counts = [
-        words.count(len({cell["benchmark"] for cell in cells}), "benchmark"),
+        words.count(len(set(map(keys.BENCHMARK.of, cells))), "benchmark"),
         words.count(len({framework_of(cell["framework"]) for cell in cells}), "framework"),
         words.count(len({cell["machine"] for cell in cells}), "machine"),
     ]

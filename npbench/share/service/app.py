@@ -30,6 +30,9 @@ _EMPTY = (
     b'<!doctype html><html lang="en"><title>npbench</title>'
     b"<p>There are no results yet. <code>npbench push</code> sends some.</p></html>"
 )
+# The header `Refresh` would only scroll once the address has a #, where the page keeps its view.
+_RELOAD = b"<script>setTimeout(() => location.reload(), %d)</script>"
+_LONGEST_WAIT_S = 2**31 // 1000  # A browser's timer overflows past this, and fires at once.
 _RUNS = pydantic.TypeAdapter(dict[str, str])
 
 
@@ -95,11 +98,12 @@ def _results(answers: Answers) -> APIRouter:
         page = answers.scoreboard(asked)
         tag = f'"{hashlib.sha256(page or _EMPTY).hexdigest()[:20]}"'
         headers = {"ETag": tag, "Cache-Control": "no-cache"}
+        again = b""
         if seconds := asked.refresh or (5 if page is None else 0):
-            headers["Refresh"] = str(seconds)
+            again = _RELOAD % (1000 * min(seconds, _LONGEST_WAIT_S))
         elif request.headers.get("If-None-Match") == tag:
             return Response(status_code=304, headers=headers)
-        return HTMLResponse(page or _EMPTY, headers=headers)
+        return HTMLResponse((page or _EMPTY) + again, headers=headers)
 
     @routes.get("/api/cells", response_model=schemas.CellPage)
     def cells(asked: Annotated[schemas.Cells, Query()]) -> Response:

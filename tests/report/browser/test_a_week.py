@@ -7,16 +7,24 @@ import nightly
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+from servers import serving
 from stored import Stored
 
 import npbench
 
 pytestmark = pytest.mark.services
+also_served = pytest.mark.parametrize("address", ["file", "serve"], indirect=True)
 
 
 @pytest.fixture(scope="module")
-def address(week):
-    return week.as_uri()
+def server(week):
+    with serving(week.with_name("npbench.db")) as served:
+        yield f"{served.url}/"
+
+
+@pytest.fixture
+def address(request, week):
+    return request.getfixturevalue("server") if getattr(request, "param", "") == "serve" else week.as_uri()
 
 
 @pytest.fixture
@@ -54,6 +62,7 @@ def ticks(page, series):
     )
 
 
+@also_served
 def test_totals_survive_a_partial_run_follow_the_filters_and_say_what_they_cover(page):
     ranked = [
         ["Numba", "3.49×", "over 4 benchmarks", "4 valid"],
@@ -61,7 +70,7 @@ def test_totals_survive_a_partial_run_follow_the_filters_and_say_what_they_cover
     ]
     assert tiles(page)[:3] == [
         *ranked,
-        ["DaCe", "1.30×", "not ranked: over 1 benchmark", "1 valid · 3 not run"],
+        ["DaCe", "1.30×", "not ranked: over 1 benchmark", "1 valid, 3 not run"],
     ]
     page.get_by_label("Benchmarks").fill("gemm")
     assert [tile[:3] for tile in tiles(page)[::2]] == [
@@ -84,6 +93,7 @@ def test_one_box_hides_pytorch_everywhere_and_none_hides_the_baseline(page):
     expect(page.locator("#regressions tbody th:visible")).to_contain_text(["softmax [S] numpy"])
 
 
+@also_served
 def test_a_cells_figures_add_up_and_each_says_what_it_measures(page):
     expect(square(page, "gemm", "numba")).to_contain_text("1.04× over 32.6 ms")
     expect(square(page, "gemm", "torch")).not_to_contain_text("over")
@@ -104,6 +114,7 @@ def test_a_cells_figures_add_up_and_each_says_what_it_measures(page):
     expect(page.locator("dialog")).to_contain_text("The latencies are by LoadGen's")
 
 
+@also_served
 def test_the_address_holds_the_whole_view_and_back_closes_a_cell(page, visit):
     page.get_by_role("checkbox", name="jax").uncheck()
     page.get_by_label("Benchmarks").fill("JAC, gemm,soft")
@@ -135,6 +146,7 @@ def test_the_address_holds_the_whole_view_and_back_closes_a_cell(page, visit):
     assert page.evaluate("navigation.currentEntry.index") == 0
 
 
+@also_served
 def test_a_sweep_is_a_chart_that_says_who_leads_where_and_the_presets_row_stands_alone(page):
     expect(rows(page)).to_have_text(list(nightly.NIGHTLY))
     leads = page.locator("#sweeps li")
@@ -148,6 +160,12 @@ def test_a_sweep_is_a_chart_that_says_who_leads_where_and_the_presets_row_stands
     assert speedups == pytest.approx(nightly.SWEEP | {100: 6.1})
     page.get_by_role("checkbox", name="numba").uncheck()
     expect(leads).to_have_text(["JAX leads at N=100."])
+
+
+def test_a_page_that_loads_itself_again_keeps_its_view(visit, server):
+    page = visit(f"{server}?refresh=3#find=gemm")
+    page.wait_for_event("load")
+    expect(rows(page)).to_have_text(["gemm"])
 
 
 def test_history_names_runs_by_their_labels_and_says_what_is_healthy(page):

@@ -45,7 +45,7 @@ function tile(total, lines) {
     make("b", total.title),
     make("strong", total.speedup ? times(total.speedup) : "–"),
     make("span", total.speedup ? `${total.ranked ? "" : "not ranked: "}over ${covers(total.lines)}` : "no speedup"),
-    make("span.tally", ...tally.flatMap((part, at) => (at ? [" · ", part] : [part]))),
+    make("span.tally", ...tally.flatMap((part, at) => (at ? [", ", part] : [part]))),
   );
   item.dataset.total = total.name;
   return item;
