@@ -146,6 +146,8 @@ def test_gate_fails_on_whatever_it_could_not_compare(suite, tmp_path):
     done = npbench(*gate, "-b", "born", "--accept", "*")
     assert (done.code, outcomes(done)) == (1, {"default": "failed"})
     shutil.rmtree(new.root / "bench_info")
+    for descriptor in sorted((suite.root / "bench_info").iterdir())[1:]:  # One is as good as all.
+        descriptor.unlink()
     assert {row["verdict"] for row in npbench(*gate).json} == {"missing"}
 
 

@@ -1,6 +1,7 @@
 """Two processes that take turns, in a gate and in a run's close finish. The kernels sleep, and keep a diary."""
 
 import os
+import shutil
 import signal
 
 import psutil
@@ -46,10 +47,7 @@ def entries(diary):
 
 @pytest.fixture
 def new(suite, tmp_path):
-    made = Suite(tmp_path / "new")
-    made.benchmark()
-    made.framework()
-    return made
+    return Suite(shutil.copytree(suite.root, tmp_path / "new"))
 
 
 def test_a_gates_sides_alternate_and_its_database_gives_the_verdict_again(cli, suite, new, diary):
