@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8
 
-.PHONY: demo test test-ports test-services test-downloads test-gpu lint
+.PHONY: demo test test-ports test-sample test-services test-downloads test-gpu lint
 
 demo: .venv/demo
 	$(BIN)/npbench run -b @quick -f @cpu --repeat 5 --label demo
@@ -19,7 +19,11 @@ lint: .venv/test
 	$(BIN)/lint-imports
 
 test-ports: .venv/test
-	$(BIN)/pytest -m ports
+	$(PYTEST) -m ports
+
+# A part of test-ports, which the commit chooses.
+test-sample: .venv/test
+	NPBENCH_ONE_IN=8 $(PYTEST) -m ports
 
 # Needs the programs that .ci/run installs.
 test-services: .venv/test

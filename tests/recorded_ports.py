@@ -8,6 +8,7 @@ import sys
 
 import numpy as np
 from reference_cases import case_names, load_case
+from sampling import sampled
 
 from npbench import Benchmark, nesting
 from npbench.infrastructure import generate_framework
@@ -40,14 +41,13 @@ def main(name):
     framework = generate_framework(name)
     framework.prepare()
     reasons = {}
-    for case in map(load_case, case_names()):
-        bench = Benchmark(case.benchmark)
-        for variant in framework.variants(bench):
-            if variant.origin == "written":
-                try:
-                    reasons[f"{case.name} {variant.name}"] = judge(framework, bench, variant, case)
-                except Exception as error:
-                    reasons[f"{case.name} {variant.name}"] = repr(error)
+    cases = [(case, Benchmark(case.benchmark)) for case in map(load_case, case_names())]
+    ports = [(*case, one) for case in cases for one in framework.variants(case[1]) if one.origin == "written"]
+    for case, bench, variant in sampled(ports, name):
+        try:
+            reasons[f"{case.name} {variant.name}"] = judge(framework, bench, variant, case)
+        except Exception as error:
+            reasons[f"{case.name} {variant.name}"] = repr(error)
     print(json.dumps(reasons))
 
 

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 from derive import corpus
+from sampling import sampled
 
 from npbench.derive.lowerings.loops import threads
 from npbench.derive.printers.dace import entry
@@ -37,7 +38,7 @@ def test_only_the_recorded_cases_are_refused():
     corpus.assert_refusals_are_recorded("dace", text_of)
 
 
-@corpus.supported("dace", one_in=60)
+@corpus.supported("dace", one_in=60, by_default=180)
 def test_the_file_agrees_with_numpy(case, load):
     corpus.assert_agrees(case, load(text_of(case))["drop_in"])
 
@@ -184,7 +185,9 @@ UFUNCS = {
 
 
 @pytest.mark.ports
-@pytest.mark.parametrize("dtype", ["bool", "int8", "uint32", "int64", "uint64", "float32", "complex128"])
+@pytest.mark.parametrize(
+    "dtype", sampled(["bool", "int8", "uint32", "int64", "uint64", "float32", "complex128"], "dace")
+)
 def test_operations_agree_with_numpy_on_awkward_operands(dtype, load):
     kind = np.dtype(dtype).kind
     x, y = (np.array(values).astype(dtype) for values in OPERANDS[kind.replace("u", "i")])

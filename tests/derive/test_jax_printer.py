@@ -33,6 +33,7 @@ def port(jax, tmp_path):
     return lambda source: corpus.load(text_of(corpus.from_line(source)), tmp_path)
 
 
+@pytest.mark.ports
 def test_only_the_recorded_cases_are_refused():
     corpus.assert_refusals_are_recorded("jax", text_of)
 

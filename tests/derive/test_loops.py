@@ -5,6 +5,7 @@ import random
 
 import pytest
 from derive import corpus
+from sampling import seeds
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
@@ -50,7 +51,7 @@ def test_only_the_recorded_cases_are_refused():
     corpus.assert_refusals_are_recorded("loops", lambda case: lowered(case, keeps_helpers=False))
 
 
-@corpus.supported("loops", one_in=12)
+@corpus.supported("loops", one_in=12, by_default=24)
 def test_loops_without_views_agree_with_numpy(case, tmp_path):
     program = assert_right(case, BARE, tmp_path)
     kinds = (
@@ -69,7 +70,7 @@ def test_loops_without_views_agree_with_numpy(case, tmp_path):
     assert not [one for one in walk.find(program.functions, n.Map) if one.ndim]
 
 
-@corpus.supported("loops", one_in=12)
+@corpus.supported("loops", one_in=12, by_default=24)
 def test_loops_with_views_agree_with_numpy(case, tmp_path):
     assert_right(case, RICH, tmp_path)
 
@@ -119,9 +120,7 @@ def random_line(seed):
     return "\n".join([*lines[:start], *looped, f"{arrays[-1] if not looped else 'm'}.sum(axis=1)"])
 
 
-@pytest.mark.parametrize(
-    "seed", [pytest.param(seed, marks=[pytest.mark.ports] * (seed >= 8)) for seed in range(60)]
-)
+@pytest.mark.parametrize("seed", seeds(8, 60, "loops"))
 def test_random_statements_on_overlapping_views_agree_with_numpy(seed, tmp_path):
     case = corpus.from_line(random_line(seed))
     try:

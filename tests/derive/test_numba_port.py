@@ -28,7 +28,7 @@ def test_only_the_recorded_cases_are_refused():
     corpus.assert_refusals_are_recorded("numba", port)
 
 
-@corpus.supported("numba", one_in=60)
+@corpus.supported("numba", one_in=60, by_default=120)
 def test_serial_agrees_with_numpy(case, tmp_path):
     corpus.assert_agrees(case, corpus.load(port(case), tmp_path)["drop_in"])
 

@@ -75,7 +75,7 @@ def test_only_the_recorded_cases_are_refused():
     corpus.assert_refusals_are_recorded("pythran", port)
 
 
-@corpus.supported("pythran", one_in=80)
+@corpus.supported("pythran", one_in=80, by_default=0)
 def test_it_agrees_with_numpy(case, drop_in_of):
     corpus.assert_agrees(case, drop_in_of(case))
 

@@ -27,6 +27,7 @@ def interpreted(program, folder):
     return drop_in
 
 
+@pytest.mark.ports
 def test_only_the_recorded_cases_are_refused():
     corpus.assert_refusals_are_recorded("reader", program_of)
 

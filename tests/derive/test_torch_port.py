@@ -44,13 +44,13 @@ def test_eager_agrees_with_numpy(case, tmp_path):
     corpus.assert_agrees(case, corpus.load(text_of(case), tmp_path)["drop_in"])
 
 
-@corpus.supported("torch_compile", one_in=40)
+@corpus.supported("torch_compile", one_in=40, by_default=80)
 def test_compile_agrees_with_numpy(case, tmp_path, graphs):
     corpus.assert_agrees(case, corpus.load(text_of(case, compiled=True), tmp_path)["drop_in"])
 
 
 @pytest.mark.gpu
-@corpus.supported("torch")
+@corpus.supported("torch", by_default=1)
 def test_eager_agrees_with_numpy_on_a_gpu(case, tmp_path):
     try:
         text = text_of(case, "cuda")

@@ -5,6 +5,7 @@ import random
 import pytest
 from derive import corpus
 from derive.test_loops import BARE, RICH, Backwards, assert_right
+from sampling import seeds
 
 from npbench.derive.lowerings.loops import nests, registers, reordering, transposing
 
@@ -85,8 +86,6 @@ def random_nest(seed):
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize(
-    "seed", [pytest.param(seed, marks=[pytest.mark.ports] * (seed >= 30)) for seed in range(200)]
-)
+@pytest.mark.parametrize("seed", seeds(30, 200, "tuning"))
 def test_random_nests_agree_with_numpy(seed, tmp_path):
     assert_right(corpus.from_line(random_nest(seed)), RICH if seed % 2 else BARE, tmp_path)

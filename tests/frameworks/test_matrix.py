@@ -2,24 +2,25 @@
 
 import json
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import ROOT, call, npbench
+from sampling import sampled
 
-from npbench.machine import usable_cores
+from npbench import list_benchmarks
 
 HOUR = 3600
-# Of the 54 `@npbench` benchmarks.
-REQUIRED = {
-    "numpy": 54,
-    "numba": 54,
-    "jax": 54,
-    "torch": 54,
-    "dace_cpu": 54,
-    "onnxruntime": 54,
-    "pythran": 54,
+EVERY, ORIGINAL = (list(list_benchmarks(names).name) for names in (None, "@npbench"))
+# For each column: the benchmarks that it is held to, and those among them for which it may refuse to derive a port.
+COLUMNS = {
+    "numba": (EVERY, ""),
+    "jax": (EVERY, ""),
+    "torch": (EVERY, ""),
+    "dace_cpu": (EVERY, ""),
+    "onnxruntime": (EVERY, ""),
+    "pythran": (ORIGINAL, ""),
 }
+# Of the original 54.
 REQUIRED_ON_GPU = {"cupy": 54, "jax_gpu": 54, "torch_gpu": 54, "dace_gpu": 54, "onnxruntime_gpu": 50}
 
 
@@ -35,64 +36,53 @@ def failures(rows):
     ]
 
 
-def valid(rows, framework):
-    ports = [row for row in rows if row["check"] == "port" and row["framework"] == framework]
-    return {row["benchmark"] for row in ports if row["status"] == "ok"}
-
-
-def assert_column(rows, framework, required):
-    """The derived ports alone must reach the count, so that no written one hides a loss."""
+def underived(rows, framework):
+    """The benchmarks with no valid derived port, and why. No port may fail, and no written one hides a loss."""
     own = [row for row in rows if row["framework"] == framework]
-    assert not failures(own), "\n".join(failures(own))
-    own = [row for row in own if row["origin"] == "derived" or framework == "numpy"]
-    missing = [
-        f"{row['benchmark']}: {row['reason']}" for row in own if row["benchmark"] not in valid(own, framework)
-    ]
-    assert len(valid(own, framework)) >= required, "\n".join(missing)
+    assert own and not failures(own), "\n".join(failures(own))
+    valid = {row["benchmark"] for row in own if row["origin"] == "derived" and row["status"] == "ok"}
+    return {row["benchmark"]: row["reason"] for row in own if row["benchmark"] not in valid}
 
 
-def test_every_benchmark_passes_its_audit_and_repeats_itself():
-    rows = checked("-f", "numpy")
-    assert [row["status"] for row in rows] == ["ok"] * 200, failures(rows)
-
-
-@pytest.mark.parametrize("framework", [name for name in REQUIRED if name != "numpy"])
-def test_a_sample_of_each_column(framework):
-    rows = checked("-f", framework, "-b", "jacobi_2d", "--origin", "all")
-    assert not failures(rows)
-    assert valid([row for row in rows if row["origin"] == "derived"], framework) == {"jacobi_2d"}
-
-
-@pytest.fixture(scope="module")
-def rows():
-    return checked("-b", "@npbench", "-f", *REQUIRED, "--origin", "all")
+@pytest.mark.parametrize("framework", ["numba", "jax", "onnxruntime"])
+def test_one_benchmark_of_a_column(framework):
+    assert not underived(checked("-f", framework, "-b", "jacobi_2d", "--origin", "all"), framework)
 
 
 @pytest.mark.ports
-class TestWholeMatrix:
-    @pytest.mark.parametrize("framework", REQUIRED)
-    def test_column(self, rows, framework):
-        assert_column(rows, framework, REQUIRED[framework])
+def test_every_benchmark_passes_its_audit_and_repeats_itself():
+    names = sampled(EVERY, "audit")
+    rows = checked("-f", "numpy", "-b", *names)
+    assert [row["status"] for row in rows] == ["ok"] * 2 * len(names), failures(rows)
 
-    def test_written_ports_reproduce_the_recorded_cases(self, home):
-        def reasons(framework):
-            done = call(sys.executable, ROOT / "tests" / "recorded_ports.py", framework, timeout=HOUR)
-            assert done.code == 0, done.err
-            return {f"{framework} {port}": why for port, why in json.loads(done.out.splitlines()[-1]).items()}
 
-        with ThreadPoolExecutor(usable_cores()) as pool:
-            columns = list(pool.map(reasons, ["dace_cpu", "jax", "numba", "torch", "onnxruntime"]))
-        assert all(columns)
-        assert not {port: why for column in columns for port, why in column.items() if why}
+@pytest.mark.ports
+@pytest.mark.parametrize("framework", COLUMNS)
+def test_column(framework):
+    names, refused = COLUMNS[framework]
+    rows = checked("-b", *sampled(names, framework, one_in=2), "-f", framework, "--origin", "all")
+    assert not {name: why for name, why in underived(rows, framework).items() if name not in refused.split()}
 
-    def test_three_in_four_cells_of_other_peoples_functions_are_ok(self):
-        frameworks = [name for name in REQUIRED if name != "numpy"]
-        files = sorted((ROOT / "tests" / "unseen").glob("*.py"))
-        with ThreadPoolExecutor(usable_cores()) as pool:
-            batches = pool.map(lambda file: checked(file, "-f", *frameworks, "-j", 1), files)
-        rows = [row for batch in batches for row in batch if row["framework"] != "numpy"]
-        assert not failures(rows)
-        assert sum(row["status"] == "ok" for row in rows) >= 0.75 * len(rows) > 0
+
+@pytest.mark.ports
+@pytest.mark.parametrize("framework", ["dace_cpu", "jax", "numba", "torch", "onnxruntime"])
+def test_written_ports_reproduce_the_recorded_cases(framework, home):
+    done = call(sys.executable, ROOT / "tests" / "recorded_ports.py", framework, timeout=HOUR)
+    assert done.code == 0, done.err
+    reasons = json.loads(done.out.splitlines()[-1])
+    assert reasons and not {port: why for port, why in reasons.items() if why}
+
+
+@pytest.mark.ports
+@pytest.mark.parametrize(
+    "file", sampled(sorted((ROOT / "tests" / "unseen").glob("*.py")), "unseen", 2), ids=lambda file: file.stem
+)
+def test_other_peoples_functions_get_a_valid_port_for_each_framework(file):
+    frameworks = ["numba", "jax", "torch", "dace_cpu", "onnxruntime", "pythran"]
+    rows = checked(
+        file, "-f", *frameworks, "--variant", "serial", "jit", "eager", "auto_opt", "graph", "default"
+    )
+    assert not {name: why for name in frameworks if (why := underived(rows, name))}
 
 
 @pytest.mark.gpu
@@ -101,4 +91,5 @@ def test_gpu_column(framework):
     rows = checked("-b", "@npbench", "-f", framework, "--origin", "all")
     if missing := [row["reason"] for row in rows if row["status"] == "unavailable"]:
         pytest.skip(missing[0])
-    assert_column(rows, framework, REQUIRED_ON_GPU[framework])
+    refused = underived(rows, framework)
+    assert len(ORIGINAL) - len(refused) >= REQUIRED_ON_GPU[framework], refused

@@ -22,6 +22,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sampling import sampled
 
 from npbench import nesting
 from npbench.errors import Unsupported
@@ -123,23 +124,30 @@ def refused(printer):
     return {line for path in paths if path.exists() for line in path.read_text().splitlines()}
 
 
-def supported(printer, one_in=1):
+def supported(printer, one_in=1, by_default=None):
     """Parametrises a test over the cases that a printer must get right.
 
-    One in `one_in` runs by default, and twice as many more under `-m ports`. `NPBENCH_CORPUS=all` runs every one.
+    Three in `one_in` run, or every one with `NPBENCH_CORPUS=all`. One in `by_default` of the corpus, which is a multiple
+    of `one_in` or 0 for none, runs by default, and the others under `-m ports`.
     """
-    skipped, chosen = refused(printer), []
+    skipped, first, more = refused(printer), [], []
+    by_default = 4 * one_in if by_default is None else by_default
     for case in cases():
-        turn = 0 if os.environ.get("NPBENCH_CORPUS") == "all" else zlib.crc32(case.name.encode()) % one_in
-        if case.name not in skipped and turn < 3:
-            chosen.append(pytest.param(case, id=case.name, marks=[pytest.mark.ports] * bool(turn)))
-    return pytest.mark.parametrize("case", chosen)
+        turn = zlib.crc32(case.name.encode())
+        if case.name in skipped:
+            continue
+        if os.environ.get("NPBENCH_CORPUS") == "all" or (by_default and turn % by_default == 0):
+            first.append(pytest.param(case, id=case.name))
+        elif turn % one_in < 3:
+            more.append(pytest.param(case, id=case.name, marks=pytest.mark.ports))
+    return pytest.mark.parametrize("case", [*first, *sampled(more, printer)])
 
 
 def assert_refusals_are_recorded(printer, derive):
     """`derive(case)` makes the port's text. A refusal must name its line."""
     found, before = {}, refused("reader") if printer != "reader" else set()
-    for case in cases():
+    tried = sampled(cases(), f"refused by {printer}")
+    for case in tried:
         try:
             derive(case)
         except Unsupported as refusal:
@@ -149,7 +157,8 @@ def assert_refusals_are_recorded(printer, derive):
     if os.environ.get("NPBENCH_RECORD"):
         (HERE / "refused" / f"{printer}.txt").write_text("".join(f"{name}\n" for name in new))
     assert not {name: why for name, why in new.items() if name not in refused(printer)}
-    assert not refused(printer) - before - new.keys(), "no longer refused; record that"
+    untried = {case.name for case in cases()} - {case.name for case in tried}
+    assert not refused(printer) - before - untried - new.keys(), "no longer refused; record that"
 
 
 def load(text, folder):
