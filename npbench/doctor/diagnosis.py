@@ -90,6 +90,8 @@ def _advice(column: Column, interpreter: Interpreter, install: str) -> tuple[str
         commands = [install, *commands[1:]]
     elif "built without CUDA" in probe.reason and spec.info.get("requires"):
         commands = [install]  # The CUDA build cannot be installed beside the one that is there.
+    elif f"doctor --install {spec.name}" in probe.reason and spec.suite == BUILT_IN:
+        commands = [install]  # Its libraries would change how the other frameworks run.
     if warning and spec.info["arch"] == "cpu" and str(probe.settings.get("blas")).lower() == "none":
         commands += system_packages.remedy(["blas"], os.environ)
     if short.causes:

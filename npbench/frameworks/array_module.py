@@ -79,7 +79,7 @@ class ArrayModule:
 
     @functools.cached_property
     def habits(self) -> habits.Habits:
-        return habits.KNOWN.get(self.name) or habits.observe(self.copy, self.copy_back)
+        return habits.KNOWN.get(self.name) or habits.observe(self.copy, self.copy_back, self.find("sqrt"))
 
     def has(self, path: str) -> bool:
         owner, _, name = path.rpartition(".")

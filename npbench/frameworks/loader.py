@@ -20,11 +20,16 @@ from npbench.suites.importing import import_file
 BUILT_IN = {
     "Framework": "npbench.frameworks.base",
     "CupyFramework": "npbench.frameworks.cupy",
+    "CupynumericFramework": "npbench.frameworks.cupynumeric",
+    "CythonFramework": "npbench.frameworks.cython",
     "DaceFramework": "npbench.frameworks.dace.framework",
+    "DpnpCpuFramework": "npbench.frameworks.dpnp",
+    "IreeFramework": "npbench.frameworks.iree",
     "JaxFramework": "npbench.frameworks.jax",
     "NumbaFramework": "npbench.frameworks.numba",
     "OnnxRuntimeFramework": "npbench.frameworks.onnx.framework",
     "PythranFramework": "npbench.frameworks.pythran.framework",
+    "TensorflowFramework": "npbench.frameworks.tensorflow",
     "TorchFramework": "npbench.frameworks.torch",
 }
 

@@ -72,7 +72,7 @@ class KernelRequest(Request):
     def select(self, settings: RunSettings, launcher: Launcher, presets: tuple[str, ...] = ("S",)) -> Work:
         """Unless the request names a preset, each benchmark runs at the first of `presets` that it has."""
         catalog = Catalog(self.suites)
-        frameworks = catalog.frameworks(self.frameworks)
+        frameworks = catalog.frameworks(self.frameworks) if self.frameworks else catalog.default_frameworks()
         if not frameworks.specs:
             raise UsageError(frameworks.problems[0] if frameworks.problems else "no framework is selected")
         specs, problems = self._benchmarks(catalog, settings, launcher)

@@ -14,6 +14,9 @@ from npbench.suites import descriptors, environments, installed, requirements
 from npbench.suites.suite import Origin, Suite, open_suite
 
 BUILT_IN = "builtin"
+#: The tag of the built-in frameworks that run only when they are asked for.
+EXTRA = "extra"
+_FORMER_NAMES = {("framework", "legate"): "cupynumeric"}
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 Spec = TypeVar("Spec", BenchmarkSpec, FrameworkSpec)
@@ -78,6 +81,12 @@ class Catalog:
     def frameworks(self, patterns: Sequence[str] = ()) -> Selection[FrameworkSpec]:
         return self._select("framework", patterns or ["*"], self._load_framework)
 
+    def default_frameworks(self) -> Selection[FrameworkSpec]:
+        """Those of a run that names none."""
+        found = self.frameworks()
+        usual = [one for one in found.specs if one.suite != BUILT_IN or EXTRA not in one.info.get("tags", ())]
+        return replace(found, specs=usual)
+
     def all_benchmarks(self) -> Selection[BenchmarkSpec]:
         """The hidden ones too."""
         return self._load_all(self._all("benchmark"), [], self._load_benchmark)
@@ -107,6 +116,8 @@ class Catalog:
     def find(self, kind: str, text: str) -> tuple[Suite, Path]:
         prefix, _, name = text.rpartition(":")
         entries = self.entries(kind, prefix)
+        if name not in entries:
+            name = _FORMER_NAMES.get((kind, name), name)
         if name not in entries:
             hint = suggestion(name, entries, f"see `npbench list {kind}s`")
             left_out = "".join(f" ({one})" for one in self.broken[:1])  # It may have been there.

@@ -13,13 +13,18 @@ import numpy as np
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
-from npbench.derive.core.sizes import Size
 from npbench.derive.lowerings.loops.elements import convert, number
 from npbench.derive.lowerings.loops.entry import lower
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent, Options
 from npbench.derive.printers import port_file, pythran_support
 from npbench.derive.printers.python import call, infix
-from npbench.derive.printers.scalar import ScalarPrinter, inlined_temporaries, refuse_odd_dtypes, widened
+from npbench.derive.printers.scalar import (
+    ScalarPrinter,
+    inlined_temporaries,
+    passing_constants,
+    refuse_odd_dtypes,
+    widened,
+)
 from npbench.derive.reader.target import Target
 from npbench.errors import Unsupported
 
@@ -85,7 +90,7 @@ def _text(program: n.Program) -> str:
     refuse_odd_dtypes(program, "Pythran")
     # Pythran renames a variable that is used again for another value, but not in an OpenMP directive.
     lowered = lower(program, Options(negative_indices=True, own_sums=True))
-    return PythranPrinter(_passing_constants(inlined_temporaries(lowered))).text()
+    return PythranPrinter(passing_constants(inlined_temporaries(lowered))).text()
 
 
 def export_type(dtype: np.dtype[Any], ndim: int, weak: bool) -> str:
@@ -105,35 +110,6 @@ def _may_overflow(program: n.Program) -> bool:
         for one in walk.find(program.functions, n.Expr)
         if one.dtype.kind in "iu"
     )
-
-
-def _passing_constants(program: n.Program) -> n.Program:
-    """With the constant arrays as further parameters. Pythran compiles a long literal slowly, if at all."""
-    arrays = {name: value for name, value in program.constants.items() if np.ndim(value)}
-    variables = {
-        name: n.Var(name, type=n.Type(value.dtype, tuple(map(Size.of, value.shape))))
-        for name, value in arrays.items()
-    }
-    added: dict[str, tuple[n.Var, ...]] = {}
-
-    def passing(node: Any) -> Any:
-        return (
-            dataclasses.replace(node, args=node.args + added[node.name])
-            if isinstance(node, n.Invoke)
-            else None
-        )
-
-    functions = []
-    for original in program.functions:
-        function = walk.rewrite(original, passing)
-        used = walk.mentions(function, in_sizes=False) - {param.name for param in function.params}
-        added[function.name] = tuple(
-            var for name, var in variables.items() if name in used - walk.assigned(function)
-        )
-        functions.append(dataclasses.replace(function, params=function.params + added[function.name]))
-    inputs = program.interface.inputs + tuple(var.name for var in added[program.entry.name])
-    interface = dataclasses.replace(program.interface, inputs=inputs)
-    return dataclasses.replace(program, functions=tuple(functions), interface=interface)
 
 
 class PythranPrinter(ScalarPrinter):

@@ -10,9 +10,12 @@ import numpy as np
 
 from npbench.derive.core import build, tidy, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.core.sizes import ZERO, Size
 from npbench.derive.lowerings.loops.dependence import elements
+from npbench.derive.lowerings.loops.elements import operation
 from npbench.derive.lowerings.loops.naming import renumbered
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent
+from npbench.derive.lowerings.loops.reductions import neutral
 from npbench.derive.printers.port_file import PortPrinter
 from npbench.derive.printers.python import ATOM, NOT, OR, UNARY, Code, call, infix, within
 
@@ -22,6 +25,8 @@ _MODULAR = ("add", "subtract", "multiply", "negative", "invert", "bitwise_and", 
 _PROMOTING = ("add", "subtract", "multiply", "divide", *build.COMPARISONS)
 _ORDERING = ("less", "less_equal", "greater", "greater_equal", "minimum", "maximum", "fmin", "fmax")
 _LOGICAL = {"logical_and": "&", "logical_or": "|", "logical_xor": "^"}
+# A sum that threads share is made in this many parts, so that it does not depend on the number of threads.
+_PARTS = 64
 _SUPPORT = {
     "left_shift": '''\
 def _left_shift(value, count):
@@ -66,6 +71,70 @@ def inlined_temporaries(program: n.Program) -> n.Program:
         return renumbered(dataclasses.replace(shorter, temporaries=function.temporaries), program)
 
     return tidy.each_function(program, inlined)
+
+
+def passing_constants(program: n.Program) -> n.Program:
+    """With the constant arrays as further parameters. A long literal is compiled slowly, if at all."""
+    arrays = {name: value for name, value in program.constants.items() if np.ndim(value)}
+    variables = {
+        name: n.Var(name, type=n.Type(value.dtype, tuple(map(Size.of, value.shape))))
+        for name, value in arrays.items()
+    }
+    added: dict[str, tuple[n.Var, ...]] = {}
+
+    def passing(node: Any) -> Any:
+        return (
+            dataclasses.replace(node, args=node.args + added[node.name])
+            if isinstance(node, n.Invoke)
+            else None
+        )
+
+    functions = []
+    for original in program.functions:
+        function = walk.rewrite(original, passing)
+        used = walk.mentions(function, in_sizes=False) - {param.name for param in function.params}
+        added[function.name] = tuple(
+            var for name, var in variables.items() if name in used - walk.assigned(function)
+        )
+        functions.append(dataclasses.replace(function, params=function.params + added[function.name]))
+    inputs = program.interface.inputs + tuple(var.name for var in added[program.entry.name])
+    interface = dataclasses.replace(program.interface, inputs=inputs)
+    return dataclasses.replace(program, functions=tuple(functions), interface=interface)
+
+
+def in_parts(loop: Independent, names: walk.Names, counter: str) -> n.Block:
+    """A loop with reductions as one without. A framework's own know nothing of NaN, and do not vectorise."""
+    part = build.integer(counter, ZERO)
+    assert part.type.value is not None
+    trips = build.python("subtract", loop.stop, loop.start)
+    start, stop = [
+        build.python(
+            "add",
+            loop.start,
+            build.python("floor_divide", build.python("multiply", trips, k), build.const(_PARTS)),
+        )
+        for k in (part, build.python("add", part, build.const(1)))
+    ]
+    variables = {var.name: var for var in walk.find(loop.body, n.Var)}
+    before, first, last, after, partials = [], [], [], [], {}
+    for name, ufunc in loop.reductions:
+        total = variables[name]
+        partials[name] = n.Var(names.new(f"part_{name}"), type=total.type)
+        buffer = build.allocate([Size.of(_PARTS)], total.dtype)
+        parts = n.Var(names.new(f"{name}_parts"), type=buffer.type)
+        own = build.element(parts, part.type.value)
+        before.append(n.Assign(parts, buffer))
+        first.append(n.Assign(partials[name], neutral(ufunc, total.dtype)))
+        last.append(n.Store(own, partials[name]))
+        after.append(n.Assign(total, operation(ufunc, total, own)))
+    sums = tuple((partials[name].name, ufunc) for name, ufunc in loop.reductions)
+    inner = Independent(loop.var, start, stop, loop.step, walk.substitute(loop.body, partials), sums)
+    every = part, build.const(0), build.const(_PARTS), build.const(1)
+    return (
+        *before,
+        Independent(*every, (*first, inner, *last), threads=True),
+        n.For(*every, tuple(after)),
+    )
 
 
 def widened(expr: n.Expr) -> n.Expr | None:

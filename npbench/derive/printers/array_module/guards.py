@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeGuard
 
+import numpy as np
+
 from npbench.derive.normal_form.text import Editor
 from npbench.derive.printers.array_module.habits import Habits
 from npbench.derive.printers.array_module.ownership import Ownership, is_fresh
@@ -234,9 +236,28 @@ class Guards(ast.NodeVisitor):
         ):
             self.copy(node) if self.rank(node) == 0 else self.call("_element", node)
 
+    def stays_a_number(self, node: ast.Call) -> bool:
+        """Whether it is a ufunc of plain numbers, which the library would not take."""
+        owner, _, name = ast.unparse(node.func).partition(".")
+        if self.habits.computes_with_numbers or not self.habits.takes_numpy_scalars or node.keywords:
+            return False
+        is_ufunc = owner == "np" and isinstance(getattr(np, name, None), np.ufunc)
+        return is_ufunc and all(
+            self.rank(arg) == NUMBER or (isinstance(arg, ast.Call) and self.stays_a_number(arg))
+            for arg in node.args
+        )
+
     def visit_Call(self, node: ast.Call) -> None:
-        self.generic_visit(node)
         function = ast.unparse(node.func)
+        if self.stays_a_number(node):
+            for arg in node.args:
+                self.visit(arg)
+            return
+        self.generic_visit(node)
+        if (
+            function in ("np.tril", "np.triu") and len(node.args) == 2
+        ):  # The array API takes it by name alone.
+            self.editor.wrap(node.args[1], "k=", "")
         for arg in node.args if function == "range" and not self.habits.counts_with_elements else ():
             if self.rank(arg) != NUMBER and not isinstance(arg, ast.Starred):
                 self.call("int", arg)

@@ -22,9 +22,11 @@ class Habits:
     slices_backwards: bool
     #: A NumPy scalar on the left of an operator leaves the work to the library.
     takes_numpy_scalars: bool
+    #: A ufunc takes plain numbers, as in `sqrt(2.0)`.
+    computes_with_numbers: bool = True
 
 
-#: Those of libraries that cannot be tried without a device.
+#: Those of libraries that cannot be tried without a device, or an environment of their own.
 KNOWN = {
     "cupy": Habits(
         shares_writes=True,
@@ -32,11 +34,28 @@ KNOWN = {
         counts_with_elements=False,
         slices_backwards=True,
         takes_numpy_scalars=True,
-    )
+    ),
+    "dpnp": Habits(
+        shares_writes=True,
+        detaches_elements=False,
+        counts_with_elements=True,
+        slices_backwards=True,
+        takes_numpy_scalars=True,
+        computes_with_numbers=False,
+    ),
+    "cupynumeric": Habits(
+        shares_writes=True,
+        detaches_elements=True,
+        counts_with_elements=True,
+        slices_backwards=False,
+        takes_numpy_scalars=True,
+    ),
 }
 
 
-def observe(copy: Callable[[Any], Any], copy_back: Callable[[Any], Any]) -> Habits:
+def observe(
+    copy: Callable[[Any], Any], copy_back: Callable[[Any], Any], sqrt: Callable[[Any], Any]
+) -> Habits:
     def sample() -> Any:
         return copy(np.arange(6, dtype=np.int32))
 
@@ -67,6 +86,7 @@ def observe(copy: Callable[[Any], Any], copy_back: Callable[[Any], Any]) -> Habi
         counts_with_elements=_holds(lambda: operator.index(sample()[2]) == 2),
         slices_backwards=_holds(slices_backwards),
         takes_numpy_scalars=_holds(lambda: type(np.int32(2) * sample()) is type(sample())),
+        computes_with_numbers=_holds(lambda: float(sqrt(4.0)) == 2),
     )
 
 

@@ -10,8 +10,8 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.lowerings.values import nodes as v
 from npbench.derive.printers.jax import library
-from npbench.derive.printers.port_file import PortPrinter
-from npbench.derive.printers.python import UNARY, Code, PythonPrinter, call, infix, within
+from npbench.derive.printers.python import UNARY, Code, call, infix, within
+from npbench.derive.printers.traced import TracedPrinter, may_repeat
 
 SUPPORT = {
     "_min": '''\
@@ -87,37 +87,17 @@ _COMBINING = {
     "minimum": "min",
     "maximum": "max",
 }
-_ROUNDING = ("floor", "ceil", "trunc", "rint")
 
 
-class _Python(PythonPrinter):
-    print_Known = PythonPrinter.print_Var
-
-
-class Expressions(PortPrinter):
+class Expressions(TracedPrinter):
     module = "jnp"
-
-    def __init__(self, program: n.Program) -> None:
-        super().__init__(program)
-        self.python = _Python(program)
-        #: Whether the last bit of a quotient can decide a whole number.
-        self.rounds = any(
-            one.args[0].dtype.kind == "f"
-            and (one.op in _ROUNDING or one.dtype.kind in "iu")
-            and not v.is_static(one)
-            for one in walk.find(program.functions, n.Map)
-        )
-
-    def __call__(self, expr: n.Expr) -> str:
-        return self.python(expr) if v.is_static(expr) else super().__call__(expr)
+    helpers = SUPPORT
+    #: Whether a block in a static place is written with `.at`, which is a scatter to the compiler.
+    scatters_blocks = True
 
     def atom(self, expr: n.Expr) -> str:
         """A number may be Python's, which has no methods or subscripts."""
         return super().atom(expr) if expr.ndim else call("jnp.asarray", self(expr))
-
-    def helper(self, name: str, *args: str) -> str:
-        self.support[name] = SUPPORT[name]
-        return call(name, *args)
 
     # Dtypes
 
@@ -217,17 +197,17 @@ class Expressions(PortPrinter):
         elif isinstance(part, n.Gather):
             if value.ndim >= part.ndim - part.axis - max(
                 index.ndim for index in part.indices
-            ) + 1 and _may_repeat(part):
+            ) + 1 and may_repeat(part):
                 plain = len(part.indices) == 1 and not part.axis
                 index = self.subscript(part) if plain else f"np.s_[{self.subscript(part)}]"
                 return self.helper("_scatter", self(part.array), index, self(value))
         elif (
             isinstance(part, n.Index)
-            and v.moves(part)
+            and (v.moves(part) or not self.scatters_blocks)
             and all(getattr(one, "step", None) is None for one in part.items)
         ):
             index = self.subscript(part)
-            plain = len(part.items) == 1 or all(one == n.Span() for one in part.items[1:])
+            plain = type(part.items[0]) is not n.Span and all(one == n.Span() for one in part.items[1:])
             return self.helper(
                 "_set", self(part.array), index if plain else f"np.s_[{index}]", self(_exact(value))
             )
@@ -312,13 +292,3 @@ def _follows(arg: n.Expr, dtype: np.dtype[Any]) -> bool:
 def _is_array(expr: n.Expr) -> bool:
     """Whether it is surely JAX's: a variable that is traced in general may hold a Python number."""
     return any(one.ndim for one in walk.find(expr, n.Expr))
-
-
-def _may_repeat(gather: n.Gather) -> bool:
-    def rises(index: n.Expr) -> bool:
-        if isinstance(index, n.Map) and index.op in ("add", "subtract", "where"):
-            inner = [arg for arg in index.args[index.op == "where" :] if arg.ndim]
-            return len(inner) == 1 and rises(inner[0])
-        return isinstance(index, n.Arange)
-
-    return not (all(index.ndim <= 1 for index in gather.indices) and any(map(rises, gather.indices)))

@@ -9,24 +9,25 @@ import numpy as np
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
-from npbench.derive.core.sizes import ZERO, Size
-from npbench.derive.lowerings.loops.elements import operation
 from npbench.derive.lowerings.loops.entry import lower
 from npbench.derive.lowerings.loops.example import examples
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent, Options
-from npbench.derive.lowerings.loops.reductions import neutral
 from npbench.derive.printers import host
 from npbench.derive.printers.numba import support
 from npbench.derive.printers.port_file import IMPORTS
 from npbench.derive.printers.python import call, infix
-from npbench.derive.printers.scalar import ScalarPrinter, inlined_temporaries, refuse_odd_dtypes, widened
+from npbench.derive.printers.scalar import (
+    ScalarPrinter,
+    in_parts,
+    inlined_temporaries,
+    refuse_odd_dtypes,
+    widened,
+)
 from npbench.derive.reader.entry import read_benchmark
 from npbench.derive.reader.target import Target
 from npbench.suites.benchmark import Benchmark
 
 _NAMES = ("njit", "objmode", "prange", "uint64")
-# A sum that threads share is made in this many parts, so that it does not depend on the number of threads.
-_PARTS = 64
 _LARGE = 2**22  # bytes
 # The last bit of a function's value may decide these, so it is left to the library that NumPy uses.
 _STEPS = ("floor", "ceil", "trunc", "floor_divide", "remainder")
@@ -238,7 +239,7 @@ class NumbaPrinter(ScalarPrinter):
         if not node.threads:
             return self.print_For(node)
         if node.reductions:
-            return self.block(self._in_parts(node))
+            return self.block(in_parts(node, self.names, self.part))
         header, *body = self.print_For(node)
         if _may_be_unsigned(node):
             return [header.replace(" in range(", " in prange(", 1), *body]
@@ -248,40 +249,6 @@ class NumbaPrinter(ScalarPrinter):
             unsigned += "_"
         header = header.replace(f"for {name} in range(", f"for {unsigned} in prange(", 1)
         return [header, f"    {name} = np.int64({unsigned})", *body]
-
-    def _in_parts(self, loop: Independent) -> n.Block:
-        """Numba's own reductions know nothing of NaN, and do not vectorise."""
-        part = build.integer(self.part, ZERO)
-        assert part.type.value is not None
-        trips = build.python("subtract", loop.stop, loop.start)
-        start, stop = [
-            build.python(
-                "add",
-                loop.start,
-                build.python("floor_divide", build.python("multiply", trips, k), build.const(_PARTS)),
-            )
-            for k in (part, build.python("add", part, build.const(1)))
-        ]
-        variables = {var.name: var for var in walk.find(loop.body, n.Var)}
-        before, first, last, after, partials = [], [], [], [], {}
-        for name, ufunc in loop.reductions:
-            total = variables[name]
-            partials[name] = n.Var(self.names.new(f"part_{name}"), type=total.type)
-            buffer = build.allocate([Size.of(_PARTS)], total.dtype)
-            parts = n.Var(self.names.new(f"{name}_parts"), type=buffer.type)
-            own = build.element(parts, part.type.value)
-            before.append(n.Assign(parts, buffer))
-            first.append(n.Assign(partials[name], neutral(ufunc, total.dtype)))
-            last.append(n.Store(own, partials[name]))
-            after.append(n.Assign(total, operation(ufunc, total, own)))
-        sums = tuple((partials[name].name, ufunc) for name, ufunc in loop.reductions)
-        inner = Independent(loop.var, start, stop, loop.step, walk.substitute(loop.body, partials), sums)
-        every = part, build.const(0), build.const(_PARTS), build.const(1)
-        return (
-            *before,
-            Independent(*every, (*first, inner, *last), threads=True),
-            n.For(*every, tuple(after)),
-        )
 
 
 def _is_step(node: n.Map) -> bool:

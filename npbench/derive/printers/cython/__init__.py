@@ -1,0 +1,1 @@
+"""The printer for Cython."""

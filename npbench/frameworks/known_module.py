@@ -1,0 +1,36 @@
+"""An array module whose habits are on record, so that its ports are derived without it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from npbench.frameworks.base import Framework
+from npbench.suites.benchmark import Benchmark
+
+
+class KnownModuleFramework(Framework):
+    derived_variants = ("default",)
+    asynchronous = True
+    #: Its name, which is a key of `habits.KNOWN`.
+    module: str
+    #: What a user must set before importing a port.
+    variables: Mapping[str, str] = {}
+
+    def __init__(self, fname: str) -> None:
+        super().__init__(fname)
+        self.info.setdefault("array_module", self.module)
+
+    @property
+    def runtime(self) -> Any:
+        """Configures and imports the library. Raises `Unavailable`."""
+        raise NotImplementedError
+
+    def prepare(self) -> None:
+        _ = self.runtime
+        super().prepare()
+
+    def port_text(self, bench: Benchmark, name: str, data: dict[str, Any]) -> str:
+        from npbench.frameworks.array_module import port_text  # Late: the parent lists a class's ports.
+
+        return port_text(
+            self.info | {"env": {**self.variables, **self.info.get("env", {})}}, None, bench, data
+        )
