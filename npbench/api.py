@@ -101,7 +101,8 @@ def port(target: PathLike | Callable[..., Any], *arguments: Any, **options: Any)
 def check(options: CheckOptions) -> Findings[Any]:
     """Audit each benchmark and compare each port with its reference, in `jobs` processes. Nothing is stored.
 
-    A row's `check` is `audit` or `port`. The frame's `attrs` are those of `run`.
+    A row's `check` is `audit`, `port` or, with `fuzz=N`, `fuzz`. Such a row counts its `cases`, and has the `command`
+    that repeats a failure. The frame's `attrs` are those of `run`.
     """
     from npbench.measure.check import check
 

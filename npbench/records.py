@@ -185,6 +185,27 @@ class RunSettings:
 
 
 @dataclass(frozen=True)
+class FuzzCase:
+    """Inputs of other shapes and values than a case's own."""
+
+    sizes: dict[str, int]  # of the benchmark's parameters, or of the axes that its arrays are cut to
+    seed: int  # of the values
+    # Once the reference has taken it: the name of its example, and the shapes of its arrays in words.
+    example: str = ""
+    shapes: str = ""
+
+
+@dataclass(frozen=True)
+class Fuzz:
+    """The `cases` to make or to run; without any, `count` of them are drawn from `seed`."""
+
+    count: int = 0
+    seed: int = 0
+    cases: tuple[FuzzCase, ...] = ()
+    log: str = ""  # the file that names the case which a port has reached, in case its process dies
+
+
+@dataclass(frozen=True)
 class Job:
     """All that one worker needs to know."""
 
@@ -199,6 +220,8 @@ class Job:
         "derive",
         "trial",
         "answers",
+        "draw",
+        "fuzz",
         "count",
         "roofs",
     ]
@@ -215,6 +238,7 @@ class Job:
     paired: bool = False  # It takes turns with another worker, and their parent says when.
     unseen: bool = True  # Also check ports on inputs that they have not seen.
     example: str = ""  # the one whose rounding is measured
+    fuzz: Fuzz = Fuzz()  # for "draw" and "fuzz"
     base: "Job | None" = None  # that of a gate's other side, for "answers"
 
     @property

@@ -41,6 +41,10 @@ CLASS = """
                 body = f"def {function}({arguments}):\\n    return x + 1\\n"
             if name == "wrong_drop_in":
                 call += " + 1"
+            if name == "sized":
+                call += " + (len(x) != 20)"
+            if name == "assuming":
+                call += " if len(x) > 2 else exec('raise ValueError(\\"this port assumes more\\")')"
             tuning = os.environ.get("TOY_TUNING", "")
             return f"# {name} {self.info['arch']} {tuning}\\n{body}\\ndef drop_in({arguments}): {call}\\n"
 """

@@ -14,9 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(parsed: argparse.Namespace) -> int:
+    from npbench import keys
     from npbench.cli.statuses import print_reasons, tally
     from npbench.measure.check import check
     from npbench.measure.options import CheckOptions
+    from npbench.records import FAILED
+    from npbench.results import words
 
     with progress_bar() as progress:
         found = check(parsing.read_options(parsed, CheckOptions, progress=progress))
@@ -25,16 +28,32 @@ def execute(parsed: argparse.Namespace) -> int:
         print_json(rows)
         return exit_code(found.attrs)
 
+    cell = (keys.CASE + keys.PORT).of
     audits = [row for row in rows if row["check"] == "audit"]
     ports = [row for row in rows if row["check"] == "port"]
     print_reasons(ports)
     for row in audits:
         if row["status"] != "ok":
-            say(f"{row['benchmark']} · audit: {row['reason']}")
+            say(f"{words.case(row)} · audit: {row['reason']}")
+    fuzzed = [row for row in rows if row["check"] == "fuzz"]
+    for row in fuzzed:
+        if row["status"] != "ok":
+            say(words.failure(row) + f"\n    {row['command']}" * bool(row["command"]))
     summary = [("audit", f"{sum(row['status'] == 'ok' for row in audits)} of {len(audits)}", "")]
     for name in dict.fromkeys(row["framework"] for row in ports):
         own = [row for row in ports if row["framework"] == name]
-        valid = {(row["suite"], row["benchmark"]) for row in own if row["status"] == "ok"}
+        # A port that fails its fuzzing counts by that.
+        failed = {cell(row): row for row in fuzzed if row["status"] in FAILED}
+        own = [failed.get(cell(row), row) for row in own]
+        valid = {keys.CASE.of(row) for row in own if row["status"] == "ok"}
         summary.append((name, f"{len(valid)} of {len(audits)}", tally(own)))
     print_table(("check", "benchmarks ok", "cells"), summary, right=("benchmarks ok",))
+    if fuzzed:
+        passed, skipped, declined = (
+            sum(row[name] for row in fuzzed) for name in ("cases", "skipped", "declined")
+        )  # type: ignore[literal-required]
+        say(
+            f"fuzzed {words.count(len(fuzzed), 'port')}: {words.count(passed, 'case')} passed, {skipped:,} skipped "
+            f"for want of an answer from the reference, {declined:,} outside a port's stated assumptions"
+        )
     return exit_code(found.attrs)

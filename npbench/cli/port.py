@@ -30,6 +30,7 @@ def execute(parsed: argparse.Namespace) -> int:
     checked = (
         "checked against NumPy" if ported["status"] == "ok" else f"unchecked, because {ported['reason']}"
     )
+    checked += f", also on {words.count(ported['fuzzed'], 'other case')}" * bool(ported["fuzzed"])
     inputs = f" for {ported['dtype']} inputs" * bool(words.dtype(ported))
     what = f"the {ported['origin']} port {words.port(ported)} of {ported['benchmark']}{inputs}, {checked}"
     if ported["path"] is None:

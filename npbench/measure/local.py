@@ -177,17 +177,6 @@ def _rounds(
                 yield trial
 
 
-def check(plan: Plan, case: Case, launcher: Launcher, jobs: int) -> tuple[Outcome, list[Trial]]:
-    """The audit of a case's benchmark, and one untimed trial of each cell."""
-    with stage(plan, case, plan.columns, launcher) as staged:
-        if staged.reference.status != "ok":
-            return staged.reference, []
-        audit = launcher.run(staged.job.but(kind="audit"))
-        return audit, in_parallel(
-            launcher, lambda entry: staged.trial(entry, timed=False), staged.entries, jobs
-        )
-
-
 def _compile(staged: Stage, entries: Sequence[Entry]) -> None:
     """Fill the cache. Whatever goes wrong will go wrong again in the trial, and be stored then."""
     settings = staged.job.settings.but(protocol=Protocol(1, 1), validate=False, latency=False, trace="")

@@ -44,6 +44,15 @@ def dtype_option(default: str) -> Any:
     return option(None, "--dtype", f"convert the floating-point inputs (default: {default})", choices=DTYPES)
 
 
+def fuzz_option(default: int) -> Any:
+    help = f"also check N cases of other shapes and values (default: {default})"
+    return option(default, "--fuzz", help, **_COUNT)
+
+
+def seed_option() -> Any:
+    return option(0, "--seed", "which cases --fuzz draws (default: 0)", **_COUNT)
+
+
 def usable_pins(cores: tuple[int, ...]) -> tuple[int, ...]:
     if cores and not hasattr(os, "sched_getaffinity"):
         raise UsageError("--pin: this system cannot pin processes")
@@ -213,3 +222,8 @@ class RunOptions(SessionOptions, SamplingOptions):
 @dataclass(frozen=True, kw_only=True)
 class CheckOptions(KernelOptions):
     jobs: int | None = option(None, "-j --jobs", "workers at once (default: one per core)", **_COUNT)
+    fuzz: int = fuzz_option(0)
+    seed: int = seed_option()
+    case: str | None = option(
+        None, "--case", "one case of --fuzz, as a failure names it", metavar="SIZES@SEED"
+    )

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from npbench import files
 from npbench.errors import UsageError
-from npbench.measure import derivation, local, references
+from npbench.measure import derivation, fuzz, local, references
 from npbench.measure.columns import probe_all
 from npbench.measure.derivation import Offer
 from npbench.measure.launch import Launcher
@@ -16,7 +16,7 @@ from npbench.port import destination
 from npbench.port.choice import Choice, candidates, choose
 from npbench.port.options import PortOptions
 from npbench.port.winners import Race
-from npbench.records import DROP_IN, OWN_PRECISION, TIMED, USES_FLOAT64, Job, Outcome, Variant
+from npbench.records import DROP_IN, FAILED, OWN_PRECISION, TIMED, USES_FLOAT64, Fuzz, Job, Outcome, Variant
 from npbench.results import words
 from npbench.suites import source_texts, stamps
 from npbench.suites.benchmark import Benchmark, defines
@@ -36,11 +36,13 @@ class Ported(TypedDict):
     dtype: str
     status: str  # `ok` or `unchecked`
     reason: str  # why it is unchecked
+    fuzzed: int  # the cases of other shapes and values that it passed
     usage: str  # a line of Python; empty without a path
     notes: list[str]
 
 
 def port(options: PortOptions, race: Race | None = None) -> Ported:
+    fuzzing = fuzz.asked(options.fuzz, options.seed) or Fuzz()
     with Launcher() as launcher:
         if (progress := options.progress) is not None:
             launcher.notify = lambda activity: progress(0, 1, activity)
@@ -55,7 +57,8 @@ def port(options: PortOptions, race: Race | None = None) -> Ported:
         if isinstance(offer, Outcome):
             raise NotPorted(f"{framework.name}: {offer.status}: {offer.reason}")
         wanted = dataclasses.replace(offer, variants=candidates(options, choice, offer.variants))
-        variant, outcome = _first_right(launcher, job, choice, wanted)
+        can_repeat = not isinstance(options.target, StandIn)
+        variant, outcome = _first_right(launcher, job.but(fuzz=fuzzing), choice, wanted, can_repeat)
     assert variant.text is not None
     usage, function = "", bench.info["func_name"]
     if path is not None:
@@ -75,12 +78,15 @@ def port(options: PortOptions, race: Race | None = None) -> Ported:
         dtype=case.dtype,
         status=outcome.status,
         reason=outcome.reason,
+        fuzzed=outcome.details.get("fuzzed", 0),
         usage=usage,
         notes=[*choice.notes, *precision, *_notes(options, choice, variant)],
     )
 
 
-def _first_right(launcher: Launcher, job: Job, choice: Choice, wanted: Offer) -> tuple[Variant, Outcome]:
+def _first_right(
+    launcher: Launcher, job: Job, choice: Choice, wanted: Offer, can_repeat: bool
+) -> tuple[Variant, Outcome]:
     """The first variant that is not known to be wrong, with its text and the verdict on it."""
     name, framework = job.subjects[0].name, choice.framework
     failures: list[str] = []
@@ -98,13 +104,17 @@ def _first_right(launcher: Launcher, job: Job, choice: Choice, wanted: Offer) ->
                 launcher.notify(f"{label}: checking")
                 trial = job.but(kind="trial", framework=framework, variant=made)
                 outcome = _check(launcher, trial) if column.probe.status == "ok" else column.probe
+                if outcome.status == "ok" and job.fuzz.count:
+                    launcher.notify(f"{label}: fuzzing")
+                    outcome = _fuzzed(launcher, trial, choice, outcome, can_repeat)
                 if outcome.status == "unavailable":
                     outcome = Outcome("unchecked", f"{framework.name} is unavailable: {outcome.reason}")
                 if outcome.status in TIMED:
                     choice.notes.extend(failures)
                     return made, outcome
             failures.append(f"{label}: {outcome.status}: {outcome.reason}")
-    raise NotPorted(f"{failures[0]}; nothing was written")
+    failure, *more = failures[0].split("\n", 1)
+    raise NotPorted("\n".join([f"{failure}; nothing was written", *more]))
 
 
 def _file(launcher: Launcher, job: Job, choice: Choice, variant: Variant, offer: Offer) -> Variant | Outcome:
@@ -134,6 +144,23 @@ def _check(launcher: Launcher, job: Job) -> Outcome:
     if second.status == "ok":
         return outcome
     return dataclasses.replace(second, reason=f"{DROP_IN}: {second.reason}")
+
+
+def _fuzzed(launcher: Launcher, job: Job, choice: Choice, checked: Outcome, can_repeat: bool) -> Outcome:
+    """What a `checked` file comes to on other shapes and values."""
+    found = fuzz.examine(launcher, job, fuzz.draw(launcher, job))
+    if found.outcome.status not in FAILED:
+        if not found.cases:
+            choice.notes.append(f"the port is checked at one size only: {found.outcome.reason}")
+        return dataclasses.replace(checked, details={"fuzzed": found.cases})
+    lines = [
+        found.outcome.reason,
+        "it is right at the size that it was derived for, and --fuzz 0 writes it anyway",
+    ]
+    if can_repeat:
+        command = fuzz.command(job, choice.work.cases[0].preset, choice.work.suites, found.flags)
+        lines += [f"to see the failure again: {command}"]
+    return dataclasses.replace(found.outcome, reason="\n".join(lines))
 
 
 def _has_drop_in(variant: Variant) -> bool:

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from npbench.arguments import PathLike
-from npbench.measure.options import WorkerOptions, dtype_option, parameters_option, tolerance_option
+from npbench.measure.options import (
+    WorkerOptions,
+    dtype_option,
+    fuzz_option,
+    parameters_option,
+    seed_option,
+    tolerance_option,
+)
 from npbench.options import DatabaseOption, option, required
 
 
@@ -34,3 +41,5 @@ class PortOptions(WorkerOptions, DatabaseOption, _Target):
     dtype: Literal["native", "float32"] | None = dtype_option("the last run's, else native")
     rtol: float | None = tolerance_option("--rtol", "relative")
     atol: float | None = tolerance_option("--atol", "absolute")
+    fuzz: int = fuzz_option(10)
+    seed: int = seed_option()

@@ -98,8 +98,11 @@ def kernel(
         pressure_source(u0, v0, b, dt, dx, dy, rho)
         for _sweep in range(nit):
             relax(p0, p1, b, dx, dy)
-            for i in range(1, ny - 1):
-                p1[i, 0], p1[i, -1] = p1[i, 1], p1[i, -2]
+            if min(nx, ny) < 3:  # Without inner points, the walls take each other's old values.
+                copy(p0, p1)
+            for i in range(ny):
+                p1[i, -1] = p1[i, -2]
+                p1[i, 0] = p1[i, 1]
             for j in range(nx):
                 p1[0, j], p1[-1, j] = p1[1, j], 0.0
             p0, p1 = p1, p0

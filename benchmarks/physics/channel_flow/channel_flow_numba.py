@@ -120,8 +120,10 @@ def kernel(
         for _sweep in range(nit):
             relax(p0, p1, b, dx, dy)
             wrap(p1)
+            inner = p1 if len(p1) > 2 else p0  # Without inner rows, the walls take an old value.
             for j in range(p1.shape[1]):
-                p1[0, j], p1[-1, j] = p1[1, j], p1[-2, j]
+                p1[-1, j] = inner[-2, j]
+                p1[0, j] = p1[1, j]
             p0, p1 = p1, p0
         _, west, east, south, north = neighbours(p0)
         transport(u0, u1, u0, v0, west, east, dt / (2.0 * rho * dx), F * dt, dt, dx, dy, nu)

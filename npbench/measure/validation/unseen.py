@@ -17,12 +17,12 @@ _LONGEST_SETTING = 64
 
 
 @contextlib.contextmanager
-def reseeded() -> Iterator[None]:
+def reseeded(number: int = 0) -> Iterator[None]:
     """Whatever seed an initialiser names, it gets another. Its inputs then keep every relation among them."""
 
     def other(make: Callable[..., Any]) -> Callable[..., Any]:
         def seeded(seed: Any = None, *more: Any) -> Any:
-            return make(int(seed) ^ 0x5EED if isinstance(seed, int | np.integer) else seed, *more)
+            return make(int(seed) ^ (0x5EED + number) if isinstance(seed, int | np.integer) else seed, *more)
 
         return seeded
 
@@ -46,8 +46,8 @@ def alike(given: Inputs, redrawn: Inputs | None, names: Sequence[str]) -> Iterat
     if redrawn is not None and all(_fits(given[name], redrawn[name]) for name in names):
         same = [name for name in names if identical(given[name], redrawn[name])]
         if len(same) < len(names):
-            yield redrawn | {name: values.each_array(given[name], _shaken) for name in same}
-    for change in (_shaken, _scaled(1), _shifted(1)):
+            yield redrawn | {name: values.each_array(given[name], shaken) for name in same}
+    for change in (shaken, _scaled(1), _shifted(1)):
         changed = given | {name: values.each_array(given[name], change) for name in names}
         if differing(given, changed):
             yield changed
@@ -136,11 +136,13 @@ def _resampled(sequence: Any) -> Any:
     return "".join(items) if isinstance(sequence, str) else type(sequence)(items)
 
 
-def _shaken(array: np.ndarray) -> np.ndarray:
+def shaken(array: np.ndarray, seed: int = 0) -> np.ndarray:
     """Up to 2% smaller, so that values stay in their range; a grid stays even."""
     if not values.is_measured(array):
         return array
-    return _scaled(1)(array) if values.is_ordered(array) else values.rescaled(array, 0, lambda u: 1 - u / 50)
+    return (
+        _scaled(1)(array) if values.is_ordered(array) else values.rescaled(array, seed, lambda u: 1 - u / 50)
+    )
 
 
 def _scaled(step: int, exact_too: bool = True) -> Callable[[np.ndarray], np.ndarray]:

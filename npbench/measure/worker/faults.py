@@ -11,6 +11,7 @@ from npbench.measure.worker.examples import ACROSS, ALIKE, OWN, Example, open_ex
 from npbench.measure.worker.streams import Streams
 from npbench.records import Job, Outcome
 
+ASSUMED = "this port assumes"
 _LONGEST_LINE = 80
 # What a port has to guess, where shapes are static or a library decides them.
 _OUTGROWN = re.compile(
@@ -35,7 +36,7 @@ def explain(error: BaseException, job: Job) -> str:
     return f"line {number} of the {job.variant.origin} file: {one_line(error)} (in `{shown}`)"
 
 
-def excuse(job: Job, channel: Channel, failure: str) -> Outcome | None:
+def excuse(job: Job, channel: Channel, failure: str, example: str = "") -> Outcome | None:
     """For a derived file that has failed: an `unsupported` outcome, if the function asks for what no port can give."""
     if job.variant is None or job.variant.text is None or job.variant.origin != "derived":
         return None
@@ -45,9 +46,9 @@ def excuse(job: Job, channel: Channel, failure: str) -> Outcome | None:
 
     channel.begin("looking for the cause", job.limits.load_s + 4 * doubts.SECONDS)
     bench, own = open_example(job)
-    examples = (Example(job, name) for name in (OWN, ALIKE, ACROSS) if name in own.contents.seconds)
+    names = [example] if example else [name for name in (OWN, ALIKE, ACROSS) if name in own.contents.seconds]
     Streams().reset()
-    found = next(filter(None, (doubts.doubt(bench, example.inputs) for example in examples)), None)
+    found = next(filter(None, (doubts.doubt(bench, Example(job, name).inputs) for name in names)), None)
     return None if found is None else Outcome("unsupported", found)
 
 

@@ -9,7 +9,17 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from npbench.errors import Unavailable, Unsupported, UsageError, one_line
-from npbench.measure.worker import derivation, faults, gate_answers, probe, reference, roofs, trial
+from npbench.measure.worker import (
+    derivation,
+    faults,
+    fuzz_calls,
+    fuzz_examples,
+    gate_answers,
+    probe,
+    reference,
+    roofs,
+    trial,
+)
 from npbench.measure.worker.channel import Channel
 from npbench.records import Job, Outcome
 
@@ -25,6 +35,8 @@ _JOBS = {
     "rounding": reference.measure_rounding,
     "audit": reference.run_audit,
     "trial": trial.run_trial,
+    "draw": fuzz_examples.draw,
+    "fuzz": fuzz_calls.run_cases,
     "answers": gate_answers.compare_answers,
 }
 

@@ -24,7 +24,6 @@ from npbench.spans import levels
 from npbench.spans.recorder import Recorder
 from npbench.suites.benchmark import Benchmark
 
-_ASSUMED = "this port assumes"
 _BRIEF = Protocol(trials=1, min_samples=5, min_seconds=0.05, max_seconds=1.0)
 
 
@@ -37,10 +36,10 @@ def run_trial(job: Job, channel: Channel) -> Outcome:
     try:
         outcome = _measure(job, channel, recorder)
     except Exception as error:
-        if _ASSUMED not in str(error) or (excused := faults.excuse(job, channel, str(error))) is None:
+        if faults.ASSUMED not in str(error) or (excused := faults.excuse(job, channel, str(error))) is None:
             raise
         outcome = excused
-    if outcome.status == "invalid" or (_ASSUMED in outcome.reason and outcome.status != "unsupported"):
+    if outcome.status == "invalid" or (faults.ASSUMED in outcome.reason and outcome.status != "unsupported"):
         outcome = faults.excuse(job, channel, outcome.reason) or outcome
     if not job.settings.trace:
         return outcome
@@ -71,7 +70,7 @@ def _measure(job: Job, channel: Channel, recorder: Recorder) -> Outcome:
     try:
         with recorder.span("load"):
             start = time.perf_counter()
-            kernel = _load(framework, bench, variant, example, on_numpy)
+            kernel = load(framework, bench, variant, example, on_numpy)
             load_s = time.perf_counter() - start
         port = Port(
             job,
@@ -164,7 +163,7 @@ def _remarks(port: Port) -> list[str]:
     return [one for one in paragraphs if one.partition(": ")[0] in REMARKS]
 
 
-def _load(
+def load(
     framework: Framework, bench: Benchmark, variant: Variant, example: Example, on_numpy: bool
 ) -> Kernel:
     if on_numpy:
