@@ -14,9 +14,42 @@ outputs:
     parameters: {element_type: float32}
 max_batchsize: 32
 
+default_backends: [onnxruntime, pytorch]
 backends:
   onnxruntime: {graph_path: digits.onnx}
   pytorch: {graph_path: digits.pt}
+  tensorflow:
+    graph_path: saved
+    build: |
+      import numpy
+      import tensorflow as tf
+
+
+      def build(folder):
+          module = tf.Module()
+          module.weights = w = {name: tf.Variable(value) for name, value in numpy.load(fetch("weights.npz")).items()}
+
+          @tf.function(input_signature=[tf.TensorSpec([None, 64], tf.float32, "pixels")])
+          def scores(pixels):
+              hidden = tf.nn.relu(tf.nn.bias_add(pixels @ w["w1"], w["b1"]))
+              return tf.nn.bias_add(hidden @ w["w2"], w["b2"])
+
+          tf.saved_model.save(module, str(folder / "saved"), signatures=scores)
+  mxnet:
+    graph_path: digits-symbol.json
+    weights_path: digits-0000.params
+    build: |
+      import mxnet as mx
+      import numpy
+
+
+      def build(folder):
+          w = {name: mx.nd.array(value.T) for name, value in numpy.load(fetch("weights.npz")).items()}
+          var = {name: mx.sym.var(name) for name in w}
+          sums = mx.sym.FullyConnected(mx.sym.var("pixels"), var["w1"], var["b1"], num_hidden=64)
+          hidden = mx.sym.Activation(sums, act_type="relu")
+          scores = mx.sym.FullyConnected(hidden, var["w2"], var["b2"], num_hidden=10)
+          mx.model.save_checkpoint(str(folder / "digits"), 0, scores, w, {})
 
 build: |
   import numpy
@@ -56,6 +89,7 @@ build: |
       )
       model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
       onnx.save(model, folder / "digits.onnx")
+      numpy.savez(folder / "weights.npz", w1=w1.T.copy(), b1=b1, w2=w2.T.copy(), b2=b2)  # for the other backends
 
       # Beside the weights, because importing scikit-learn would add seconds and 100 MB to every trial.
       numpy.savez(folder / "test.npz", pixels=pixels[::5] / 16, labels=labels[::5])

@@ -90,7 +90,9 @@ class ModelSpec:
     definition: str  # the file of the manifest
     manifest: dict[str, Any]  # a `Manifest`, as JSON values
     files: tuple[str, ...]  # its local weights and all else that it reads, from its folder
-    added_backends: bool  # whether a suite's own backend runs it, whose outputs need checking
+    prepared: tuple[str, ...]  # the backends whose graphs are got ready before any trial
+    references: tuple[str, ...]  # those of them whose outputs the others' must match
+    apart: tuple[str, ...]  # the backends with an environment of their own, whose packages its hooks may need
 
     @property
     def folder(self) -> str:
@@ -113,6 +115,17 @@ class FrameworkSpec:
     root: str
     info: dict[str, Any]
     longer_postfixes: tuple[str, ...] = ()  # of other frameworks: their files look like variants of this one
+
+    @property
+    def is_backend(self) -> bool:
+        return "backend" in self.info and self.info["class"].endswith(":Backend")
+
+    @property
+    def descriptor(self) -> str:
+        """Its file. Most backends have none."""
+        if self.is_backend:
+            return os.path.join(self.root, "model_info", "backends", f"{self.info['backend']}.json")
+        return os.path.join(self.root, "framework_info", f"{self.name}.json")
 
 
 @dataclass(frozen=True)
@@ -237,7 +250,7 @@ class Job:
     timed: bool = False
     paired: bool = False  # It takes turns with another worker, and their parent says when.
     unseen: bool = True  # Also check ports on inputs that they have not seen.
-    example: str = ""  # the one whose rounding is measured
+    example: str = ""  # the one whose rounding is measured, or the backend whose graph is built
     fuzz: Fuzz = Fuzz()  # for "draw" and "fuzz"
     base: "Job | None" = None  # that of a gate's other side, for "answers"
 

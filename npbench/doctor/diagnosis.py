@@ -21,7 +21,8 @@ from npbench.measure.options import WorkerOptions
 from npbench.measure.requirements import Interpreter
 from npbench.records import BASELINE, Findings, FrameworkSpec
 from npbench.suites import environments
-from npbench.suites.catalog import BUILT_IN, Catalog
+from npbench.suites.backends import Backends
+from npbench.suites.catalog import BUILT_IN, Catalog, Selection
 from npbench.suites.user_data import data_folder
 
 COLUMNS = ("framework", "status", "version", "reason", "fix", "python", "settings")
@@ -33,8 +34,13 @@ def doctor(frameworks: Names | None, install: Names | None, suites: Paths | None
     for name in texts(install):
         own_environments.install(name, suites)
     catalog = Catalog(texts(suites))
-    selection = catalog.frameworks([*texts(frameworks), *texts(install)])
-    specs = selection.specs
+    names = {
+        name: own_environments.backend_called(name, catalog) for name in (*texts(frameworks), *texts(install))
+    }
+    backends = {name: Backends(catalog).spec(backend) for name, backend in names.items() if backend}
+    patterns = [name for name in names if name not in backends]
+    selection = catalog.frameworks(patterns) if patterns or not backends else Selection()
+    specs = [*selection.specs, *backends.values()]
     baseline = [] if any(spec.name == BASELINE for spec in specs) else catalog.frameworks([BASELINE]).specs
     settings = WorkerOptions(compile_timeout=120).run_settings()
     with Launcher() as launcher:
@@ -45,7 +51,7 @@ def doctor(frameworks: Names | None, install: Names | None, suites: Paths | None
         _row(column, survey, _install_command(column.framework, catalog, texts(suites)))
         for column in columns[: len(specs)]
     ]
-    installed = {catalog.framework(name).name for name in texts(install)}
+    installed = {(backends.get(name) or catalog.framework(name)).name for name in texts(install)}
     attrs = {
         "machine": _machine(columns),
         "problems": selection.problems,
@@ -56,11 +62,9 @@ def doctor(frameworks: Names | None, install: Names | None, suites: Paths | None
 
 
 def _install_command(spec: FrameworkSpec, catalog: Catalog, suites: tuple[str, ...]) -> str:
-    name = (
-        spec.name
-        if catalog.find("framework", spec.name)[0].name == spec.suite
-        else f"{spec.suite}:{spec.name}"
-    )
+    name = environments.installed_as(spec)
+    if not spec.is_backend and catalog.find("framework", spec.name)[0].name != spec.suite:
+        name = f"{spec.suite}:{spec.name}"
     given = [word for folder in suites for word in ("--suite", absolute(folder))]
     return shlex.join(["npbench", "doctor", "--install", name, *given])
 
@@ -86,7 +90,7 @@ def _advice(column: Column, interpreter: Interpreter, install: str) -> tuple[str
     warning = probe.settings.get("warning") or ""
     short = requirements.examine(spec, interpreter)
     commands = short.commands
-    if short.needs_own_environment and spec.suite != BUILT_IN:
+    if short.needs_own_environment and (spec.suite != BUILT_IN or spec.is_backend):
         commands = [install, *commands[1:]]
     elif "built without CUDA" in probe.reason and spec.info.get("requires"):
         commands = [install]  # The CUDA build cannot be installed beside the one that is there.

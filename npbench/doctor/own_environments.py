@@ -18,6 +18,7 @@ from npbench.locks import locked
 from npbench.measure import requirements
 from npbench.records import BASELINE, FrameworkSpec
 from npbench.suites import descriptors, environments
+from npbench.suites.backends import Backends
 from npbench.suites.catalog import Catalog
 from npbench.suites.environments import MARKER
 from npbench.suites.user_data import data_folder
@@ -52,7 +53,9 @@ def uninstall(name: str, suites: Paths | None = None) -> list[Path]:
     """Delete the environments that `install` made under this name, for its present pins and for former ones."""
     catalog, bare = Catalog(texts(suites)), name.rpartition(":")[2]
     found = [folder for folder in (data_folder() / "environments").glob("*/*") if folder.parent.name == bare]
-    if not found or bare in catalog.entries("framework"):  # Its suite may be gone.
+    if (
+        not found or bare in catalog.entries("framework") or backend_called(name, catalog)
+    ):  # Its suite may be gone.
         found.append(_plan(name, catalog)[1])
     ours = [folder for folder in dict.fromkeys(found) if (folder / MARKER).is_file()]
     if not ours:
@@ -63,10 +66,21 @@ def uninstall(name: str, suites: Paths | None = None) -> list[Path]:
     return ours
 
 
+def backend_called(name: str, catalog: Catalog) -> str | None:
+    """The backend with a descriptor that `backend:NAME` means, or a bare name that no framework has."""
+    bare = name.removeprefix(environments.BACKEND)
+    meant = bare != name or name not in catalog.entries("framework")
+    return bare if meant and bare in Backends(catalog).with_descriptors() else None
+
+
 def _plan(name: str, catalog: Catalog) -> tuple[FrameworkSpec, Path, str]:
     """The framework as its descriptor has it, the place of its environment, and the Python to make that from."""
-    suite, path = catalog.find("framework", name)
-    spec = replace(catalog.framework(name), info=descriptors.read(path, "framework"))
+    if backend := backend_called(name, catalog):
+        spec = Backends(catalog).unresolved(backend)
+        suite = catalog.suite(spec.suite)
+    else:
+        suite, path = catalog.find("framework", name)
+        spec = replace(catalog.framework(name), info=descriptors.read(path, "framework"))
     python, managed = environments.interpreter(spec), environments.managed(spec.name, spec.info)
     named = Path(os.path.normpath(python)).parent.parent
     if os.sep not in python or (os.path.exists(python) and not (named / MARKER).exists()):

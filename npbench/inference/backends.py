@@ -28,6 +28,10 @@ class Backend:
     def settings(self) -> dict[str, Any]:
         return {"device": "cpu" if self.gpu is None else f"cuda:{self.gpu}", "threads": self.threads}
 
+    def compile(self, graph: Path, weights: Weights) -> Path:
+        """The file that `load` gets. Making it is not timed, as exporting a graph is not."""
+        return graph
+
     def load(self, graph: Path, weights: Weights) -> None:
         raise NotImplementedError(f"{type(self).__name__} must define load")
 

@@ -133,7 +133,9 @@ def unmet(job: Job) -> Outcome | None:
         return None
     if spec.suite == BUILT_IN or not (spec.info.get("requires") or "python" in spec.info):
         return None
-    install = f"`npbench doctor --install {spec.name}` gives it an environment of its own"
+    install = (
+        f"`npbench doctor --install {environments.installed_as(spec)}` gives it an environment of its own"
+    )
     try:
         short = examine(
             spec, survey(job.settings.python or environments.interpreter(spec), spec.info.get("env", {}))

@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from npbench import redaction
 from npbench.measure.plan import Plan
@@ -67,24 +68,39 @@ def published(path: Path, content: bytes) -> bytes:
         return content
     if withheld(path, content):
         values = json.loads(content)
-        info = values.get("framework", values)
+        info = _unwrapped(values)
         info["env"] = redaction.shareable(info["env"])
         content = json.dumps(values, indent=2).encode()
     return redaction.urls(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
 def withheld(path: Path, content: bytes) -> dict[str, str]:
-    """The variables of a framework's descriptor that cannot be published as they are."""
-    if path.parent.name != "framework_info" or path.suffix != ".json":
+    """The variables of a framework's or a backend's descriptor that cannot be published as they are."""
+    if not may_have_env(path):
         return {}
     try:
         values = json.loads(content)
-        env = values.get("framework", values).get("env", {})
+        env = _unwrapped(values).get("env", {})
         kept = redaction.shareable(env)
     except (ValueError, AttributeError):  # It has been broken since the run, and its digest says so.
         return {}
     return {name: str(value) for name, value in env.items() if kept.get(name) != str(value)}
 
 
+def may_have_env(path: Path) -> bool:
+    return path.match("framework_info/*.json") or path.match("model_info/backends/*.json")
+
+
+def _unwrapped(values: Any) -> Any:
+    return next(
+        (values[key] for key in ("framework", "backend") if isinstance(values.get(key), dict)), values
+    )
+
+
 def is_text(path: Path) -> bool:
-    return path.suffix in _TEXTS or path.name == "suite.json" or path.match("*_info/*.json")
+    return (
+        path.suffix in _TEXTS
+        or path.name == "suite.json"
+        or path.match("*_info/*.json")
+        or may_have_env(path)
+    )

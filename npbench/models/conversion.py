@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from npbench.models.manifest import Weights
-from npbench.models.runtimes import open_transformers
+from npbench.models.runtimes.pytorch import open_transformers
 from npbench.models.weights import cached, checksum
 
 _GRAPH = "model.onnx"

@@ -2,4 +2,9 @@
 
 from npbench.models import preparation, trial
 
-JOBS = {"probe": preparation.probe, "reference": preparation.prepare, "trial": trial.run_trial}
+JOBS = {
+    "probe": preparation.probe,
+    "reference": preparation.prepare,
+    "derive": preparation.build_graph,
+    "trial": trial.run_trial,
+}

@@ -105,15 +105,6 @@ def with_dataset(model: Model, catalog: Catalog, name: str | None, path: str | N
     return dataclasses.replace(model, manifest=manifest)
 
 
-def suite_backends(catalog: Catalog) -> dict[str, tuple[str, Path]]:
-    """By name, the suite and the file of each backend that a suite adds."""
-    return {
-        path.stem.lower(): (suite.name, path)
-        for suite in catalog.suites
-        for path in sorted((suite.root / "model_info" / "backends").glob("[!._]*.py"))
-    }
-
-
 def _datasets(model: Model, catalog: Catalog) -> dict[str, Path]:
     roots = [*(suite.root / "model_info" for suite in catalog.suites), model.path.parent]
     return {path.stem: path for root in roots for path in _manifests(root / "datasets")}

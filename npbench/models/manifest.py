@@ -9,7 +9,7 @@ from npbench.inference.weights import Weights
 
 DATASET_HOOKS = ("init", "load", "unload", "score")
 MODEL_HOOKS = ("preprocess", "postprocess", "build")
-_BACKEND_ALIASES = {"torch": "pytorch", "onnx": "onnxruntime", "ort": "onnxruntime"}
+_BACKEND_ALIASES = {"torch": "pytorch", "onnx": "onnxruntime", "ort": "onnxruntime", "tf": "tensorflow"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Manifest:
     dataset: str = ""
     data_dir: str = ""  # in place of DATA_DIR
     output_types: list[str] = field(default_factory=list)
+    builds: dict[str, Hook] = field(default_factory=dict)  # the `build` hooks of single backends
+    default_backends: list[str] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
@@ -37,6 +39,7 @@ class Manifest:
             cls(**values),
             backends={name: Weights(**weights) for name, weights in values["backends"].items()},
             hooks={name: Hook(**hook) for name, hook in values["hooks"].items()},
+            builds={name: Hook(**hook) for name, hook in values["builds"].items()},
         )
 
 

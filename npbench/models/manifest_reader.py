@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,21 @@ MAX_VALUES = 25_000
 MAX_TEXT = 4096  # characters of a name, path or address
 
 _HOOKS = (*DATASET_HOOKS, *MODEL_HOOKS)
-_KEYS = (*_HOOKS, "framework", "model", "backends", "inputs", "dataset", "extends", "files", "max_batchsize")
-_WEIGHTS_KEYS = tuple(field.name for field in dataclasses.fields(Weights))
+_KEYS = (
+    *_HOOKS,
+    "framework",
+    "model",
+    "backends",
+    "inputs",
+    "dataset",
+    "extends",
+    "files",
+    "max_batchsize",
+    "default_backends",
+)
+_LAYERS = ("inputs", "outputs")
+_WEIGHTS_KEYS = tuple(field.name for field in dataclasses.fields(Weights) if field.name not in _LAYERS)
+_NAMING_LAYERS = ("tensorflow", "mxnet")  # The others take their inputs and outputs in the graph's order.
 _KEYS_SEARCHED_FOR_SLIPS = 200  # A search takes as long as reading a hundred keys.
 _CHECKSUM = re.compile(r"((md5|sha1|sha256):)?(?P<digits>[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})")
 _SYNTAX_SLIPS = {
@@ -65,21 +79,21 @@ def model(path: Path, values: dict[str, Any]) -> Manifest:
     batch = _get(path, values, "max_batchsize", str) or "1"
     if not re.fullmatch(r"[1-9]\d{0,8}", batch):
         raise UsageError(f'{path}: "max_batchsize" must be a positive whole number, not {batch!r}')
-    backends = _backends(path, values)
+    sections = _sections(path, values)
+    backends = {name: _weights(path, values, name, *section) for name, section in sections.items()}
     if "preprocess" not in values:
         raise UsageError(f'{path}: has no "preprocess" hook, which turns a sample\'s index into the inputs')
-    files = dict(enumerate(_get(path, values, "files", list)))
     return Manifest(
         description=shortened(" ".join(_get(path, values, "description", str).split())),
         backends=backends,
         hooks=hooks(values),
-        input_types=_element_types(path, values, "inputs"),
-        output_types=_element_types(path, values, "outputs")
-        if _lists_mappings(values.get("outputs"))
-        else [],
+        input_types=[name.lower() for name in _parameters(path, values, "inputs", "element_type")],
+        output_types=[name.lower() for name in _parameters(path, values, "outputs", "element_type")],
         max_batchsize=int(batch),
-        files=list(dict.fromkeys(_get(path, files, place, str, "files.") for place in files)),
+        files=list(dict.fromkeys(_texts(path, values, "files"))),
         dataset=_get(path, values, "dataset", str),
+        builds={name: section["build"] for name, (section, _) in sections.items() if section.get("build")},
+        default_backends=list(map(backend_name, _texts(path, values, "default_backends"))),
     )
 
 
@@ -102,14 +116,28 @@ def _parse(path: Path) -> dict[str, Any]:
     except KeyError as error:  # PyYAML looks a `!!bool` up.
         raise UsageError(f"{path}: not valid YAML: {error} is neither true nor false") from None
     _check_slips(path, values, _KEYS)
-    nodes = {key.value: node for key, node in root.value}
-    for name in _HOOKS:
+    _locate_hooks(path, values, root, _HOOKS)
+    sections = _children(_children(root).get("backends"))
+    for name, section in (values["backends"] if sections else {}).items():
+        _locate_hooks(path, section, sections.get(name), ["build"])
+    _locate_hooks(path, values.get("model"), _children(root).get("model"), ["build"])
+    return values
+
+
+def _children(node: yaml.Node | None) -> dict[Any, Any]:
+    is_mapping = isinstance(node, yaml.MappingNode) and node.tag == _Loader.DEFAULT_MAPPING_TAG
+    return {key.value: child for key, child in node.value} if node and is_mapping else {}
+
+
+def _locate_hooks(path: Path, values: Any, node: yaml.Node | None, names: Iterable[str]) -> None:
+    """Replace their texts by hooks that know their lines. An alias may lead to a section a second time."""
+    nodes = _children(node)
+    for name in (name for name in names if name in nodes and not isinstance(values[name], Hook)):
         if source := _get(path, values, name, str):
             below_key = nodes[name].style in ("|", ">")
             values[name] = Hook(source, str(path), nodes[name].start_mark.line + 1 + below_key)
         else:
-            values.pop(name, None)
-    return values
+            del values[name]
 
 
 def _check_size(path: Path, text: str) -> None:
@@ -169,37 +197,50 @@ def _lists_mappings(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
-def _element_types(path: Path, values: dict[str, Any], key: str) -> list[str]:
+def _texts(path: Path, values: dict[str, Any], key: str, prefix: str = "") -> list[str]:
+    items = dict(enumerate(_get(path, values, key, list, prefix)))
+    return [_get(path, items, place, str, f"{prefix}{key}.") for place in items]
+
+
+def _parameters(path: Path, values: dict[str, Any], key: str, name: str) -> list[str]:
+    """One parameter of each of the `inputs` or the `outputs`."""
+    if key == "outputs" and not _lists_mappings(values.get(key)):
+        return []
     sections = dict(enumerate(_get(path, values, key, list)))
     parameters = (
         _get(path, _get(path, sections, place, dict, f"{key}."), "parameters", dict, f"{key}.")
         for place in sections
     )
-    return [_get(path, each, "element_type", str, f"{key}.parameters.").lower() for each in parameters]
+    return [_get(path, each, name, str, f"{key}.parameters.") for each in parameters]
 
 
-def _backends(path: Path, values: dict[str, Any]) -> dict[str, Weights]:
+def _sections(path: Path, values: dict[str, Any]) -> dict[str, tuple[dict[str, Any], str]]:
+    """Each backend's, with the keys that lead to it."""
     sections = _get(path, values, "backends", dict)
     found = {
-        backend_name(str(name)): _weights(
-            path, _get(path, sections, name, dict, "backends."), f"backends.{name}."
-        )
+        backend_name(str(name)): (_get(path, sections, name, dict, "backends."), f"backends.{name}.")
         for name in sections
     }
     if "model" in values:
         framework = _get(path, values, "framework", dict)
         name, version = (_get(path, framework, key, str, "framework.") for key in ("name", "version"))
         if not name:
-            raise UsageError(f'{path}: the key "framework.name" is missing; it is onnxruntime or pytorch')
+            raise UsageError(
+                f'{path}: the key "framework.name" is missing; it names a backend, such as pytorch'
+            )
         section = _get(path, values, "model", dict) | {"version": version}
-        found = {backend_name(name): _weights(path, section, "model.")} | found
+        found = {backend_name(name): (section, "model.")} | found
     if not found:
         raise UsageError(f'{path}: has neither "model" nor "backends" to say where the weights are')
     return found
 
 
-def _weights(path: Path, section: dict[str, Any], prefix: str) -> Weights:
-    _check_slips(path, section, _WEIGHTS_KEYS, prefix)
+def _weights(
+    path: Path, manifest: dict[str, Any], name: str, section: dict[str, Any], prefix: str
+) -> Weights:
+    _check_slips(path, section, (*_WEIGHTS_KEYS, *_LAYERS, "build"), prefix)
+    if not isinstance(section.get("build") or None, Hook | None):
+        raise UsageError(f'{path}: "{prefix}build" must be text')
     values = {
         key: _get(path, section, key, bool if key == "is_archive" else str, prefix) for key in _WEIGHTS_KEYS
     }
@@ -213,4 +254,12 @@ def _weights(path: Path, section: dict[str, Any], prefix: str) -> Weights:
         values[key] = match["digits"] if match else ""
     if values["quantize"] not in ("", "int8"):
         raise UsageError(f'{path}: "{prefix}quantize" can only be int8')
+    if name in _NAMING_LAYERS:
+        if values["quantize"] or values["transformers"]:
+            raise UsageError(
+                f'{path}: {name} takes neither "quantize" nor "transformers"; give it a finished graph'
+            )
+        for key in _LAYERS:
+            listed = _parameters(path, manifest, key, f"{key[:-1]}_layer")
+            values[key] = tuple(_texts(path, section, key, prefix) or (listed if all(listed) else ()))
     return Weights(**values)

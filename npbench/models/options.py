@@ -22,7 +22,10 @@ def _value(name: str, kind: type, metavar: str, help: str, default: Any = None) 
 
 def backends_option() -> Any:
     return option(
-        None, "--backend", "onnxruntime, pytorch or a suite's (default: all of the model's)", **_LISTED
+        None,
+        "--backend",
+        "onnxruntime, pytorch, tensorflow, mxnet, iree, a suite's or all (default: the model's)",
+        **_LISTED,
     )
 
 

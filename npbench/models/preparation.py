@@ -4,26 +4,33 @@ import dataclasses
 import functools
 import importlib.util
 import os
+import subprocess
+import sys
+import tempfile
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from npbench.errors import Unavailable, UsageError, one_line
+from npbench.errors import Unavailable, Unsupported, UsageError, one_line
+from npbench.frameworks.packages import require as require_package
 from npbench.inference.backends import Backend
-from npbench.measure.worker import array_files
+from npbench.measure.worker import array_files, packages
 from npbench.measure.worker.channel import Channel
+from npbench.measure.worker.outside import BOOT
 from npbench.models import conversion, runtimes
 from npbench.models.accuracy import Outputs
 from npbench.models.hooks import Failure
-from npbench.models.manifest import Manifest, Weights
+from npbench.models.manifest import Manifest
 from npbench.models.pipeline import Batch, Pipeline, Samples
+from npbench.models.runtimes.packages import require
 from npbench.models.weights import Fetcher, cached
 from npbench.records import Job, Outcome, Variant
 from npbench.spans.recorder import Recorder
 
 CHECKED_SAMPLES = 4
+_READING_ONNX = ("onnxruntime", "iree")
 
 
 @dataclass
@@ -35,15 +42,22 @@ class Prepared:
     outputs: dict[str, Outputs | str] = field(default_factory=dict)  # for `inputs`, or why there are none
 
 
-def open_backend(job: Job, channel: Channel, recorder: Recorder) -> Backend:
+def backend_class(job: Job, channel: Channel) -> type[Backend]:
     assert job.framework is not None
     channel.begin("importing the backend", job.limits.load_s)
-    runtimes.require("mlperf_loadgen")
-    info = job.framework.info
-    file = Path(job.framework.root, info["class"].rpartition(":")[0])
-    kind = runtimes.from_file(file) if file.suffix == ".py" else runtimes.BUILT_IN[info["backend"]]
-    backend = kind(job.threads, info["gpu"], recorder)
+    file = Path(job.framework.root, job.framework.info["class"].rpartition(":")[0])
+    return (
+        runtimes.from_file(file) if file.suffix == ".py" else runtimes.BUILT_IN[job.framework.info["backend"]]
+    )
+
+
+def open_backend(job: Job, channel: Channel, recorder: Recorder) -> Backend:
+    assert job.framework is not None
+    backend = backend_class(job, channel)(job.threads, job.framework.info["gpu"], recorder)
     backend.prepare()
+    if "python" in job.framework.info:
+        require_package("mlperf_loadgen", "its environment needs the package mlcommons-loadgen")
+    require("mlperf_loadgen")
     return backend
 
 
@@ -67,47 +81,85 @@ def open_samples(job: Job, channel: Channel, recorder: Recorder) -> Samples:
 
 
 def probe(job: Job, channel: Channel) -> Outcome:
+    assert job.framework is not None
     backend = open_backend(job, channel, Recorder())
     offer = [dataclasses.asdict(Variant("default", "written"))]
     details = {"version": str(backend.version()), "variants": [offer] * len(job.models)}
-    return Outcome("ok", settings=backend.settings(), details=details)
+    own = {"interpreter": packages.describe()} if "python" in job.framework.info else {}
+    return Outcome("ok", settings=backend.settings(), details=details | own)
+
+
+class _Graphs:
+    """A model's graphs, and the first samples, which converting and checking them take."""
+
+    def __init__(self, job: Job, channel: Channel) -> None:
+        self.job, self.channel, self.manifest = job, channel, open_manifest(job)
+        self.beat = functools.partial(channel.begin, "fetching and converting the weights", job.limits.load_s)
+        self.fetcher = Fetcher(self.manifest, Path(job.models[0].folder), self.beat)
+        self.inputs: list[Batch] = []
+
+    @functools.cached_property
+    def samples(self) -> Samples:
+        opened = open_samples(self.job, self.channel, Recorder())
+        opened.hooks.try_imports("postprocess")
+        self.channel.begin("loading and preprocessing samples", self.job.limits.load_s)
+        opened.load(range(min(opened.count, CHECKED_SAMPLES)))
+        self.inputs += opened.loaded.values()
+        return opened
+
+    def graph(self, name: str) -> Path:
+        if name not in self.job.models[0].apart:
+            # First, so that nobody waits for a download only to hear that the data or a package is missing.
+            _ = self.samples
+        self.beat()
+        found = self.fetcher.graph(name)
+        if name not in _READING_ONNX:
+            return found
+        return conversion.onnx_graph(found, self.manifest.backends[name], lambda: self.samples.batch([0, 0]))
 
 
 def prepare(job: Job, channel: Channel) -> Outcome:
-    """Fetch or build every backend's weights. If it has several, leave the built-in ones' outputs for the check."""
-    manifest, prepared = open_manifest(job), Prepared()
-    several = len(manifest.backends) > 1 or job.models[0].added_backends
-    beat = functools.partial(channel.begin, "fetching and converting the weights", job.limits.load_s)
-    fetcher = Fetcher(manifest, Path(job.models[0].folder), beat)
-
-    @functools.cache
-    def samples() -> Samples:
-        opened = open_samples(job, channel, Recorder())
-        opened.hooks.try_imports("postprocess")
-        channel.begin("loading and preprocessing samples", job.limits.load_s)
-        opened.load(range(min(opened.count, CHECKED_SAMPLES)))
-        prepared.inputs = list(opened.loaded.values())
-        return opened
-
-    def graph(name: str, weights: Weights) -> Path:
-        # First, so that nobody waits for a download only to hear that the data or a package is missing.
-        opened = samples()
-        beat()
-        found = fetcher.graph(weights)
-        if name != "onnxruntime":
-            return found
-        return conversion.onnx_graph(found, weights, lambda: opened.batch([0, 0]))
-
-    for name, weights in manifest.backends.items():
-        found = prepared.graphs[name] = _or_failure(graph, name, weights)
-        if several and name in runtimes.BUILT_IN:
+    """Fetch or build the backends' weights, and leave the outputs that they are checked against."""
+    model, graphs = job.models[0], _Graphs(job, channel)
+    prepared = Prepared(inputs=graphs.inputs)
+    for name in model.prepared:
+        found = prepared.graphs[name] = _or_failure(graphs.graph, name)
+        if name in model.references:
             channel.begin(f"running the model on {name}", job.limits.load_s)
             outputs = (
-                found if isinstance(found, Outcome) else _or_failure(_outputs, job, name, found, samples())
+                found
+                if isinstance(found, Outcome)
+                else _or_failure(_outputs, job, name, found, graphs.samples)
             )
             prepared.outputs[name] = outputs.reason if isinstance(outputs, Outcome) else outputs
+    if (
+        model.apart or not model.prepared
+    ):  # Their workers read what the model's hook builds with our packages.
+        if isinstance(failure := _or_failure(graphs.fetcher.built), Outcome):
+            prepared.graphs = dict.fromkeys(graphs.manifest.backends, failure) | prepared.graphs
     array_files.save(Path(job.folder, "prepared"), prepared)
     return Outcome("ok")
+
+
+def own_graph(job: Job, channel: Channel, name: str) -> Path | Outcome:
+    """A graph that is not among the prepared ones. Building it must leave nothing in the process that is measured."""
+    channel.begin("building the backend's graph", job.limits.load_s)
+    with tempfile.TemporaryDirectory(dir=channel.scratch) as scratch:
+        other = Channel(Path(scratch))
+        other.send_job(job.but(kind="derive", example=name))
+        code = subprocess.call([sys.executable, "-P", BOOT, scratch], cwd=scratch)
+        outcome = other.outcome() or Outcome("crashed", f"building the graph ended with code {code}")
+    return Path(outcome.details["graph"]) if outcome.status == "ok" else outcome
+
+
+def build_graph(job: Job, channel: Channel) -> Outcome:
+    """What `own_graph` asks for, in the backend's environment."""
+    graphs = _Graphs(job, channel)
+    is_built = job.example in graphs.manifest.builds
+    if is_built:
+        open_backend(job, channel, Recorder())  # The hook finds the runtime set up as a trial has it.
+    found = _or_failure(graphs.fetcher.graph if is_built else graphs.graph, job.example)
+    return found if isinstance(found, Outcome) else Outcome("ok", details={"graph": str(found)})
 
 
 def outputs_of(pipeline: Pipeline, inputs: Sequence[Batch]) -> Outputs:
@@ -122,7 +174,7 @@ def _outputs(job: Job, name: str, graph: Path, samples: Samples) -> Outputs:
     def compute(folder: Path) -> None:
         backend = kind(job.threads, None, Recorder())
         backend.prepare()
-        backend.load(graph, weights)
+        backend.load(backend.compile(graph, weights), weights)
         types = samples.types
         array_files.save(folder / "outputs", outputs_of(Pipeline(samples, backend, 1), inputs))
         samples.types = types
@@ -135,7 +187,9 @@ def _outputs(job: Job, name: str, graph: Path, samples: Samples) -> Outputs:
         for batch in inputs
         for array in batch
     ]
-    return array_files.load(cached((weights, signatures, values), compute) / "outputs")
+    return array_files.load(
+        cached((name, dataclasses.astuple(weights), signatures, values), compute) / "outputs"
+    )
 
 
 def _or_failure(step: Callable[..., Any], *arguments: Any) -> Any:
@@ -144,6 +198,8 @@ def _or_failure(step: Callable[..., Any], *arguments: Any) -> Any:
         return step(*arguments)
     except Unavailable as error:
         return Outcome("unavailable", str(error))
+    except Unsupported as error:
+        return Outcome("unsupported", str(error))
     except (Failure, UsageError) as error:
         return Outcome("error", str(error), output=traceback.format_exc())
     except ImportError as error:

@@ -46,10 +46,13 @@ class _Trial:
         with self.recorder.span("load"):
             backend = preparation.open_backend(job, self.channel, self.recorder)
             entry = _entry(job, backend, self.manifest)
-            graph, weights = self.prepared.graphs[entry], self.manifest.backends[entry]
+            graph = self.prepared.graphs.get(entry) or preparation.own_graph(job, self.channel, entry)
             if isinstance(graph, Outcome):
                 print(graph.output)  # A failed cell keeps what its own worker printed.
                 return graph
+            weights = self.manifest.backends[entry]
+            self.channel.begin("compiling the model", job.limits.load_s)
+            graph = backend.compile(graph, weights)
             self.channel.begin("loading the model", job.limits.load_s)
             start = time.perf_counter()
             backend.load(graph, weights)

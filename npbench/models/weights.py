@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from npbench import archives, cache, redaction
+from npbench.inference.weights import graph_file
 from npbench.locks import locked
 from npbench.models.downloads import download, file_name
 from npbench.models.hooks import Failure, Hooks
-from npbench.models.manifest import Manifest, Weights, local_path
+from npbench.models.manifest import Hook, Manifest, local_path
 
 _ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256"}  # by the digits of their checksums
 _BEAT_S = 0.2
@@ -73,13 +74,25 @@ class Fetcher:
     def __init__(self, manifest: Manifest, folder: Path, beat: Callable[[], None] = lambda: None) -> None:
         self.manifest, self.folder, self.beat = manifest, folder, beat
 
-    def graph(self, weights: Weights) -> Path:
+    def graph(self, backend: str) -> Path:
         """The graph's file. Its weights lie beside it, if they are a file of their own."""
+        weights = self.manifest.backends[backend]
+        if hook := self.manifest.builds.get(backend):
+            shared = built.parent.name if (built := self.built()) else ""
+            plain = dataclasses.replace(self.manifest, hooks={}, builds={})
+            return Fetcher(plain, self._build(hook, self.file, shared), self.beat).graph(backend)
         sums = {weights.graph_path: weights.graph_checksum, weights.weights_path: weights.weights_checksum}
         sums.pop("", None)
         if weights.is_archive:
-            return self._unpacked(weights.base_url, sums) / weights.graph_path
-        return self.files({weights.address(path): expected for path, expected in sums.items()})[0]
+            return graph_file(self._unpacked(weights.base_url, sums) / weights.graph_path)
+        graph, *others = self.files({weights.address(path): expected for path, expected in sums.items()})
+        if backend == "mxnet" and others and others[0].resolve() != weights.beside(graph).resolve():
+            raise Failure(f"{others[0]}: must lie in the folder of {graph}")
+        return graph
+
+    def built(self) -> Path | None:
+        """The folder that the model's `build` hook has filled, if it has one."""
+        return self._built if "build" in self.manifest.hooks else None
 
     def file(self, address: str, expected: str = "") -> Path:
         """What hooks know as `fetch`."""
@@ -88,6 +101,7 @@ class Fetcher:
     def files(self, sums: dict[str, str]) -> list[Path]:
         """The files at some addresses, given their checksums. Those that are downloaded lie side by side."""
         paths = {address: path for address in sums if (path := self._local(address))}
+        paths = {address: graph_file(path) for address, path in paths.items()}
         for address, path in paths.items():
             _verify(path, sums[address], str(path))
         remote = {address: expected for address, expected in sums.items() if address not in paths}
@@ -121,7 +135,7 @@ class Fetcher:
             for name, expected in sums.items():
                 whole = expected and _matching(local or folder / "archive", expected) == expected
                 _verify(
-                    folder / "content" / name,
+                    graph_file(folder / "content" / name),
                     "" if whole else expected,
                     f"{name} in {redaction.urls(address)}",
                 )
@@ -138,15 +152,17 @@ class Fetcher:
 
     @functools.cached_property
     def _built(self) -> Path:
-        """The hook has a namespace of its own, so that its text and `files` are all that the result depends on."""
-        hook = self.manifest.hooks["build"]
         fetch = Fetcher(dataclasses.replace(self.manifest, hooks={}), self.folder, self.beat).file
+        return self._build(self.manifest.hooks["build"], fetch)
+
+    def _build(self, hook: Hook, fetch: Callable[..., Path], *inputs: str) -> Path:
+        """The hook has a namespace of its own, so that its text, `files` and `inputs` determine the result."""
 
         def build(folder: Path) -> None:
             Hooks({"build": hook}, {"fetch": fetch}).function("build")(folder)
 
         return cached(
-            (hook.source, [checksum(fetch(name)) for name in self.manifest.files]), build, self.beat
+            (hook.source, [checksum(fetch(name)) for name in self.manifest.files], *inputs), build, self.beat
         )
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import importlib.metadata
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +12,27 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from npbench.reproduce import wheel
-from npbench.suites import descriptors, needed_files, requirements
+from npbench.suites import backends, descriptors, needed_files, requirements
 
 _TOOLS = ("npbench", "pip")
 _HOOK_IMPORT = re.compile(r"^\s+(?:import|from) (\w+)", re.MULTILINE)
+_SECTION = r"(?m)^( +){}:.*\n(?:\1 .*\n|[ \t]*\n)*"
 
 
-def needed(sources: Path, frameworks: Iterable[str], infer: bool) -> set[str]:
+def needed(sources: Path, frameworks: Collection[str], infer: bool) -> set[str]:
     """What npbench, these frameworks and the files under `sources` depend on.
 
     An environment holds much else, which may be large or impossible to install.
     """
-    extras = {"infer"} if infer else set()
+    # Our backends are named like our extras.
+    extras = {"infer", *(name.replace("_", "-") for name in frameworks)} if infer else set()
     wanted: list[Requirement] = []
     modules = {name for path in sources.rglob("*.py") for name in needed_files.imported(path)}
     for manifest in sources.rglob("*.y*ml"):
-        modules |= set(_HOOK_IMPORT.findall(manifest.read_text("utf-8", "replace")))
+        text = manifest.read_text("utf-8", "replace")
+        for name in backends.BUILT_IN.keys() - {name.removesuffix("_gpu") for name in frameworks}:
+            text = re.sub(_SECTION.format(name), "", text)  # Its `build` hook has not run.
+        modules |= set(_HOOK_IMPORT.findall(text))
     for path in sources.glob("*/*/framework_info/*.json"):
         if path.stem in frameworks:
             info = descriptors.read(path, "framework")

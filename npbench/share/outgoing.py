@@ -68,7 +68,7 @@ def _secrets(stored: rows.Rows, suites: Sequence[str]) -> tuple[list[str], set[s
     secrets: list[str] = []
     unknown = set()
     for root in (root for root in plan.get("sources", ()) if not root["built_in"]):
-        for name in (name for name in root["files"] if Path(name).match("framework_info/*.json")):
+        for name in (name for name in root["files"] if source_files.may_have_env(Path(name))):
             for path in (Path(folder, name) for folder in (root["folder"], *suites)):
                 with contextlib.suppress(OSError):
                     if source_files.digest(path) == root["files"][name]:

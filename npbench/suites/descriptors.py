@@ -73,18 +73,22 @@ _BENCHMARK = _Schema(
         **dict.fromkeys(("rtol", "atol", "norm_error"), _TOLERANCE),
     },
 )
+_ENVIRONMENT = {
+    "requires": core.any_schema(),
+    "env": core.dict_schema(
+        core.str_schema(pattern=r"^[^=\x00]+$"), core.str_schema(coerce_numbers_to_str=True)
+    ),
+    "python": _NAME,
+    "image": _NAME,
+}
+_BACKEND = _Schema({}, _ENVIRONMENT)
 _FRAMEWORK = _Schema(
     dict.fromkeys(("simple_name", "full_name", "prefix", "postfix", "class"), _NAME)
     # "GPU" must not pass for something other than "gpu", and run on the CPU.
     | {"arch": core.str_schema(min_length=1, to_lower=True, strip_whitespace=True)},
     {
         "array_module": _NAME,
-        "requires": core.any_schema(),
-        "env": core.dict_schema(
-            core.str_schema(pattern=r"^[^=\x00]+$"), core.str_schema(coerce_numbers_to_str=True)
-        ),
-        "python": _NAME,
-        "image": _NAME,
+        **_ENVIRONMENT,
         "tags": _NAMES,
     },
 )
@@ -110,7 +114,7 @@ _KNOWN_FAILURE = _Schema(
 
 
 def read(path: Path, kind: str) -> dict[str, Any]:
-    """The checked content of a `benchmark`, `framework` or `suite` file, with or without that wrapper key."""
+    """The checked content of a `benchmark`, `framework`, `backend` or `suite` file, with or without that key."""
     try:
         values = _parse(path)
         if isinstance(values, dict) and kind in values and isinstance(values[kind], dict):
@@ -121,7 +125,7 @@ def read(path: Path, kind: str) -> dict[str, Any]:
         return (
             _benchmark(path, values)
             if kind == "benchmark"
-            else {"framework": _framework, "suite": _suite}[kind](values)
+            else {"framework": _framework, "backend": _backend, "suite": _suite}[kind](values)
         )
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
@@ -208,6 +212,10 @@ def _framework(values: Any) -> dict[str, Any]:
     info = _FRAMEWORK.check(values)
     _check_identifier("prefix", f"_{info['prefix']}")
     return _with_image_checked(info)
+
+
+def _backend(values: Any) -> dict[str, Any]:
+    return _with_image_checked(_BACKEND.check(values))
 
 
 def _with_image_checked(info: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,13 @@ from npbench.suites.user_data import data_folder
 
 # In every environment that we made: empty while it is being made, and then what was installed.
 MARKER = "npbench-requirements.txt"
+BACKEND = "backend:"  # before a name, since a model's backend may be called as a framework is
 _IN_AN_IMAGE = "python3"
+
+
+def installed_as(spec: FrameworkSpec) -> str:
+    """Its name in `doctor --install`."""
+    return BACKEND + spec.info["backend"] if spec.is_backend else spec.name
 
 
 def interpreter(spec: FrameworkSpec) -> str:

@@ -34,6 +34,7 @@ def needed(subjects: Iterable[Subject], frameworks: Iterable[FrameworkSpec]) -> 
         root, classes = Path(framework.root), _class_files(framework)
         own_classes |= bool(classes) or ":" in framework.info["class"]
         found[root] |= {root / "suite.json", root / "framework_info" / f"{framework.name}.json"}
+        found[root].add(Path(framework.descriptor))
         found[root] |= _reached(classes, root, [root / "benchmarks", root / "npbench" / "benchmarks"])
     for spec in subjects:
         root, kernels = root_of(spec), Path(spec.folder)

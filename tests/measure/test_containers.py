@@ -14,6 +14,7 @@ import psutil
 import pytest
 from harness import Suite, call, npbench, start, wait_until, write
 from images import write_root
+from model_kit import doubler
 
 import npbench as api
 from npbench.measure.images import Image
@@ -45,7 +46,7 @@ SPINS = """
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     archive = tmp_path_factory.mktemp("image") / "root.tar"
-    write_root(archive)
+    write_root(archive, ("numpy", "mlcommons_loadgen"))
     yield archive
     archive.unlink()
 
@@ -91,6 +92,30 @@ def test_ports_run_in_the_image_whose_digest_is_stored(image, tmp_path, home, mo
     assert cells["aborts"]["status"] == "crashed" and "SIGABRT" in cells["aborts"]["reason"]
     assert cells["wrong"]["status"] == "invalid" and "expected" in cells["wrong"]["reason"]
     assert not containers(image)
+
+
+@services
+def test_a_models_backend_runs_in_an_image(image, home):
+    folder = home / "lab" / "model_info"
+    doubler(folder)
+    backend = """
+        import os
+        from npbench.inference.backends import Backend
+
+        class Inside(Backend):
+            reads = "onnxruntime"
+
+            def load(self, graph, weights):
+                assert graph.is_file() and not os.path.exists("/usr/bin")
+
+            def predict(self, inputs):
+                return [2 * inputs[0]]
+    """
+    write(folder / "backends" / "inside.py", backend)
+    write(folder / "backends" / "inside.json", json.dumps({"image": image}))
+    (cell,) = api.infer("double", "inside", suites="lab", time=0.1, threads=1).itertuples()
+    assert (cell.status, cell.reason, cell.metrics["checked_against"]) == ("ok", "", ["onnxruntime"])
+    assert cell.settings["image_digest"] == digest(image)
 
 
 @services

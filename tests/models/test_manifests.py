@@ -69,7 +69,7 @@ def refusal(capsys, *arguments):
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"framework": {"name": "TensorFlow"}}, '"tensorflow"; there are only onnxruntime, pytorch'),
+        ({"framework": {"name": "Caffe"}}, '"caffe"; there are only onnxruntime, pytorch'),
         ({"framework": None}, '"framework.name" is missing'),
         ({"framework": "PyTorch"}, '"framework" must be a mapping'),
         ({"model": {"graph_path": "duoble.onnx"}}, 'does not exist; did you mean "double.onnx"?'),
@@ -134,7 +134,7 @@ def test_a_file_that_is_no_manifest_is_refused(content, words, home, capsys):
     ("flags", "words"),
     [
         ("digit", 'did you mean "digits"?'),
-        ("--backend tensorflow", 'unknown backend "tensorflow"'),
+        ("--backend caffe", 'unknown backend "caffe"'),
         ("distilbert-squad-int8 --backend pytorch", "use --backend onnxruntime"),
         ("--scenario Ofline", 'did you mean "Offline"?'),
         ("--scenario Offline --find_peak_performance", "needs --scenario Server"),

@@ -14,7 +14,7 @@ from npbench.measure import images
 from npbench.measure.columns import Column
 from npbench.measure.work import Work
 from npbench.records import FrameworkSpec, ModelSpec, Subject, Variant
-from npbench.suites import descriptors, environments, needed_files
+from npbench.suites import backends, descriptors, environments, needed_files
 
 MAX_BYTES = 2**30
 
@@ -67,10 +67,10 @@ def moved_subject(spec: Subject, folder: Path) -> Subject:
 def moved_framework(spec: FrameworkSpec, folder: Path) -> FrameworkSpec:
     """With the environment that `doctor --install` has made on this host, not on the client."""
     moved = dataclasses.replace(spec, root=f"{folder}{spec.root}")
-    if "backend" in spec.info:  # A model's backend has no descriptor.
-        return moved
-    descriptor = Path(moved.root, "framework_info", f"{spec.name}.json")
-    info = environments.resolved(spec.name, descriptors.read(descriptor, "framework"))
+    if spec.is_backend:
+        info = backends.resolved(backends.described(moved)).info
+    else:
+        info = environments.resolved(spec.name, descriptors.read(Path(moved.descriptor), "framework"))
     if "python" in info:  # An environment inside the suite does not travel, but may be shared.
         info["python"] = environments.interpreter(dataclasses.replace(spec, info=info))
     if images.is_file(info.get("image", "")):  # Nor does an image.

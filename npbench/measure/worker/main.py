@@ -43,7 +43,8 @@ _JOBS = {
 
 def _jobs(job: Job) -> Mapping[str, Callable[[Job, Channel], Outcome]]:
     """A model's jobs are imported by name: a benchmark's worker should not pay for them."""
-    return importlib.import_module("npbench.models.jobs").JOBS if job.models else _JOBS
+    of_models = job.models or (job.framework is not None and job.framework.is_backend)
+    return importlib.import_module("npbench.models.jobs").JOBS if of_models else _JOBS
 
 
 def main(scratch: str) -> None:
