@@ -115,7 +115,11 @@ class _Maker:
             found.append(one)
         first, second = found
         usable = set(first.changing) <= set(contents.updated) and why_incomparable(first) is None
-        return first if usable and _ranks(first) <= self.ranks and identical(first.values(), second.values()) else None
+        return (
+            first
+            if usable and _ranks(first) <= self.ranks and identical(first.values(), second.values())
+            else None
+        )
 
 
 def _ranks(expected: Expected) -> set[int]:

@@ -127,8 +127,8 @@ def refused(printer):
 def supported(printer, one_in=1, by_default=None):
     """Parametrises a test over the cases that a printer must get right.
 
-    Three in `one_in` run, or every one with `NPBENCH_CORPUS=all`. One in `by_default` of the corpus, which is a multiple
-    of `one_in` or 0 for none, runs by default, and the others under `-m ports`.
+    Three in `one_in` run, or every one with `NPBENCH_CORPUS=all`. One in `by_default` of the corpus, which is a
+    multiple of `one_in` or 0 for none, runs by default, and the others under `-m ports`.
     """
     skipped, first, more = refused(printer), [], []
     by_default = 4 * one_in if by_default is None else by_default
