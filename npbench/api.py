@@ -122,7 +122,10 @@ def infer(options: InferOptions) -> Findings[Any]:
 
 @_taking(ResultsOptions)
 def results(options: ResultsOptions) -> Findings[Any]:
-    """The latest cells, or those of one run: an id, a label or `last`. `suites` only gives tags their meaning."""
+    """Return the latest cells, or those of one `run`, which is an id, a label or `last`.
+
+    `suites` only gives tags their meaning.
+    """
     from npbench.results import queries, summaries
 
     return Findings(queries.read(options).cells, summaries.COLUMNS)
@@ -155,7 +158,7 @@ def report(options: ReportOptions) -> Findings[Any]:
 
 @_taking(HistoryOptions)
 def history(options: HistoryOptions) -> Findings[Any]:
-    """A row per series, with lists of its `points`, its `steps` and its open `regressions`.
+    """Return a row for each series, with lists of its `points`, its `steps` and its open `regressions`.
 
     `threshold` is the smallest step that counts, in percent. `suites` only gives tags their meaning.
     """
@@ -180,8 +183,9 @@ def compare(options: CompareOptions) -> Findings[Any]:
 
 @_taking(GateOptions)
 def gate(options: GateOptions) -> Findings[Any]:
-    """Measure both sides now, in at least `trials` pairs of processes that take turns. Only a `db` stores them.
+    """Measure a `base` and a `new` side now, and return a verdict for each cell.
 
+    They take turns in at least `trials` pairs of processes, and nothing is stored without `db`.
     A side is a suite folder, a git revision of one (`REV` or `FOLDER@REV`), or a Python interpreter. With `models`,
     `settings` holds further arguments of `infer`, such as `time` and `qps`. `accept` names the benchmarks or ports
     that were removed on purpose, and the benchmarks whose inputs or answers are meant to have changed.
@@ -218,9 +222,10 @@ def pack(
 
 
 def merge(databases: Paths, *, db: PathLike = DATABASE) -> pd.DataFrame:
-    """Add to `db` whatever it lacks of these files, which may be NPBench's and are left as they are.
+    """Add the results in other `databases` to `db`.
 
-    It takes in all of them or none. The frame says how many `runs`, `cells` and `trials` each `file` added.
+    They may be NPBench's, and are left as they are. All of them are taken in, or none.
+    The frame says how many `runs`, `cells` and `trials` each `file` added.
     """
     from npbench.results.merge import merge
 
@@ -257,7 +262,7 @@ def serve(*, announce: Callable[[str], None] = print, **options: Any) -> None:
 
 
 def list_runs(db: PathLike = DATABASE) -> pd.DataFrame:
-    """The stored runs, oldest first, each with its hardware, environment and plan."""
+    """Return the stored runs, oldest first, each with its hardware, environment and plan."""
     from npbench.results.queries import list_runs
 
     return frame(list_runs(db))
@@ -266,7 +271,7 @@ def list_runs(db: PathLike = DATABASE) -> pd.DataFrame:
 def list_benchmarks(
     names: Names | None = None, *, search: Names | None = None, suites: Paths | None = None
 ) -> pd.DataFrame:
-    """Benchmarks with their tags, their presets and the frameworks that have written ports of them."""
+    """List benchmarks with their tags, their presets and the frameworks that have written ports of them."""
     from npbench.suites.listing import list_benchmarks
 
     return frame(list_benchmarks(names, search, suites))
@@ -275,14 +280,14 @@ def list_benchmarks(
 def list_frameworks(
     names: Names | None = None, *, search: Names | None = None, suites: Paths | None = None
 ) -> pd.DataFrame:
-    """Frameworks as their descriptors give them; `doctor` says which of them work here."""
+    """List frameworks as their descriptors give them. `doctor` says which of them work here."""
     from npbench.suites.listing import list_frameworks
 
     return frame(list_frameworks(names, search, suites))
 
 
 def list_models(names: Names | None = None, *, suites: Paths | None = None) -> pd.DataFrame:
-    """Models with the backends that their manifests have graphs for."""
+    """List models with the backends that their manifests have graphs for."""
     from npbench.models.listing import list_models
 
     return frame(list_models(names, suites))
@@ -291,8 +296,9 @@ def list_models(names: Names | None = None, *, suites: Paths | None = None) -> p
 def doctor(
     frameworks: Names | None = None, *, install: Names | None = None, suites: Paths | None = None
 ) -> pd.DataFrame:
-    """Load each framework in a process of its own. A row's `fix` is a shell command that gets what it lacks.
+    """Say which frameworks work on this machine, by loading each in a process of its own.
 
+    A row's `fix` is a shell command that gets what the framework lacks.
     Those in `install` first get an environment of their own. `attrs["machine"]` describes the hardware and tools.
     """
     from npbench.doctor.diagnosis import doctor

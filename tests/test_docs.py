@@ -7,7 +7,7 @@ import pytest
 from harness import ROOT, call, write
 
 import npbench
-from npbench.cli import build_parser
+from npbench.results.summaries import COLUMNS
 
 DOCS = ROOT / "docs"
 # A block is a file if the line before it is only a path in backticks and a colon.
@@ -41,16 +41,14 @@ def test_the_benchmark_page_is_current():
     assert (DOCS / "benchmarks.md").read_text(encoding="utf-8") == generated
 
 
-def test_every_command_flag_and_public_name_is_documented():
-    manual = (DOCS / "command-line.md").read_text(encoding="utf-8")
-    for name, command in build_parser()._subparsers._group_actions[0].choices.items():
-        row = re.search(rf"^\| .*`npbench {name}\b.*", manual, re.MULTILINE)[0]
-        linked = [(DOCS / page).read_text(encoding="utf-8") for page in re.findall(r"\(([\w-]+\.md)", row)]
-        pages = "".join([manual, *linked]).replace("_", "-")  # MLHarness's flags are spelt both ways.
-        for flag in set(re.findall(r"--[a-z-]+", command.format_help().replace("_", "-"))) - {"--help"}:
-            assert flag in pages, f"{name} {flag}"
-    api = (DOCS / "python-api.md").read_text(encoding="utf-8")
-    assert not [name for name in npbench.__all__ if f"`{name}" not in api]
+def test_the_command_line_and_python_references_are_current():
+    done = call(sys.executable, ROOT / "scripts" / "reference_pages.py", "--check")
+    assert done.code == 0, done.out + done.err
+
+
+def test_every_column_is_explained():
+    page = (DOCS / "columns.md").read_text(encoding="utf-8")
+    assert not [name for name in COLUMNS if f"`{name}`" not in page]
 
 
 def test_links_lead_somewhere():

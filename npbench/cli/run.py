@@ -1,4 +1,4 @@
-"""Measure benchmarks, or your own function, on frameworks; validate and store every cell."""
+"""Check and time the ports of your own function or of benchmarks, and store the results."""
 
 import argparse
 from collections.abc import Iterable

@@ -17,15 +17,21 @@ _WARNING = "Running a suite runs its code, with your permissions; listing and sh
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(action="list", json=False)
     actions = parser.add_subparsers(dest="action", metavar="ACTION")
-    add = actions.add_parser("add", help="make a suite available to every command", description=_WARNING)
+
+    def subcommand(name: str, text: str) -> argparse.ArgumentParser:
+        return actions.add_parser(name, help=text, description=text)
+
+    add = subcommand("add", f"Make a suite available to every command. {_WARNING}")
     add.add_argument("source", metavar="PATH|GIT-URL[@REV]", help="REV is a branch, a tag or a commit")
-    add.add_argument("--name", help="(default: that of its suite.json, or else of its folder)")
-    listing = actions.add_parser("list", help="show every suite and where it came from")
+    add.add_argument(
+        "--name", help="the suite's name (default: that of its suite.json, or else of its folder)"
+    )
+    listing = subcommand("list", "Show every suite and where it came from.")
     parsing.add_json(listing)
-    update = actions.add_parser("update", help="fetch suites from git again")
-    update.add_argument("names", nargs="*", metavar="NAME[@REV]", help="(default: all)")
-    remove = actions.add_parser("remove", help="remove added suites; a folder of your own is not deleted")
-    remove.add_argument("names", nargs="+", metavar="NAME")
+    update = subcommand("update", "Fetch suites from git again.")
+    update.add_argument("names", nargs="*", metavar="NAME[@REV]", help="added suites (default: all)")
+    remove = subcommand("remove", "Remove added suites. A folder of your own is not deleted.")
+    remove.add_argument("names", nargs="+", metavar="NAME", help="added suites")
     for action in (add, listing, update, remove):
         parsing.add_places(action, inherit=True)
 

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +16,8 @@ from npbench.results import leads, summaries, words
 from npbench.results.store import rows
 from npbench.results.store.database import Store
 from npbench.results.summaries import Summary
+
+_NAMED_RACES = 10
 
 
 @dataclass(frozen=True)
@@ -80,13 +82,22 @@ def advice(cells: Sequence[Summary], request: KernelRequest, options: RunOptions
     if len(races) == 1:
         yield verdict(races[0], f"`{_command(contender(races[0]) or races[0][0], request, options)}`")
     elif races:
-        counts = Counter(map(leads.winning_framework, races)).most_common()
-        counts.sort(key=lambda one: one[0] is None)
-        yield "winners: " + ", ".join(f"{name or 'a tie'} on {count}" for name, count in counts)
+        yield _winners(races)
         ports = [cell for ranked in races if (cell := contender(ranked)) and _can_be_had(cell, ranked)]
         if best := max(ports, key=lambda cell: cell["speedup"] or 0, default=None):
             command = _command(best, request, options)
             yield f"`{command}` writes the one that gains most, and `npbench port BENCHMARK` any other"
+
+
+def _winners(races: Sequence[Sequence[Summary]]) -> str:
+    """What each framework won: by name while that fits a line or two, and else by number."""
+    won: dict[str | None, list[str]] = defaultdict(list)
+    for ranked in races:
+        won[leads.winning_framework(ranked)].append(ranked[0]["benchmark"])
+    order = sorted(won, key=lambda name: (name is None, -len(won[name])))
+    if len(races) > _NAMED_RACES:
+        return "winners: " + ", ".join(f"{name or 'a tie'} on {len(won[name])}" for name in order)
+    return "winners: " + "; ".join(f"{name or 'a tie'} on {', '.join(won[name])}" for name in order)
 
 
 def verdict(ranked: Sequence[Summary], command: str) -> str:
