@@ -84,4 +84,13 @@ def test_the_heatmap_has_the_same_totals_and_marks_another_runs_baseline(db, tmp
     npbench.plot(tmp_path / "heatmap.svg", db=db)
     texts = re.findall(r">([^<>]+)</text>", (tmp_path / "heatmap.svg").read_text())
     assert {"Geometric mean of 4", "3.49×", "2.47×", "4 valid", "of 1 only†"} <= set(texts)
-    assert sum(text.endswith("‡") for text in texts) == 2
+    assert sum(text.endswith("default‡") for text in texts) == 2
+    assert "gemm · jax 32.6 ms, gemm · numba 32.6 ms" in " ".join(texts)
+
+
+def test_the_page_counts_young_series_apart_from_sick_ones(home, db):
+    with Stored() as young:
+        young.run().cell("numpy", 1).run().cell("numpy", 1)
+    for path, tally in (("npbench.db", "1 with too few runs"), (db, "11 healthy, 1 slower")):
+        npbench.report(db=path)
+        assert f"Series: {tally}." in (home / "report.html").read_text(encoding="utf-8")

@@ -91,13 +91,14 @@ def _caption(table: matrix.Matrix, found: totals.Totals, name: str, own: list[Su
         sentences.append("A benchmark with a row at the preset's size counts by that row alone.")
     if any(total.lines and not total.ranked for total in found.ranking):
         sentences.append("† Valid on too few of them to be ranked, so its mean covers its own benchmarks.")
-    if any(
-        matrix.own_baseline(cell, line.baseline_s)
+    divided = [
+        f"{short(line.label)} · {cell['framework']} {seconds}"
         for line in table.lines
         for square in line.squares.values()
-        if (cell := square.best or square.library)
-    ):
-        sentences.append(f"‡ Over {name}'s time in its own run, which is not the one at the left.")
+        if (cell := square.best or square.library) and (seconds := matrix.own_baseline(cell, line.baseline_s))
+    ]
+    if divided:
+        sentences.append(f"‡ Over {name}'s time in its own run, not the one at the left: {_some(divided)}.")
     if table.baseline != BASELINE:
         chosen = "" if "/" in table.baseline else ", its fastest valid variant in each row"
         sentences.append(f"The baseline is {name} {max(cell['version'] for cell in own)}{chosen}.")
@@ -108,6 +109,10 @@ def _caption(table: matrix.Matrix, found: totals.Totals, name: str, own: list[Su
         if square.best and square.library
     ]
     if libraries:
-        more = f" and {len(libraries) - _MOST_NAMED} more" * (len(libraries) > _MOST_NAMED)
-        sentences.append(f"Handed to a library: {', '.join(libraries[:_MOST_NAMED])}{more}.")
+        sentences.append(f"Handed to a library: {_some(libraries)}.")
     return " ".join(sentences)
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    return ", ".join(names[:_MOST_NAMED]) + more

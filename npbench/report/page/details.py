@@ -108,7 +108,8 @@ class Details:
         note = ""
         if trials and drawn < stored:
             self._thinned += share < _MOST_SAMPLES
-            note = f"{drawn:,} of {stored:,} samples, at even ranks from each trial's fastest to its slowest."
+            noun = "timings kept" if is_model(cell) else "samples"
+            note = f"{drawn:,} of {stored:,} {noun} are drawn, at even ranks from each trial's fastest to its slowest."
         return {"samples": [trial for trial in kept if trial["ns"]], "samples_note": note}
 
     def _code(self, cell: Summary) -> View:
@@ -156,7 +157,9 @@ def _name(cell: Summary) -> str:
 
 
 def _heading(cell: Summary, framework: str) -> View:
-    place = f"{facts.place(cell)} · {_assignments(cell['parameters'])}".rstrip(" ·")
+    # A model's scenario is its preset, which the place has.
+    parameters = {k: v for k, v in cell["parameters"].items() if not (is_model(cell) and k == "scenario")}
+    place = f"{facts.place(cell)} · {_assignments(parameters)}".rstrip(" ·")
     return {"title": f"{words.case(cell)} · {framework}", "place": place}
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import statistics
+from collections import Counter
 from collections.abc import Iterator
 
 from npbench.records import is_sound
@@ -45,8 +46,13 @@ class Trends:
             for regression in self.open[: self.room.regressions]
         ]
 
-    def healthy(self) -> int:
-        return sum(state(series) == "healthy" for series in self.all.values())
+    def states(self) -> str:
+        """Every state has its own count, so that a series which is too young to judge does not read as a sick one."""
+        found = Counter(state(series) or "without a time" for series in self.all.values())
+        tally = (
+            f"{count:,} {'with ' * (name == 'too few runs')}{name}" for name, count in found.most_common()
+        )
+        return f"Series: {', '.join(tally)}."
 
     def data(self) -> View:
         runs: dict[tuple[str, str], int] = {}

@@ -70,7 +70,7 @@ def test_totals_survive_a_partial_run_follow_the_filters_and_say_what_they_cover
     ]
     assert tiles(page)[:3] == [
         *ranked,
-        ["DaCe", "1.30×", "not ranked: over 1 benchmark", "1 valid, 3 not run"],
+        ["DaCe", "1.30×", "1 benchmark, not ranked", "1 valid, 3 not run"],
     ]
     page.get_by_label("Benchmarks").fill("gemm")
     assert [tile[:3] for tile in tiles(page)[::2]] == [
@@ -112,6 +112,7 @@ def test_a_cells_figures_add_up_and_each_says_what_it_measures(page):
         facts(page).items() >= (counts | {"Time in the backend": "30.5 µs", "p50 latency": "32.1 µs"}).items()
     )
     expect(page.locator("dialog")).to_contain_text("The latencies are by LoadGen's")
+    expect(page.locator("dialog")).to_contain_text("3,000 of 9,761 timings kept are drawn")
 
 
 @also_served

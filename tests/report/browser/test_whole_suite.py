@@ -113,7 +113,7 @@ def test_the_tiles_agree_with_the_terminal_on_ragged_tables(visit, tmp_path):
             [
                 one.framework,
                 words.times(one.speedup),
-                "not ranked: " * (not one.ranked) + f"over {one.covers}",
+                f"over {one.covers}" if one.ranked else f"{one.covers}, not ranked",
             ]
             if one.lines
             else [one.framework, "–", "no speedup"]

@@ -27,7 +27,7 @@ function timeAxis(values) {
   if (least > 0 && most > 30 * least) {
     return {
       type: "logarithmic",
-      title: { display: true, text: "log scale" },
+      title: { display: true, text: "time, log scale" },
       afterBuildTicks: (axis) => (axis.ticks = logTicks(axis)),
       ticks: { callback: duration },
     };

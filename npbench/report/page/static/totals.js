@@ -40,11 +40,12 @@ function tile(total, lines) {
   const tally = [...outcomes]
     .sort(([a], [b]) => order(a) - order(b))
     .map(([outcome, alike]) => make(outcome === "failed" ? "span.bad" : "span", `${alike.length} ${outcome}`));
+  const scope = total.ranked ? `over ${covers(total.lines)}` : `${covers(total.lines)}, not ranked`;
   const item = make(
     total.ranked ? "li" : "li.apart",
     make("b", total.title),
     make("strong", total.speedup ? times(total.speedup) : "–"),
-    make("span", total.speedup ? `${total.ranked ? "" : "not ranked: "}over ${covers(total.lines)}` : "no speedup"),
+    make("span", total.speedup ? scope : "no speedup"),
     make("span.tally", ...tally.flatMap((part, at) => (at ? [", ", part] : [part]))),
   );
   item.dataset.total = total.name;
