@@ -3,11 +3,25 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8
 
-.PHONY: demo test test-ports test-sample test-services test-downloads test-gpu lint
+.PHONY: demo docs docs-serve references test test-ports test-sample test-services test-downloads test-gpu lint
 
 demo: .venv/demo
 	$(BIN)/npbench run -b @quick -f @cpu --repeat 5 --label demo
-	$(BIN)/npbench plot --run demo -o heatmap.png
+	@$(BIN)/npbench plot --run demo -o heatmap.png
+	@printf '%s\n' '' 'What to try next, after `source .venv/bin/activate`:' \
+		'  npbench report --run demo    writes these results as one page, with the code of every port' \
+		'  npbench run mine.py          races a function of your own; docs/tutorial.md takes ten minutes' \
+		'  npbench list                 shows all the built-in benchmarks'
+
+docs: .venv/docs
+	$(BIN)/mkdocs build
+
+docs-serve: .venv/docs
+	$(BIN)/mkdocs serve --dev-addr 127.0.0.1:8000
+
+references: .venv/docs
+	$(BIN)/python scripts/reference_pages.py
+	$(BIN)/python scripts/benchmark_page.py > docs/benchmarks.md
 
 test: lint
 	$(PYTEST)
@@ -44,6 +58,10 @@ $(BIN)/pip:
 	$(INSTALL) --editable '.[cpu]'
 	touch $@
 
+.venv/docs: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable '.[docs]'
+	touch $@
+
 .venv/test: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable '.[cpu,dev]'
-	touch $@ .venv/demo
+	touch $@ .venv/demo .venv/docs

@@ -10,7 +10,8 @@ INTRODUCTION = """\
 <!-- Generated: python scripts/benchmark_page.py > docs/benchmarks.md -->
 
 There are 100 benchmarks: the 54 of NPBench, and 46 more from machine learning, data analysis and science. A tag selects
-a group of them, as in `npbench run -b @ml`.
+a group of them, as in `npbench run -b @ml`. `npbench show NAME` describes one, and
+[Running benchmarks](running.md) says how to measure them.
 
 | tag | selects |
 |---|---|
@@ -26,10 +27,13 @@ index shows. The notes say where a definition departs from the textbook, and why
 
 ## NPBench's 54
 
-The selection, names, argument order and presets `S`, `M`, `L` and `paper` are those of NPBench (Alexandros Nikolaos
-Ziogas, Tal Ben-Nun, Timo Schneider and Torsten Hoefler, "NPBench: A Benchmarking Suite for High-Performance NumPy",
-ICS 2021). Each reference keeps the loops and array operations of NPBench's definition, so timings can be set beside
-published ones. The code and the inputs are our own.
+These benchmarks follow NPBench's (Alexandros Nikolaos Ziogas, Tal Ben-Nun, Timo Schneider and Torsten Hoefler,
+"NPBench: A Benchmarking Suite for High-Performance NumPy", ICS 2021), and those tagged `@polybench` follow PolyBench's
+in turn. The selection, the names, the arguments and the presets `S`, `M`, `L` and `paper` are NPBench's.
+
+Each reference keeps the loops and array operations of NPBench's definition, so that timings can be set beside published
+ones. Eleven short references match NPBench's token for token, as their definitions dictate. The input
+values differ from NPBench's.
 """
 OTHERS = """
 ## The other 46

@@ -56,3 +56,8 @@ def test_links_lead_somewhere():
         prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
         for target in re.findall(r"\]\((?!http)([^)#]+)", prose):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_readme_lists_every_page():
+    table = (ROOT / "README.md").read_text(encoding="utf-8").partition("## Docs")[2]
+    assert not [page for page in DOCS.rglob("*.md") if f"({page.relative_to(ROOT)})" not in table]
