@@ -237,6 +237,7 @@ class Job:
         "fuzz",
         "count",
         "roofs",
+        "graph",
     ]
     settings: RunSettings
     threads: int
@@ -250,7 +251,7 @@ class Job:
     timed: bool = False
     paired: bool = False  # It takes turns with another worker, and their parent says when.
     unseen: bool = True  # Also check ports on inputs that they have not seen.
-    example: str = ""  # the one whose rounding is measured, or the backend whose graph is built
+    example: str = ""  # the one whose rounding is measured
     fuzz: Fuzz = Fuzz()  # for "draw" and "fuzz"
     base: "Job | None" = None  # that of a gate's other side, for "answers"
 

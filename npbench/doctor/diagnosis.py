@@ -62,9 +62,11 @@ def doctor(frameworks: Names | None, install: Names | None, suites: Paths | None
 
 
 def _install_command(spec: FrameworkSpec, catalog: Catalog, suites: tuple[str, ...]) -> str:
-    name = environments.installed_as(spec)
-    if not spec.is_backend and catalog.find("framework", spec.name)[0].name != spec.suite:
-        name = f"{spec.suite}:{spec.name}"
+    name = spec.name
+    if spec.is_backend:
+        name = own_environments.backend_called(name, catalog) or environments.installed_as(spec)
+    elif catalog.find("framework", name)[0].name != spec.suite:
+        name = f"{spec.suite}:{name}"
     given = [word for folder in suites for word in ("--suite", absolute(folder))]
     return shlex.join(["npbench", "doctor", "--install", name, *given])
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from npbench import redaction
 from npbench.arguments import Paths, texts
-from npbench.errors import Unavailable, UsageError
+from npbench.errors import Unavailable, UsageError, suggestion
 from npbench.locks import locked
 from npbench.measure import requirements
 from npbench.records import BASELINE, FrameworkSpec
@@ -31,6 +31,11 @@ def install(name: str, suites: Paths | None = None) -> Path:
         raise UsageError(f"{name}: the baseline runs with the reference, in npbench's own environment")
     if "image" in spec.info:
         raise UsageError(f"{name}: runs in the image {spec.info['image']}; pull or build that yourself")
+    if not os.path.exists(spec.descriptor) and spec.is_backend:
+        raise UsageError(
+            f"{name}: runs in npbench's own environment; to give it another, list its "
+            f'"requires" in a suite\'s model_info/backends/{spec.name}.json'
+        )
     if not spec.info.get("requires") and "python" not in spec.info:
         raise UsageError(f'{name}: its descriptor has no "requires", so there is nothing to install')
     try:
@@ -53,9 +58,8 @@ def uninstall(name: str, suites: Paths | None = None) -> list[Path]:
     """Delete the environments that `install` made under this name, for its present pins and for former ones."""
     catalog, bare = Catalog(texts(suites)), name.rpartition(":")[2]
     found = [folder for folder in (data_folder() / "environments").glob("*/*") if folder.parent.name == bare]
-    if (
-        not found or bare in catalog.entries("framework") or backend_called(name, catalog)
-    ):  # Its suite may be gone.
+    is_known = bare in catalog.entries("framework") or backend_called(name, catalog)
+    if is_known or not found:  # Its suite may be gone.
         found.append(_plan(name, catalog)[1])
     ours = [folder for folder in dict.fromkeys(found) if (folder / MARKER).is_file()]
     if not ours:
@@ -67,10 +71,15 @@ def uninstall(name: str, suites: Paths | None = None) -> list[Path]:
 
 
 def backend_called(name: str, catalog: Catalog) -> str | None:
-    """The backend with a descriptor that `backend:NAME` means, or a bare name that no framework has."""
-    bare = name.removeprefix(environments.BACKEND)
-    meant = bare != name or name not in catalog.entries("framework")
-    return bare if meant and bare in Backends(catalog).with_descriptors() else None
+    """The backend that `backend:NAME` means, or a bare name that no framework has."""
+    bare, known = name.removeprefix(environments.BACKEND), Backends(catalog).homes
+    if bare == name:
+        return name if name in known and name not in catalog.entries("framework") else None
+    if bare not in known and not any(suite.is_called("backend") for suite in catalog.suites):
+        raise UsageError(
+            f'unknown backend "{bare}"{suggestion(bare, known, "there are " + ", ".join(known))}'
+        )
+    return bare if bare in known else None
 
 
 def _plan(name: str, catalog: Catalog) -> tuple[FrameworkSpec, Path, str]:

@@ -15,6 +15,8 @@ class Backend:
 
     #: The backend whose graph it takes from a manifest that has none under its own name.
     reads = ""
+    #: The module of a built-in backend's runtime. Its cached outputs are made again when that changes.
+    package = ""
 
     def __init__(self, threads: int, gpu: int | None, recorder: Recorder) -> None:
         self.threads, self.gpu, self.recorder = threads, gpu, recorder

@@ -1,6 +1,8 @@
 """Running the Python that manifests hold, so that an error names its manifest, hook and line."""
 
 import ast
+import os
+import shlex
 import sys
 import textwrap
 import traceback
@@ -10,17 +12,18 @@ from typing import Any
 
 from npbench.errors import Unavailable, one_line, shortened
 from npbench.models.manifest import Hook
+from npbench.suites.environments import MARKER
 
-_VISION = "pip install '.[vision]' in the clone"
-# By module, where the package has another name or comes with an extra of ours.
-_INSTALL = {
-    "cv2": f"pip install opencv-python-headless, or {_VISION}",
-    "torchvision": f"pip install torchvision, or {_VISION}",
-    "PIL": "pip install pillow",
-    "skimage": "pip install scikit-image",
-    "sklearn": "pip install scikit-learn",
-    "yaml": "pip install PyYAML",
+# By module, where the package has another name.
+_PACKAGES = {
+    "cv2": "opencv-python-headless",
+    "PIL": "pillow",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "torchvision": "torchvision",
+    "yaml": "PyYAML",
 }
+_VISION = ("cv2", "torchvision")  # They come with that extra of ours.
 
 
 class Failure(Exception):
@@ -112,9 +115,16 @@ def _execute(source: str | ast.Module, file: str, namespace: dict[str, Any]) -> 
 def _installing(error: BaseException) -> str | None:
     """What to install, if that is the cure."""
     if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
-        return _INSTALL.get(
-            error.name, f"install the package that provides it, usually: pip install {error.name}"
-        )
+        return _getting(error.name)
     if "torchvision::nms" in str(error):
         return "torchvision was built for another torch; install both with one pip command, from one index"
     return None
+
+
+def _getting(module: str) -> str:
+    package, pins = _PACKAGES.get(module, module), os.path.join(sys.prefix, MARKER)
+    if os.path.isfile(pins):  # `doctor --install` made this environment, and pip must keep to its pins.
+        return shlex.join([sys.executable, "-m", "pip", "install", package, "-r", pins])
+    if module not in _PACKAGES:
+        return f"install the package that provides it, usually: pip install {module}"
+    return f"pip install {package}" + ", or pip install '.[vision]' in the clone" * (module in _VISION)

@@ -5,6 +5,6 @@ from npbench.models import preparation, trial
 JOBS = {
     "probe": preparation.probe,
     "reference": preparation.prepare,
-    "derive": preparation.build_graph,
+    "graph": preparation.build_graph,
     "trial": trial.run_trial,
 }

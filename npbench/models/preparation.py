@@ -132,21 +132,30 @@ def prepare(job: Job, channel: Channel) -> Outcome:
                 else _or_failure(_outputs, job, name, found, graphs.samples)
             )
             prepared.outputs[name] = outputs.reason if isinstance(outputs, Outcome) else outputs
-    if (
-        model.apart or not model.prepared
-    ):  # Their workers read what the model's hook builds with our packages.
+    # The model's `build` hook needs our packages, which the worker that asks for its files may lack.
+    if model.apart or not model.prepared:
         if isinstance(failure := _or_failure(graphs.fetcher.built), Outcome):
             prepared.graphs = dict.fromkeys(graphs.manifest.backends, failure) | prepared.graphs
     array_files.save(Path(job.folder, "prepared"), prepared)
     return Outcome("ok")
 
 
-def own_graph(job: Job, channel: Channel, name: str) -> Path | Outcome:
+def section_for(job: Job, kind: type[Backend]) -> str:
+    """The name under which the manifest has a graph for the job's backend, whose class is `kind`."""
+    assert job.framework is not None
+    own, sections = job.framework.info["backend"], open_manifest(job).backends
+    for name in (own, kind.reads):
+        if name in sections:
+            return name
+    raise Unsupported(f"the manifest has no graph for {own}, only for {', '.join(sections)}")
+
+
+def own_graph(job: Job, channel: Channel) -> Path | Outcome:
     """A graph that is not among the prepared ones. Building it must leave nothing in the process that is measured."""
     channel.begin("building the backend's graph", job.limits.load_s)
     with tempfile.TemporaryDirectory(dir=channel.scratch) as scratch:
         other = Channel(Path(scratch))
-        other.send_job(job.but(kind="derive", example=name))
+        other.send_job(job.but(kind="graph"))
         code = subprocess.call([sys.executable, "-P", BOOT, scratch], cwd=scratch)
         outcome = other.outcome() or Outcome("crashed", f"building the graph ended with code {code}")
     return Path(outcome.details["graph"]) if outcome.status == "ok" else outcome
@@ -154,11 +163,12 @@ def own_graph(job: Job, channel: Channel, name: str) -> Path | Outcome:
 
 def build_graph(job: Job, channel: Channel) -> Outcome:
     """What `own_graph` asks for, in the backend's environment."""
-    graphs = _Graphs(job, channel)
-    is_built = job.example in graphs.manifest.builds
-    if is_built:
-        open_backend(job, channel, Recorder())  # The hook finds the runtime set up as a trial has it.
-    found = _or_failure(graphs.fetcher.graph if is_built else graphs.graph, job.example)
+    graphs, name = _Graphs(job, channel), section_for(job, backend_class(job, channel))
+    if name in graphs.manifest.builds:
+        # The hook finds the runtime set up as a trial has it. Once its result is cached, nothing is imported.
+        found = _or_failure(graphs.fetcher.graph, name, lambda: open_backend(job, channel, Recorder()))
+    else:
+        found = _or_failure(graphs.graph, name)
     return found if isinstance(found, Outcome) else Outcome("ok", details={"graph": str(found)})
 
 

@@ -121,7 +121,7 @@ def _offered(model: Model, backends: Backends, named: list[str], every: bool) ->
 def _alternatives(name: str, backends: Backends) -> str:
     known = ", ".join(backends.homes)
     return suggestion(
-        name, backends.homes, f"there are only {known}, and docs/backends.md says how to add another"
+        name, backends.homes, f"there are only {known}, and docs/models.md says how to add another"
     )
 
 
@@ -151,10 +151,17 @@ def _spec(model: Model, backends: Backends, columns: Sequence[str]) -> tuple[Mod
             raise UsageError(f"{model.path}: needs the file {path}, which does not exist{hint}")
     manifests = [Path(hook.file) for hook in (*manifest.hooks.values(), *manifest.builds.values())]
     shipped = dict.fromkeys(os.path.relpath(path, folder) for path in (*files, *manifests))
-    values, roles = dataclasses.asdict(manifest), (tuple(prepared), tuple(references), apart)
-    return ModelSpec(model.name, model.suite, str(model.path), values, tuple(shipped), *roles), _digest(
-        model, files
+    spec = ModelSpec(
+        model.name,
+        model.suite,
+        str(model.path),
+        dataclasses.asdict(manifest),
+        files=tuple(shipped),
+        prepared=tuple(prepared),
+        references=tuple(references),
+        apart=apart,
     )
+    return spec, _digest(model, files)
 
 
 def _digest(model: Model, files: Sequence[Path]) -> str:

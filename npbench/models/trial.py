@@ -8,14 +8,12 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from npbench.errors import Unsupported, one_line
-from npbench.inference.backends import Backend
+from npbench.errors import one_line
 from npbench.measure.worker import array_files, memory
 from npbench.measure.worker.channel import Channel
 from npbench.models import accuracy, preparation, sampling
 from npbench.models.hooks import Failure
 from npbench.models.loadgen_keys import LOADED
-from npbench.models.manifest import Manifest
 from npbench.models.pipeline import Pipeline
 from npbench.models.settings import Settings
 from npbench.records import Job, Outcome
@@ -45,8 +43,8 @@ class _Trial:
         memory.settle_allocator()
         with self.recorder.span("load"):
             backend = preparation.open_backend(job, self.channel, self.recorder)
-            entry = _entry(job, backend, self.manifest)
-            graph = self.prepared.graphs.get(entry) or preparation.own_graph(job, self.channel, entry)
+            entry = preparation.section_for(job, type(backend))
+            graph = self.prepared.graphs.get(entry) or preparation.own_graph(job, self.channel)
             if isinstance(graph, Outcome):
                 print(graph.output)  # A failed cell keeps what its own worker printed.
                 return graph
@@ -167,16 +165,6 @@ class _Trial:
             return outcome
         found = {"accuracy": scores, "headline": next(iter(scores))}  # The store sorts keys.
         return dataclasses.replace(outcome, metrics=(outcome.metrics or {}) | found)
-
-
-def _entry(job: Job, backend: Backend, manifest: Manifest) -> str:
-    """The name under which the manifest has a graph for this backend."""
-    assert job.framework is not None
-    own = job.framework.info["backend"]
-    for name in (own, backend.reads):
-        if name in manifest.backends:
-            return name
-    raise Unsupported(f"the manifest has no graph for {own}, only for {', '.join(manifest.backends)}")
 
 
 def _meets(installed: str, pin: str) -> bool:

@@ -74,13 +74,17 @@ class Fetcher:
     def __init__(self, manifest: Manifest, folder: Path, beat: Callable[[], None] = lambda: None) -> None:
         self.manifest, self.folder, self.beat = manifest, folder, beat
 
-    def graph(self, backend: str) -> Path:
-        """The graph's file. Its weights lie beside it, if they are a file of their own."""
+    def graph(self, backend: str, prepare: Callable[[], object] = lambda: None) -> Path:
+        """The graph's file. Its weights lie beside it, if they are a file of their own.
+
+        `prepare` is called if the backend's own `build` hook has to run, and before it.
+        """
         weights = self.manifest.backends[backend]
         if hook := self.manifest.builds.get(backend):
             shared = built.parent.name if (built := self.built()) else ""
             plain = dataclasses.replace(self.manifest, hooks={}, builds={})
-            return Fetcher(plain, self._build(hook, self.file, shared), self.beat).graph(backend)
+            folder = self._build(hook, self.file, shared, prepare=prepare)
+            return Fetcher(plain, folder, self.beat).graph(backend)
         sums = {weights.graph_path: weights.graph_checksum, weights.weights_path: weights.weights_checksum}
         sums.pop("", None)
         if weights.is_archive:
@@ -155,10 +159,17 @@ class Fetcher:
         fetch = Fetcher(dataclasses.replace(self.manifest, hooks={}), self.folder, self.beat).file
         return self._build(self.manifest.hooks["build"], fetch)
 
-    def _build(self, hook: Hook, fetch: Callable[..., Path], *inputs: str) -> Path:
+    def _build(
+        self,
+        hook: Hook,
+        fetch: Callable[..., Path],
+        *inputs: str,
+        prepare: Callable[[], object] = lambda: None,
+    ) -> Path:
         """The hook has a namespace of its own, so that its text, `files` and `inputs` determine the result."""
 
         def build(folder: Path) -> None:
+            prepare()
             Hooks({"build": hook}, {"fetch": fetch}).function("build")(folder)
 
         return cached(

@@ -57,13 +57,6 @@ class Backends:
             FrameworkSpec(name if gpu is None else f"{name}_gpu", suite.name, str(suite.root), info)
         )
 
-    def with_descriptors(self) -> list[str]:
-        return [
-            name
-            for name, suite in self.homes.items()
-            if (suite.root / "model_info" / "backends" / f"{name}.json").exists()
-        ]
-
     def is_apart(self, name: str) -> bool:
         """Whether its descriptor may give it an environment other than npbench's."""
         return any(key in self.unresolved(name).info for key in _ENVIRONMENT)

@@ -12,7 +12,7 @@ from npbench.models.runtimes.pytorch import PyTorch
 from npbench.models.runtimes.tensorflow import TensorFlow
 from npbench.suites.importing import import_file
 
-BUILT_IN: dict[str, type[OnnxRuntime | PyTorch | TensorFlow | MxNet | Iree]] = {
+BUILT_IN: dict[str, type[Backend]] = {
     "onnxruntime": OnnxRuntime,
     "pytorch": PyTorch,
     "tensorflow": TensorFlow,
