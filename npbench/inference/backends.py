@@ -38,7 +38,7 @@ class Backend:
         raise NotImplementedError(f"{type(self).__name__} must define load")
 
     def input_types(self) -> list[str] | None:
-        """NumPy's names for the types of the inputs, if the graph knows them better than the manifest."""
+        """NumPy's names for the types of the inputs, if the graph knows them. "" leaves one to the manifest."""
         return None
 
     def predict(self, inputs: Sequence[np.ndarray]) -> list[Any]:

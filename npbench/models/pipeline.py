@@ -99,7 +99,9 @@ class Pipeline:
         self._postprocess = samples.hooks.function("postprocess", _rows)
         known = backend.input_types()
         self._arity = None if known is None else len(known)
-        samples.types = known or samples.types
+        if known:
+            declared = dict(enumerate(samples.types))
+            samples.types = [kind or declared.get(place, "") for place, kind in enumerate(known)]
         self.warnings: list[str] = []
         self._declared = {
             place: np.dtype(name) for place, name in enumerate(samples.output_types) if name in _NUMBER_TYPES

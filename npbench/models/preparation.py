@@ -51,9 +51,9 @@ def backend_class(job: Job, channel: Channel) -> type[Backend]:
     )
 
 
-def open_backend(job: Job, channel: Channel, recorder: Recorder) -> Backend:
+def open_backend(job: Job, kind: type[Backend], recorder: Recorder) -> Backend:
     assert job.framework is not None
-    backend = backend_class(job, channel)(job.threads, job.framework.info["gpu"], recorder)
+    backend = kind(job.threads, job.framework.info["gpu"], recorder)
     backend.prepare()
     if "python" in job.framework.info:
         require_package("mlperf_loadgen", "its environment needs the package mlcommons-loadgen")
@@ -82,7 +82,7 @@ def open_samples(job: Job, channel: Channel, recorder: Recorder) -> Samples:
 
 def probe(job: Job, channel: Channel) -> Outcome:
     assert job.framework is not None
-    backend = open_backend(job, channel, Recorder())
+    backend = open_backend(job, backend_class(job, channel), Recorder())
     offer = [dataclasses.asdict(Variant("default", "written"))]
     details = {"version": str(backend.version()), "variants": [offer] * len(job.models)}
     own = {"interpreter": packages.describe()} if "python" in job.framework.info else {}
@@ -163,10 +163,11 @@ def own_graph(job: Job, channel: Channel) -> Path | Outcome:
 
 def build_graph(job: Job, channel: Channel) -> Outcome:
     """What `own_graph` asks for, in the backend's environment."""
-    graphs, name = _Graphs(job, channel), section_for(job, backend_class(job, channel))
+    graphs, kind = _Graphs(job, channel), backend_class(job, channel)
+    name = section_for(job, kind)
     if name in graphs.manifest.builds:
         # The hook finds the runtime set up as a trial has it. Once its result is cached, nothing is imported.
-        found = _or_failure(graphs.fetcher.graph, name, lambda: open_backend(job, channel, Recorder()))
+        found = _or_failure(graphs.fetcher.graph, name, lambda: open_backend(job, kind, Recorder()))
     else:
         found = _or_failure(graphs.graph, name)
     return found if isinstance(found, Outcome) else Outcome("ok", details={"graph": str(found)})

@@ -42,8 +42,9 @@ class _Trial:
         job = self.job
         memory.settle_allocator()
         with self.recorder.span("load"):
-            backend = preparation.open_backend(job, self.channel, self.recorder)
-            entry = preparation.section_for(job, type(backend))
+            kind = preparation.backend_class(job, self.channel)
+            entry = preparation.section_for(job, kind)
+            backend = preparation.open_backend(job, kind, self.recorder)
             graph = self.prepared.graphs.get(entry) or preparation.own_graph(job, self.channel)
             if isinstance(graph, Outcome):
                 print(graph.output)  # A failed cell keeps what its own worker printed.

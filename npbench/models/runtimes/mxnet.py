@@ -1,7 +1,7 @@
 """MXNet, on a symbol and its params. It needs NumPy 1, and so an environment of its own."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +33,8 @@ class MxNet(Backend):
         return self.mx.__version__
 
     def load(self, graph: Path, weights: Weights) -> None:
-        symbol = self.mx.sym.load(str(graph))
-        saved = self.mx.nd.load(str(weights.beside(graph))) if weights.weights_path else {}
+        symbol = self._read(self.mx.sym.load, graph, "symbol")
+        saved = self._read(self.mx.nd.load, weights.beside(graph), "params") if weights.weights_path else {}
         params = {
             name.removeprefix("arg:").removeprefix("aux:"): value for name, value in dict(saved).items()
         }
@@ -54,11 +54,7 @@ class MxNet(Backend):
                 f'{graph}: nothing gives a value to "{(unfed or free)[-1]}"; '
                 'name its .params file as "weights_path", or every input under "inputs"'
             )
-        arguments = symbol.list_arguments()
-        types = symbol.infer_type_partial(
-            **{name: params[name].dtype for name in arguments if name in params}
-        )[0]
-        self.types = {name: kind or np.float32 for name, kind in zip(arguments, types, strict=True)}
+        self.real = np.float64 if any(one.dtype == np.float64 for one in params.values()) else np.float32
         self.symbol, self.params, self.order = symbol, params, symbol.list_inputs()
         has_labels = len(self.order) > len(self.inputs) + len(params.keys() & set(self.order))
         self.labels = functools.lru_cache(_KEPT_SHAPES)(self._labels) if has_labels else lambda shapes: {}
@@ -66,22 +62,30 @@ class MxNet(Backend):
         # What Gluon's `hybridize` makes. An executor would have to be bound anew, in a query, for each batch size.
         self.function = self.mx.nd.CachedOp(symbol, [("static_alloc", True)])
 
+    def _read(self, load: Callable[[str], Any], file: Path, kind: str) -> Any:
+        try:
+            return load(str(file))
+        except self.mx.MXNetError as error:
+            cause = str(error).strip().splitlines()[-1].removeprefix("MXNetError: ")
+            raise UsageError(f"{file}: is no {kind} file that MXNet can read ({cause:.120})") from None
+
     def _labels(self, shapes: tuple[tuple[int, ...], ...]) -> dict[str, Any]:
         """Zeros for the arguments that are neither inputs nor params."""
         needed = self.symbol.infer_shape(**dict(zip(self.inputs, shapes, strict=True)))[0]
         return {
-            name: self.mx.nd.zeros(shape, dtype=self.types[name])
+            name: self.mx.nd.zeros(shape, dtype=self.real)
             for name, shape in zip(self.symbol.list_arguments(), needed, strict=True)
             if name not in self.params and name not in self.inputs
         }
 
     def input_types(self) -> list[str]:
-        return [np.dtype(self.types[name]).name for name in self.inputs]
+        # A symbol seldom has them, and MXNet cannot infer them from the params through an operator like Dropout.
+        return [""] * len(self.inputs)
 
     def predict(self, inputs: Sequence[np.ndarray]) -> list[Any]:
         values = self.params | self.labels(tuple(array.shape for array in inputs))
         for name, array in zip(self.inputs, inputs, strict=True):
-            values[name] = self.mx.nd.array(array, dtype=array.dtype)
+            values[name] = self.mx.nd.array(array, dtype=self.real if array.dtype == float else array.dtype)
         found = self.function(*map(values.__getitem__, self.order))
         # Copying waits for the engine.
         return [output.asnumpy() for output in (found if isinstance(found, list) else [found])]
