@@ -79,6 +79,7 @@ def test_iree_agrees_with_numpy(tmp_path):
 def test_cython_agrees_with_numpy_on_threads(tmp_path):
     pytest.importorskip("Cython")
     source = f"{MIXED.rstrip()}, np.argsort(np.log(w), kind='stable'), np.sin(A[:, :, None] * y).sum(), A @ A"
+    source += ", abs(np.exp(2j * np.pi * x / 3)), z.astype(np.complex64) * np.pi / 2j"
     text = assert_port_agrees(cython_port, source, tmp_path)
     assert "in prange(" in text and "dgemm(" in text
 

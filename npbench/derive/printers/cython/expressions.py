@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from npbench.derive.core import build
+from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.printers.cython.support import FORMULAS, ROUTINES
 from npbench.derive.printers.python import ATOM, UNARY, Code, call, infix, within
@@ -78,6 +78,8 @@ class Expressions(ScalarPrinter):
     def print_Const(self, node: n.Const) -> str:
         text = self.number(np.asarray(node.value, node.dtype).item())
         plain = node.dtype in (build.BOOL, build.INT, build.FLOAT, build.COMPLEX)
+        if node.dtype == np.complex64:
+            return self.helper("constant", node.dtype, text)
         return text if plain else _as(c_type(node.dtype), text)
 
     def cast(self, value: n.Expr, to: n.Type) -> str:
@@ -86,6 +88,8 @@ class Expressions(ScalarPrinter):
             return text
         if to.dtype == build.BOOL:
             return infix("!=", text, "0")
+        if to.dtype.kind == "c" and not any(walk.find(value, n.Var)):
+            return self.helper("constant", to.dtype, text)
         if value.dtype.kind == "c" and to.dtype.kind != "c":
             text = f"{within(ATOM, text)}.real"
         if value.dtype.kind in "fc" and to.dtype.kind in "iu" and to.dtype.itemsize < 8:

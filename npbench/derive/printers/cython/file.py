@@ -23,7 +23,7 @@ _INTEGERS = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 
 _CIMPORTS = {
     "np": "import numpy as np",
     "prange": "from cython.parallel cimport prange",
-    "libcomplex": "from libc cimport complex as libcomplex",
+    "libcomplex": "cimport libc.complex as libcomplex",
     "libm": "from libc cimport math as libm",
     "blas": "from scipy.linalg cimport cython_blas as blas",
 }

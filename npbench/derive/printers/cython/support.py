@@ -8,6 +8,7 @@ _TABLE = """
     fmax iu : max(a, b)
     fmin iu : min(a, b)
     square iufc : a * a
+    constant c : a  # Cython crashes where constants are cast to complex types.
     cube fc : a * a * a
     reciprocal fc : 1 / a
     reciprocal iu : a if a == 1 or a + 1 == 0 else 0
