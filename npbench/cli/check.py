@@ -49,11 +49,9 @@ def execute(parsed: argparse.Namespace) -> int:
         summary.append((name, f"{len(valid)} of {len(audits)}", tally(own)))
     print_table(("check", "benchmarks ok", "cells"), summary, right=("benchmarks ok",))
     if fuzzed:
-        passed, skipped, declined = (
-            sum(row[name] for row in fuzzed) for name in ("cases", "skipped", "declined")
-        )  # type: ignore[literal-required]
-        say(
-            f"fuzzed {words.count(len(fuzzed), 'port')}: {words.count(passed, 'case')} passed, {skipped:,} skipped "
-            f"for want of an answer from the reference, {declined:,} outside a port's stated assumptions"
-        )
+        skipped, declined = sum(row["skipped"] for row in fuzzed), sum(row["declined"] for row in fuzzed)
+        parts = [f"{words.count(sum(row['cases'] for row in fuzzed), 'case')} passed"]
+        parts += [f"{skipped:,} skipped because the reference has no clear answer"] * bool(skipped)
+        parts += [f"{declined:,} outside a port's stated assumptions"] * bool(declined)
+        say(f"fuzzed {words.count(len(fuzzed), 'port')}: {', '.join(parts)}")
     return exit_code(found.attrs)

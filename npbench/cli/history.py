@@ -45,7 +45,7 @@ def execute(parsed: argparse.Namespace) -> int:
             {words.machine(series) for series in found} - {one["machine"] for one in found}
         ):
             say(f"machine {machine}")
-        _print_regressions(regressions)
+        _print_regressions(regressions, {series["name"]: series for series in found})
     return int(parsed.check and any(one["kind"] != "pending" for one in regressions))
 
 
@@ -115,7 +115,7 @@ def _print_points(series: dict[str, Any]) -> None:
     say("")
 
 
-def _print_regressions(regressions: list[dict[str, Any]]) -> None:
+def _print_regressions(regressions: list[dict[str, Any]], series: dict[str, dict[str, Any]]) -> None:
     pending = sum(one["kind"] == "pending" for one in regressions)
     say(words.count(len(regressions) - pending, "open regression") + f", {pending:,} pending" * bool(pending))
     for one in regressions:
@@ -127,7 +127,8 @@ def _print_regressions(regressions: list[dict[str, Any]]) -> None:
             changes.append(f"and {more:,} more, which --json lists")
         say(f"\n{one['kind']}: {one['series']}")
         say(f"  {' '.join(one['reason'].split()) or times}")
-        say(f"  runs:    {one['base_run']}..{one['run']}, since {_minute(one['time'])} UTC")
+        runs = (words.run_in(series[one["series"]], one[side]) for side in ("base_run", "run"))
+        say(f"  runs:    {'..'.join(runs)}, since {_minute(one['time'])} UTC")
         say(f"  commits: {one['commits'] or 'none recorded'}" + _same_commit(one))
         say(f"  changed: {', '.join(changes) or 'nothing in the recorded environment'}")
 

@@ -54,7 +54,7 @@ def smallest_first(cases: Iterable[FuzzCase]) -> list[FuzzCase]:
 
 def smaller(case: FuzzCase) -> Iterator[FuzzCase]:
     """With one size less, or with all those that are equal."""
-    groups = [(name,) for name in case.sizes]
+    groups: list[tuple[str, ...]] = [(name,) for name in case.sizes]
     groups += [tuple(name for name, size in case.sizes.items() if size == one) for one in case.sizes.values()]
     for names in dict.fromkeys(groups):
         size = case.sizes[names[0]]

@@ -29,7 +29,8 @@ def gate(options: GateOptions) -> Findings[changes.Change]:
     share, accept = positive("threshold", options.threshold) / 100, texts(options.accept)
     settings, request = options.run_settings(), _request(options)
     with sides.SideLauncher() as launcher, launcher.folder() as scratch, Ledger(options.db) as ledger:
-        both = sides.resolve((os.fspath(options.base), os.fspath(options.new)), request.suites, scratch)
+        given = os.fspath(options.base), os.fspath(options.new)
+        both = sides.resolve(given, request.suites, scratch, request.files)
         plans = _plans(*both, request, settings, launcher)
         for side, plan in zip(both, plans, strict=True):
             ledger.begin(side, plan, options.threshold)
@@ -109,10 +110,6 @@ def _lacking(side: sides.Side, request: Request) -> set[tuple[str, str]]:
 
 
 def _plan(side: sides.Side, request: Request, settings: RunSettings, launcher: Launcher) -> Plan:
-    if request.files and side.python is None:
-        raise UsageError(
-            f"{request.files[0]} would be the same on both sides; with a file, name two interpreters"
-        )
     settings = settings.but(python=side.python, checkout=side.checkout)
     work = dataclasses.replace(request, suites=side.suites).select(settings, launcher)
     # The working tree may be an added suite too, and must not lend a side the benchmarks that it lacks.

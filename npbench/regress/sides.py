@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,9 +63,16 @@ class _Source:
     python: str | None = None
 
 
-def resolve(names: tuple[str, str], suites: tuple[str, ...], scratch: Path) -> tuple[Side, Side]:
+def resolve(
+    names: tuple[str, str], suites: tuple[str, ...], scratch: Path, files: Sequence[str]
+) -> tuple[Side, Side]:
     """A revision is written `FOLDER@REV`, or plain `REV` for one of the last of `suites` or the current folder."""
     base, new = (_source(name, suites) for name in names)
+    if files and not (base.python and new.python):
+        raise UsageError(
+            f"{files[0]} would be the same on both sides; with a file, name two interpreters, "
+            "or make it a benchmark with `npbench new`"
+        )
     projects = [_project(base, new), _project(new, base)]
     roots = [
         scratch.resolve() / str(number) / project.name if project and source.commit else project

@@ -115,11 +115,15 @@ def group(cell: Columns) -> str:
     return f"{size}, {threads}, machine {machine(cell)}{_MODES.get(cell['mode'], '')}"
 
 
-def place_of(step: Columns, series: Columns) -> str:
-    """Where a step is: its commits, or else its run, by its label if no other run of the series has that."""
+def run_in(series: Columns, run: str) -> str:
+    """A run by its label, if no other run of the series has that, and else by its id."""
     labels = {point["run"]: point["label"] for point in series["points"]}
-    label = labels[step["run"]]
-    return step["commits"] or (label if label and list(labels.values()).count(label) == 1 else step["run"])
+    return labels[run] if labels.get(run) and list(labels.values()).count(labels[run]) == 1 else run
+
+
+def place_of(step: Columns, series: Columns) -> str:
+    """Where a step is: its commits, or else its run."""
+    return step["commits"] or run_in(series, step["run"])
 
 
 def failure(cell: Columns) -> str:
