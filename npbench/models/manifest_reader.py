@@ -261,5 +261,8 @@ def _weights(
             )
         for key in _LAYERS:
             listed = _parameters(path, manifest, key, f"{key[:-1]}_layer")
-            values[key] = tuple(_texts(path, section, key, prefix) or (listed if all(listed) else ()))
+            are_names = all(
+                one and not one.isdigit() for one in listed
+            )  # Some manifests number their layers.
+            values[key] = tuple(_texts(path, section, key, prefix) or (listed if are_names else ()))
     return Weights(**values)

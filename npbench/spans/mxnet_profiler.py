@@ -13,11 +13,12 @@ from npbench.spans.recorder import Event, Recorder
 _ENGINE = ("WaitForVar", "DeleteVariable", "DeleteOperator")  # its own steps, which it lists as operators
 
 
-def profile_mxnet(recorder: Recorder, mxnet: Any) -> None:
-    """If the recorder wants operators, give each later `recorder.call` its own. Call this before the first run."""
-    if recorder.wants(levels.FRAMEWORK):
-        os.environ["MXNET_EXEC_BULK_EXEC_INFERENCE"] = "0"  # or a whole graph is one event
-        recorder.profiler = _Profiler(mxnet.profiler)
+def profile_mxnet(recorder: Recorder, mxnet: Any) -> list[tuple[str, int]]:
+    """If the recorder wants operators, give each later `recorder.call` its own. Returns flags for the `CachedOp`."""
+    if not recorder.wants(levels.FRAMEWORK):
+        return []
+    recorder.profiler = _Profiler(mxnet.profiler)
+    return [("forward_bulk_size", 0)]  # Otherwise the engine runs several operators as one nameless event.
 
 
 class _Profiler:

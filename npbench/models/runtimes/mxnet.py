@@ -58,9 +58,9 @@ class MxNet(Backend):
         self.symbol, self.params, self.order = symbol, params, symbol.list_inputs()
         has_labels = len(self.order) > len(self.inputs) + len(params.keys() & set(self.order))
         self.labels = functools.lru_cache(_KEPT_SHAPES)(self._labels) if has_labels else lambda shapes: {}
-        profile_mxnet(self.recorder, self.mx)
+        flags = profile_mxnet(self.recorder, self.mx)
         # What Gluon's `hybridize` makes. An executor would have to be bound anew, in a query, for each batch size.
-        self.function = self.mx.nd.CachedOp(symbol, [("static_alloc", True)])
+        self.function = self.mx.nd.CachedOp(symbol, [("static_alloc", True), *flags])
 
     def _read(self, load: Callable[[str], Any], file: Path, kind: str) -> Any:
         try:
