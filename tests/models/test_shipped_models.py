@@ -103,7 +103,8 @@ def test_without_its_data_a_model_downloads_nothing(home, monkeypatch):
 @pytest.mark.parametrize(("page", "port"), [("manifests.md", "onnxruntime"), ("models.md", "reference")])
 def test_the_docs_examples_run(page, port, home):
     blocks = BLOCK.findall((ROOT / "docs" / page).read_text(encoding="utf-8"))
-    (path, _, text), (_, _, command) = blocks[-2:]
+    first_file = next(place for place, block in enumerate(blocks) if block[0])
+    (path, _, text), (_, _, command) = blocks[first_file : first_file + 2]
     write(home / path, text)
     done = call("sh", "-ec", command)
     assert done.code == 0, done.out + done.err
