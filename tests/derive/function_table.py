@@ -43,6 +43,9 @@ _NOT_COMPUTING = """
     isdtype issubdtype promote_types result_type common_type byteswap dump dumps getfield setfield setflags to_device
     tobytes tofile
 """.split()
+# A port has the fields of these functions' results, and not the objects.
+_FIELDS = {f"scipy.stats.{name}": ".pvalue" for name in ("linregress", "pearsonr", "spearmanr")}
+_FIELDS["scipy.integrate.solve_ivp"] = ".y"
 
 
 def names():
@@ -129,7 +132,7 @@ def _alone(name):
     args, keywords = _call_of(name)
     texts = [*map(spelt, args), *(f"{key}={spelt(value)}" for key, value in keywords.items())]
     called = f"{texts.pop(0)}.{name.rpartition('.')[2]}" if name.startswith("np.ndarray") else name
-    call = f"{called}({', '.join(texts)})"
+    call = f"{called}({', '.join(texts)}){_FIELDS.get(name, '')}"
     is_used = inspect.isclass(table.find(name))  # The corpus shows what its objects do.
     text = f"def kernel({', '.join(given)}):\n    found = {call}\n    return {'' if is_used else 'found, '}other * 2\n"
     file = f"<{name}>"

@@ -68,7 +68,10 @@ def method(reader: "Reader", owner: Any, name: str, args: list[Any], keywords: d
             lambda: reader.call(table.by_name("dict.look_up"), [[*owner.items()], *args]),
         )
     known = len(args) if name not in ("insert", "get", "setdefault", "update") else name != "update"
-    args = [*(reader.key(owner, one) for one in args[:known]), *reader.scope.settled(args[known:], "item")]
+    args = [
+        *(reader.key(owner, one, name == "setdefault") for one in args[:known]),
+        *reader.scope.settled(args[known:], "item"),
+    ]
     return listed(
         reader, reader.evaluated(getattr(owner, name), *args, **reader.scope.settled(keywords, "item"))
     )
@@ -77,6 +80,7 @@ def method(reader: "Reader", owner: Any, name: str, args: list[Any], keywords: d
 def _if_known(function: Any, reader: "Reader", *args: Any, **keywords: Any) -> Any:
     """Python does it now if it can, and the result is short. Otherwise its recipe does."""
     given = [iterables.items(reader, one) if _is_short(reader, one) else one for one in args]
+    given = [list(one) if isinstance(one, dict) else one for one in given]
     given = v.mapped(given, lambda one, _: reader.plain_if_constant(one))
     if texts.is_open((given, keywords)) or any(
         isinstance(one, v.Closure | v.Range) for one in v.reachable((given, keywords))
@@ -208,7 +212,7 @@ TABLE |= {kind: functools.partial(_collect, kind) for kind in (list, tuple)}
 TABLE[collections.deque] = TABLE[list]
 
 
-@reads(dict)
+@reads(dict, collections.OrderedDict)
 def _dict(reader: "Reader", items: Any = (), **named: Any) -> Any:
     def known() -> dict[Any, Any]:
         pairs = items.items() if isinstance(items, dict) else iterables.items(reader, items)

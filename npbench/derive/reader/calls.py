@@ -172,6 +172,8 @@ def _numpy(reader: "Reader", function: Any, args: list[Any], keywords: dict[str,
     chosen = keywords.pop("where", True) if isinstance(function, np.ufunc) else True
     recipe = table.recipe_for(function)
     args = [reader.unwrapped(one) for one in args]
+    if function in (np.any, np.all) and not keywords and _are_flags(args):
+        return function(*args)
     handler: Callable[..., Any] | None
     if (
         isinstance(function, np.ufunc)
@@ -191,6 +193,10 @@ def _numpy(reader: "Reader", function: Any, args: list[Any], keywords: dict[str,
     out = reader.scope.settled(out, "out")
     reader.store(out, found if chosen is True else reader.call(np.where, [chosen, found, out]))
     return out
+
+
+def _are_flags(args: list[Any]) -> bool:
+    return len(args) == 1 and isinstance(args[0], list) and all(type(one) is bool for one in args[0])
 
 
 def _recipe(reader: "Reader", recipe: table.Recipe, args: list[Any], keywords: dict[str, Any]) -> Any:

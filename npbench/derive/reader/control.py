@@ -145,8 +145,9 @@ class _Loop:
             (names, name) for name in definitions.stored(node) if name[0] != "<" and not outside[name]
         }
         counters = definitions.stored(*(one.target for one in ast.walk(node) if isinstance(one, ast.For)))
+        local = self.private - {(names, name) for name in definitions.read_first(node.body, set())}
         #: An iteration may leave these as an earlier one set them, even if they have no value before the loop.
-        self.lasting = {(names, name) for name in rebound - counters if name[0] != "<"} - self.private
+        self.lasting = {(names, name) for name in rebound - counters if name[0] != "<"} - local
 
     def is_carried(self, slot: Slot) -> bool:
         content = self.entry.state[slot[0]][1]

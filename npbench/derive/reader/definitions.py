@@ -12,6 +12,8 @@ from types import CodeType, FunctionType
 from npbench.derive.core.nodes import Place
 from npbench.errors import Unsupported
 
+_JUMPS = (ast.Break, ast.Continue, ast.Raise)
+
 
 def parse(function: FunctionType) -> ast.FunctionDef:
     """Its definition, with the file's own line numbers. A lambda becomes a `def`. Do not edit the shared tree."""
@@ -98,3 +100,22 @@ def loaded(*nodes: ast.AST) -> list[str]:
 def stored(*nodes: ast.AST) -> set[str]:
     found = (one for node in nodes for one in ast.walk(node))
     return {one.id for one in found if isinstance(one, ast.Name) and not isinstance(one.ctx, ast.Load)}
+
+
+def read_first(block: list[ast.stmt], assigned: set[str]) -> set[str]:
+    """The names that a block may read before it assigns them. What it is sure to assign is added to `assigned`."""
+    found: set[str] = set()
+    for node in block:
+        if isinstance(node, ast.With):
+            found |= read_first(node.body, assigned)
+        elif isinstance(node, ast.If | ast.For | ast.While):
+            found |= set(loaded(node.iter if isinstance(node, ast.For) else node.test)) - assigned
+            sides = [(side, set(assigned)) for side in (node.body, node.orelse)]
+            found = found.union(*(read_first(side, own) for side, own in sides))
+            ends = [own for side, own in sides if not any(isinstance(one, _JUMPS) for one in side)]
+            if isinstance(node, ast.If) and ends:
+                assigned |= set.intersection(*ends)
+        else:
+            found |= set(loaded(node)) - assigned
+            assigned |= stored(*getattr(node, "targets", ()), *filter(None, [getattr(node, "target", None)]))
+    return found

@@ -59,11 +59,17 @@ def read(
         except v.Reread:
             continue
         except Unsupported as error:
-            refusal = refusal or error
+            # Where a later reading is refused at another line, it has got past the earlier cause.
+            if refusal is None or not (isinstance(error, Final) or _line(error) == _line(refusal)):
+                refusal = error
             if (lessons.pins_tests and lessons.leaves_calls) or isinstance(error, Final):
                 raise refusal from None
             # The two sides of a test on a flag may not fit together, where each alone is fine.
             lessons.pins_tests, lessons.leaves_calls = True, lessons.pins_tests
+
+
+def _line(refusal: Unsupported) -> str:
+    return str(refusal).partition(": ")[0]
 
 
 def _read(

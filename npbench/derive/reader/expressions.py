@@ -19,6 +19,7 @@ from npbench.derive.reader import (
     jumps,
     lists,
     objects,
+    silent,
     simpler,
     subscripts,
     texts,
@@ -52,17 +53,19 @@ def value(reader: "Reader", node: ast.expr) -> Any:
             return reader.usable(subscripts.get_item(reader, *reader.values([container, key])))
         case ast.Slice(start, stop, step):
             return slice(*reader.values([part or ast.Constant(None) for part in (start, stop, step)]))
+        case ast.List([]):
+            return lists.new(reader, node)
         case ast.Tuple(items) | ast.List(items) | ast.Set(items):
             found = reader.values(items)
             if isinstance(node, ast.Set):
                 return reader.call(set, [found])
             return found if isinstance(node, ast.List) else tuple(found)
         case ast.Dict([], []) | ast.Call(ast.Name("dict"), [], []):
-            return reader.new_dict(node)
+            return reader.new_dict(node, {})
         case ast.Dict(keys, items):
             pairs = zip(keys, reader.values(items), strict=True)
             parts = (item if key is None else {reader.plain(value(reader, key)): item} for key, item in pairs)
-            return functools.reduce(operator.or_, parts, {})
+            return reader.new_dict(node, functools.reduce(operator.or_, parts, {}))
         case ast.BinOp(left, op, right):
             return binary(reader, op, *reader.values([left, right]))
         case ast.UnaryOp(ast.Not(), operand):
@@ -82,12 +85,19 @@ def value(reader: "Reader", node: ast.expr) -> Any:
             )
         case ast.Call(ast.Name(simpler.GUARD), [guarded, *is_divisor]):
             return _guarded(reader, value(reader, guarded), bool(is_divisor))
+        case ast.Call(ast.Name(simpler.HAS), args):
+            return reader.call(table.by_name("list.has"), reader.values(args))
+        case ast.Call(ast.Name("zip") as function, [ast.Starred(rows)]) if value(reader, function) is zip:
+            if iterables.is_known(found := reader.unwrapped(value(reader, rows))):
+                return reader.call(zip, list(found))
+            return reader.call(table.by_name("list.columns"), [found])
         case ast.Call(function, args, keywords):
             callee, *given = reader.values([function, *args, *(one.value for one in keywords)])
             split = len(given) - len(keywords)
             named = (
                 {one.arg: item} if one.arg else item
                 for one, item in zip(keywords, given[split:], strict=True)
+                if one.arg or item is not silent.SILENCE
             )
             return reader.call(callee, given[:split], functools.reduce(operator.or_, named, {}))
         case ast.Lambda():
@@ -98,7 +108,7 @@ def value(reader: "Reader", node: ast.expr) -> Any:
             return reader.call(set, [_comprehension(reader, item, loops)])
         case ast.DictComp(key, item, loops):
             entries = _comprehension(reader, ast.Tuple([key, item], ast.Load()), loops)
-            return reader.call(dict, [entries])
+            return reader.new_dict(node, reader.call(dict, [entries]))
         case ast.NamedExpr(target, given):
             reader.assign(target, value(reader, given))
             return _look_up(reader, target.id)
@@ -258,7 +268,11 @@ def _compare(reader: "Reader", op: ast.cmpop, left: Any, right: Any) -> Any:
     if own := objects.method(right, "__contains__"):
         return reader.call(own, [left])
     right = reader.unwrapped(right)
-    is_table = isinstance(right, dict) and id(right) not in reader.dicts and texts.is_open(left)
+    if isinstance(right, v.Range) and right.step.type.value == 1 and reader.operand(left).dtype.kind == "i":
+        left = reader.scope.settled(left, "item")
+        is_past_start = operate(reader, "greater_equal", left, right.start)
+        return choose(reader, is_past_start, lambda: operate(reader, "less", left, right.stop), lambda: False)
+    is_table = isinstance(right, dict) and not reader.may_be_table(right) and texts.is_open(left)
     if is_table or (isinstance(right, str) and isinstance(left, v.Instance)):
         right = list(right)
     if isinstance(right, str | dict):
@@ -340,9 +354,9 @@ def choose(reader: "Reader", test: Any, yes: Callable[[], Any], no: Callable[[],
 # Comprehensions
 
 
-def _comprehension(reader: "Reader", item: ast.expr, loops: list[ast.comprehension]) -> list[Any]:
+def _comprehension(reader: "Reader", item: ast.expr, loops: list[ast.comprehension]) -> Any:
     """As the loops that it stands for."""
-    found: list[Any] = []
+    found = lists.new(reader, loops[0])
     first = value(reader, loops[0].iter)
     if isinstance(first, v.Range):
         count = lists.trips(reader.scope.sizes.facts, first).constant

@@ -44,6 +44,8 @@ class Foreign(v.Special):
     #: The object whose method it is, and the method's name.
     owner: "Foreign | None" = None
     method: str = ""
+    #: Whether the port makes it, so that a change to the example touches nothing of the user's.
+    is_own: bool = False
 
     def __str__(self) -> str:
         return f"an object of {self.name}"
@@ -137,7 +139,7 @@ def evaluate(
         raise reader.refusal(f"{name} gives {v.described(found)} that a port cannot hold; call it outside")
     else:
         keeps = reader.global_name(f"_{_hint(name, False).removeprefix('default_')}")
-        result = Foreign(keeps, found, name)
+        result = Foreign(keeps, found, name, is_own=spelling.objects.keys() <= {"np", "scipy"})
     node = n.Host(
         name,
         tuple(("", one) for one in args),

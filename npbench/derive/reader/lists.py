@@ -14,6 +14,7 @@ from npbench.derive.core.sizes import ONE, ZERO, Extent, Size
 from npbench.derive.reader import indexing, packing
 from npbench.derive.reader import values as v
 from npbench.derive.reader.scope import Scope
+from npbench.derive.recipes import table
 
 if TYPE_CHECKING:
     from npbench.derive.reader.reader import Reader
@@ -24,6 +25,26 @@ class _Grows(Exception):
 
     def __init__(self, items: list[Any], row: n.Type, form: Any) -> None:
         self.items, self.row, self.form = items, row, form
+
+
+def new(reader: "Reader", node: Any) -> Any:
+    """An empty list, or what stands for one whose items an earlier reading found to differ in length."""
+    site = node, reader.scope.place, reader.frame.function.is_recipe
+    if site in reader.lessons.ragged:
+        return reader.call(table.by_name("list.ragged"), [reader.lessons.ragged[site]])
+    made: list[Any] = []
+    reader.lists[id(made)] = made, site
+    return made
+
+
+def _ragged(reader: "Reader", owner: int, form: Any) -> Exception:
+    """The items of a list differ in shape. Unrolling is tried first, unless the list is a recipe's."""
+    _, site = reader.lists.get(owner, (None, None))
+    if site and (isinstance(form, list) or form is None):
+        if reader.lessons.pins_tests or (site[2] and form):
+            reader.lessons.ragged[site] = form is None
+            return v.Reread()
+    return reader.refusal("the items of a list that grows here differ in shape; fill an array instead")
 
 
 def from_array(reader: "Reader", array: n.Expr, form: Any = None) -> list[Any]:
@@ -56,6 +77,7 @@ def as_rows(reader: "Reader", items: list[Any], is_resized: bool = False) -> v.R
         raise _Grows(items, row.type, rows.form if rows else form)
     if rows is None:
         items[:] = from_items(reader, items)
+        items[0].owner = id(items)
     return items[0]
 
 
@@ -130,7 +152,7 @@ def item(reader: "Reader", rows: v.Rows, at: Any) -> Any:
             )
         row = reader.scope.settled(row, "row")
         inner = v.Rows({"buffer": row, "count": reader.length(row, 0)})
-        inner.form, inner.origin, inner.is_item = form[0], rows.origin, True
+        inner.form, inner.origin, inner.is_item, inner.owner = form[0], rows.origin, True, rows.owner
         return [inner]
 
     array, at = in_buffer(reader, rows, at) if v.is_number(at) else (as_array(rows), at)
@@ -183,7 +205,7 @@ def append(reader: "Reader", items: list[Any], value: Any) -> None:
     rows, scope = v.rows_of(items), reader.scope
     is_older = any(id(items) in older for older in reader.constructs)
     if rows and rows.is_item:
-        raise reader.refusal("the items of a list that grows here differ in shape; fill an array instead")
+        raise _ragged(reader, rows.owner, [None])
     if rows is None and not is_older:
         items.append(scope.settled(value, "item"))
     elif not is_older:
@@ -196,9 +218,7 @@ def append(reader: "Reader", items: list[Any], value: Any) -> None:
         if (form := _common(rows.form, form)) != rows.form:
             raise _Grows(items, row.type, form)
         if row.ndim != buffer.ndim - 1 or not all(map(reader.same_length, row.shape, buffer.shape[1:])):
-            raise reader.refusal(
-                "the items of this list differ in shape; fill an array that is made beforehand"
-            )
+            raise _ragged(reader, id(items), form)
         for one in v.expressions((row, value) if isinstance(value, tuple) else row):
             if one.ndim:
                 scope.freeze(one, "an array is written to after it was appended to a list; append a copy")
@@ -252,13 +272,13 @@ def growing(reader: "Reader", read: Callable[[], Any], *others: list[Any]) -> No
 
 class _Buffer:
     def __init__(self, reader: "Reader", items: list[Any], row: n.Type, form: Any) -> None:
-        self.scope = scope = reader.scope
+        self.reader, self.scope, scope = reader, reader.scope, reader.scope
         self.before = set(scope.variables)
         if not all(size.names <= self.before for size in row.shape) or not all(map(_is_item, items)):
             if not reader.lessons.whole_windows:
                 reader.lessons.whole_windows = True
                 raise v.Reread
-            raise reader.refusal("the items of a list that grows here differ in shape; fill an array instead")
+            raise _ragged(reader, id(items), form)
         rows = v.rows_of(items)
         known = [(as_array(rows), rows.form)] if rows else [_as_row(reader, item) for item in items]
         old = [one for one, _ in known]
@@ -272,7 +292,7 @@ class _Buffer:
         self.position = len(scope.block)
         self.rows = v.Rows({"buffer": self.var})
         self.rows.form = functools.reduce(_common, [one for _, one in known], form)
-        self.rows.origin = origin
+        self.rows.origin, self.rows.owner = origin, id(items)
         for number, one in enumerate(old):
             scope.freeze(
                 one, "an array is written to after it was put in a list that grows; put a copy in it"
@@ -296,9 +316,7 @@ class _Buffer:
             not size.names.isdisjoint(changed - {one.name for one in scope.params})
             for size in self.var.shape[1:]
         ):
-            raise scope.place.refusal(
-                "the items of a list that grows here differ in shape; fill an array instead"
-            )
+            raise _ragged(self.reader, self.rows.owner, self.rows.form)
         most, is_exact = total(
             scope, block, lambda one: ONE if isinstance(one, _Appended) and one.buffer == self.var else None
         )

@@ -65,7 +65,7 @@ class Packed:
     def item(self, row: n.Expr) -> Any:
         scope, pairs = self.reader.scope, zip(self.columns(row), self.parts, strict=True)
         parts = [scope.settled(build.cast(one, part.dtype, part.weak), "part") for one, part in pairs]
-        return _kept(self.reader, self.filled(iter(parts)))
+        return kept(self.reader, self.filled(iter(parts)))
 
 
 def is_in(rows: v.Rows) -> bool:
@@ -102,7 +102,7 @@ def packed(reader: "Reader", item: Any) -> tuple[n.Expr, Packed]:
         parts.append(reader.scope.settled(reader.operand(value), "part"))
         return ...
 
-    blank, fixed = v.mapped(_kept(reader, item), blanked), {one.name for one in reader.scope.params}
+    blank, fixed = v.mapped(kept(reader, item), blanked), {one.name for one in reader.scope.params}
     shapes = [tuple(map(reader.sizes.facts.canonical, one.shape)) for one in parts]
     shapes = [
         tuple(own if own.names <= fixed else other for own, other in zip(one.shape, shape, strict=True))
@@ -124,7 +124,7 @@ def _outline(value: Any) -> Any:
     return list(value) if isinstance(value, dict) else getattr(value, "kind", value)
 
 
-def _kept(reader: "Reader", item: Any) -> Any:
+def kept(reader: "Reader", item: Any) -> Any:
     """The list has only a copy of the item, so a later change to it is refused."""
     for one in v.reachable(item):
         if isinstance(one, list | dict):

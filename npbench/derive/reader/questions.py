@@ -9,7 +9,7 @@ import numpy as np
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import ZERO, Size
-from npbench.derive.reader import host, indexing
+from npbench.derive.reader import host, indexing, packing
 from npbench.derive.reader import values as v
 from npbench.derive.reader.primitives import TABLE, lengths_of, reads
 from npbench.derive.recipes import table
@@ -46,6 +46,8 @@ _QUESTIONS = (
     np.can_cast,
     np.finfo,
     np.iinfo,
+    np.ma.is_masked,
+    np.ma.isMaskedArray,
 )
 TABLE |= {function: functools.partial(_asks, function) for function in _QUESTIONS}
 
@@ -119,6 +121,7 @@ def _leave_to_library(reader: "Reader", stand_in: Any) -> None:
     raise reader.lacking(stand_in, "cannot be used in this way")
 
 
+TABLE[table.kept] = packing.kept
 TABLE[table.has_no_library] = lambda reader: reader.frame.fields["<computes>"]
 TABLE[table.trusts_minlength] = lambda reader: reader.target.trusts_minlength
 TABLE[table.loops_are_fast] = lambda reader: reader.target.loops_are_fast

@@ -47,6 +47,10 @@ class Final(Unsupported):
     """A refusal that reading in another way would only repeat, and slowly."""
 
 
+class _NotInHelper(Unsupported):
+    """No cause for the user, since the helper is inlined next."""
+
+
 class Reader:
     def __init__(self, entry: FunctionType, target: Target, lessons: v.Lessons) -> None:
         self.target, self.lessons = target, lessons
@@ -72,8 +76,10 @@ class Reader:
         #: The generators in the user's modules by identity, and how the loop that is being read gets its draws.
         self.generators: dict[int, host.Foreign] = {}
         self.drawing = ""
-        #: By identity, the dicts that the function makes, each with the expression that does so.
-        self.dicts: dict[int, tuple[Any, Any]] = {}
+        #: By identity, the dicts that the function makes, each with the expression and whether it had entries.
+        self.dicts: dict[int, tuple[Any, Any, bool]] = {}
+        #: Likewise the lists that start empty, each with where it is made.
+        self.lists: dict[int, tuple[Any, Any]] = {}
         self._steps = 0
 
     @property
@@ -127,7 +133,9 @@ class Reader:
                 return other()
             except Final:
                 raise
-            except (Unsupported, RecursionError):  # An unrolled loop may nest its sizes without end.
+            except (Unsupported, RecursionError) as second:  # An unrolled loop may nest sizes without end.
+                if isinstance(refusal, _NotInHelper) and isinstance(second, Unsupported):
+                    raise
                 raise refusal from None
 
     def evaluated(self, function: Callable[..., T], *args: Any, **keywords: Any) -> T:
@@ -148,21 +156,26 @@ class Reader:
     def lacking(self, owner: Any, what: str) -> Exception:
         return objects.lacking(self, owner, what)
 
-    def key(self, container: Any, key: Any) -> Any:
+    def key(self, container: Any, key: Any, is_assigned: bool = False) -> Any:
         """The key, now. If only the port can know it, the function is read again with a hash table for the dict."""
         try:
             return self.plain(key)
         except Unsupported:
-            if id(container) not in self.dicts or not self.lessons.pins_tests:
+            may_change = id(container) in self.dicts if is_assigned else self.may_be_table(container)
+            if not (may_change and self.lessons.pins_tests):
                 raise
         self.lessons.tables.add(self.dicts[id(container)][1])
         raise v.Reread
 
-    def new_dict(self, node: ast.expr) -> Any:
+    def may_be_table(self, container: Any) -> bool:
+        """A dict that starts with entries is searched as it is, until a key is assigned that only the port knows."""
+        return id(container) in self.dicts and not self.dicts[id(container)][2]
+
+    def new_dict(self, node: ast.expr, made: Any) -> Any:
         if node in self.lessons.tables:
-            return self.call(table.by_name("dict.table"), [])
-        made: dict[Any, Any] = {}
-        self.dicts[id(made)] = made, node
+            return self.call(table.by_name("dict.of"), [made])
+        if isinstance(made, dict) and not any(isinstance(key, str) for key in made):
+            self.dicts[id(made)] = made, node, bool(made)
         return made
 
     def may_change(self, container: Any) -> None:
@@ -209,7 +222,7 @@ class Reader:
     def needs_entry(self) -> None:
         """What comes next is possible only in the entry, so the helpers that are being read must be inlined."""
         if len(self.scopes) > 1:
-            raise self.refusal("a compiled helper cannot use a library")
+            raise _NotInHelper(self.scope.place.describe("a compiled helper cannot use a library"))
 
     def note_call(self, name: str) -> None:
         if not self.frame.function.is_recipe:
@@ -310,6 +323,8 @@ class Reader:
         """What may be None is used as if it were not, so Python would raise if it were. A generator is run."""
         if isinstance(value, v.Generator):
             return generators.collected(self, value)
+        if isinstance(value, v.Instance) and (own := objects.method(value, "_as_copy")):
+            return self.call(own, [])
         return self.usable(value.value if isinstance(value, v.Maybe) else value)
 
     def operand(self, value: Any) -> n.Expr:

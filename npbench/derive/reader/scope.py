@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import Extent, Size, Symbol
@@ -167,7 +169,7 @@ class Scope:
 
     def bind(self, container: Container, key: Any, value: Any, hint: str, temporary: bool = False) -> None:
         """`container[key] = value`. An expression, or a number that the user names, gets a variable."""
-        if isinstance(value, v.NUMBERS) and not isinstance(value, bool) and not temporary:
+        if isinstance(value, v.NUMBERS) and not isinstance(value, bool | np.bool_) and not temporary:
             value = build.const(value)
         old = container[key] if isinstance(container, list) else container.get(key)
         if not isinstance(value, n.Expr) or (temporary and _is_simple(value)):

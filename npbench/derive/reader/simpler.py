@@ -2,23 +2,24 @@
 
 import ast
 import copy
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from npbench.derive.reader import jumps
 
-#: Names that no user's code can have: what takes a generator's items, and what checks a value in a `try`.
-TAKER, GUARD = "<taker>", "<guard>"
+#: Names that no user's code can have: what takes a generator's items, and what checks a value or a key in a `try`.
+TAKER, GUARD, HAS = "<taker>", "<guard>", "<has>"
 # A port cannot tell when Python would have raised one of these.
-_UNSEEN = {
-    "IndexError",
-    "KeyError",
-    "LookupError",
-    "StopIteration",
-    "AssertionError",
-    "TypeError",
-    "AttributeError",
-}
+_UNSEEN = {"StopIteration", "AssertionError", "TypeError", "AttributeError"}
+_MISSES = {"IndexError", "KeyError", "LookupError"}
+_NEVER = {"ImportError", "ModuleNotFoundError", "KeyboardInterrupt", "MemoryError"}
+# Calls that look nothing up and may be made twice, and those that may be made once.
+_PLAIN_CALL = re.compile(
+    r"(np|numpy|math)\.(?!take|put|delete|insert|apply)\w+|abs|len|int|float|min|max|sum|round"
+    r"|.*\.(append|sum|mean|min|max|copy)"
+)
+_CONDITIONAL = (ast.BoolOp, ast.IfExp, ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp, ast.Lambda)
 _ALL = {"Exception", "BaseException"}
 
 
@@ -125,21 +126,69 @@ def _test(pattern: ast.pattern, subject: ast.expr) -> Any:
 
 def _try(node: ast.Try) -> list[ast.stmt]:
     """Compiled code gives NaN or infinity where Python raises, so the port insists that the body gives neither."""
+    # Where a handler raises, the original has no result to agree with.
+    handlers = [one for one in node.handlers if not _only_raises(one.body)]
     caught = {
         ast.unparse(kind).rpartition(".")[2]
-        for handler in node.handlers
+        for handler in handlers
         for kind in getattr(handler.type, "elts", [handler.type or _name("Exception")])
     }
     inside = list(_own(node.body))
     indices = [one for part in inside if isinstance(part, ast.Subscript) for one in ast.walk(part.slice)]
     may_miss = caught & _ALL and any(isinstance(one, ast.BinOp | ast.Subscript) for one in indices)
-    may_raise = caught and any(isinstance(one, ast.Raise | ast.Assert) for one in inside)
+    may_raise = any(
+        isinstance(one, ast.Raise) or (isinstance(one, ast.Assert) and caught & _ALL) for one in inside
+    )
     leaves = jumps.jumps([*node.body, *node.orelse], (ast.Return, ast.Break, ast.Continue))
-    if caught & _UNSEEN or may_miss or may_raise or (node.finalbody and leaves):
+    if caught & _UNSEEN or (caught and may_raise) or (node.finalbody and leaves):
         return [node]
-    is_guarded = caught - {"ImportError", "ModuleNotFoundError", "KeyboardInterrupt", "MemoryError"}
-    body = [_Guarded().visit(one) for one in copy.deepcopy(node.body)] if is_guarded else node.body
-    return block([*body, *node.orelse, *node.finalbody])
+    body, rest = copy.deepcopy(node.body), node.orelse
+    if caught & _MISSES or may_miss:
+        missed = f"<missed {node.lineno}>"
+        if len(handlers) > 1 or node.finalbody or (checked := _checked(body, missed)) is None:
+            return [node]
+        body = [jumps.assign(missed, ast.Constant(False), node), *checked]
+        rest = [_at(node, ast.If(_name(missed), handlers[0].body, rest))]
+    body = [_Guarded().visit(one) for one in body] if caught - _NEVER - _MISSES else body
+    return block([*body, *rest, *node.finalbody])
+
+
+def _only_raises(body: list[ast.stmt]) -> bool:
+    return isinstance(body[-1], ast.Raise) and not jumps.jumps(body, (ast.Return, ast.Break, ast.Continue))
+
+
+def _checked(body: list[ast.stmt], missed: str) -> Any:
+    """Each statement runs only if its items exist, and sets `missed` if not. None where that cannot be tested first."""
+    if not body:
+        return []
+    node, rest = body[0], _checked(body[1:], missed)
+    parts = list(ast.walk(node.test if isinstance(node, ast.If) else node))
+    items = [one for one in reversed(parts) if isinstance(one, ast.Subscript)]  # the innermost first
+    branches = [one for one in parts if isinstance(one, _CONDITIONAL) or len(getattr(one, "ops", ())) > 1]
+    sides = {
+        name: _checked(getattr(node, name), missed) for name in ("body", "orelse") if isinstance(node, ast.If)
+    }
+    if (
+        None in (rest, *sides.values())
+        or isinstance(
+            node, ast.For | ast.While | ast.With | ast.Try | ast.Match | ast.Delete | ast.FunctionDef
+        )
+        or any(isinstance(one, ast.Subscript) for branch in branches for one in ast.walk(branch))
+        or any(
+            isinstance(one, ast.Call) and not _PLAIN_CALL.fullmatch(ast.unparse(one.func)) for one in parts
+        )
+        or sum(isinstance(one.ctx, ast.Store) for one in items) > 1
+    ):
+        return None
+    adds = [isinstance(node, ast.Assign) and isinstance(one.ctx, ast.Store) for one in items]
+    tests = [
+        _call(HAS, one.value, one.slice, ast.Constant(add)) for one, add in zip(items, adds, strict=True)
+    ]
+    node = jumps.changed(node, **sides)
+    if tests:
+        failure = jumps.assign(missed, ast.Constant(True), node)
+        node = _at(node, ast.If(copy.deepcopy(_all(tests)), [node], [failure]))
+    return [node, _at(node, ast.If(_name(missed), [], rest))] if rest else [node]
 
 
 class _Guarded(ast.NodeTransformer):

@@ -107,7 +107,10 @@ def _statement(reader: "Reader", node: ast.stmt) -> None:
                 frame.fields.pop(name, None)
         case ast.Delete([ast.Subscript(container, key)]):
             whole, index = reader.values([container, key])
-            reader.call(reader.attribute(whole, "pop"), [index])
+            if isinstance(index, slice) and index.step is None:
+                subscripts.set_item(reader, whole, index, [])
+            else:
+                reader.call(reader.attribute(whole, "pop"), [index])
         case ast.Pass() | ast.AnnAssign():
             pass
         case _:
@@ -305,7 +308,9 @@ def _while(reader: "Reader", node: ast.While) -> None:
     def read() -> None:
         found = reader.condition(node.test)
         test[:] = [build.const(True) if scope.block else reader.operand(found)]
-        if scope.block:  # The test takes statements of its own.
+        if (
+            scope.block or found is False
+        ):  # The test takes statements of its own, or the body is never reached.
             reader.either(found, lambda: None, lambda: control.jump(reader, n.Break()))
         scope.sizes.learn(*implied(test[0], True))
         run(reader, node.body)

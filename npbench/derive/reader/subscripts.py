@@ -10,7 +10,7 @@ import numpy as np
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import product
-from npbench.derive.reader import crowds, indexing, iterables, lists, objects, texts
+from npbench.derive.reader import crowds, host, indexing, iterables, lists, objects, texts
 from npbench.derive.reader import values as v
 from npbench.derive.recipes import table
 
@@ -125,16 +125,23 @@ def set_item(reader: "Reader", container: Any, key: Any, value: Any) -> None:
         reader.call(own, [key, value])
     elif container is None or (container == [] and not isinstance(key, slice)):
         raise reader.not_yet(f"an item of {'None' if container is None else 'an empty list'} is assigned")
+    elif (
+        isinstance(container, host.Foreign)
+        and container.name.startswith("scipy.sparse.")
+        and container.is_own
+    ):
+        host.evaluate(reader, container.name, "{}.__setitem__({}, {})", [container, key, value])
+    elif v.rows_of(container) and isinstance(key, slice) and (key != slice(None) or value == []):
+        reader.call(table.by_name("list.splice"), [container, key.start, key.stop, key.step, value])
     elif isinstance(container, v.Flat):
         reader.call(table.by_name("flatiter.__setitem__"), [container.array, key, value])
     elif isinstance(container, n.Expr) or v.rows_of(container):
+        reader.may_change(container)
         array = reader.array(container)
         if (rows := v.rows_of(container)) and v.is_number(key):
             array, key = lists.in_buffer(reader, rows, key)
         if not array.ndim:
             raise reader.refusal("an array without axes cannot be written to; use a number and assign it")
-        if v.rows_of(container) and isinstance(key, slice) and key != slice(None):
-            raise reader.refusal("a slice of a list that grows cannot be assigned; use an array")
         target, axes = indexing.locate(reader, array, key)
         value = reader.operand(value)
         if rows := v.rows_of(container):
@@ -145,7 +152,7 @@ def set_item(reader: "Reader", container: Any, key: Any, value: Any) -> None:
         reader.store(target, value)
     elif isinstance(container, list | dict):
         reader.may_change(container)
-        if isinstance(key := reader.key(container, key), slice):
+        if isinstance(key := reader.key(container, key, is_assigned=True), slice):
             container[key] = reader.scope.settled(iterables.items(reader, value), "item")
             return
         key = range(len(container))[key] if isinstance(container, list) else key
@@ -156,7 +163,8 @@ def set_item(reader: "Reader", container: Any, key: Any, value: Any) -> None:
 
 
 def get_attribute(reader: "Reader", owner: Any, name: str) -> Any:
-    owner = reader.unwrapped(owner)
+    is_own = isinstance(owner, v.Instance) and (name in owner.fields or hasattr(owner.kind, name))
+    owner = owner if is_own else reader.unwrapped(owner)
     if isinstance(owner, v.OneOf):
         return reader.for_each(owner, lambda option: get_attribute(reader, option, name))
     if isinstance(owner, v.Special) and (found := owner.read_attribute(reader, name)) is not NotImplemented:
@@ -204,7 +212,8 @@ class _Method(v.Special):
         if name == "pop" and args in ([], [0], [-1]) and not is_fixed:
             return lists.pop(reader, items, from_start=args == [0])
         looks = name in ("sort", "index", "count", "remove") and (keywords or texts.is_open((items, args)))
-        if (v.rows_of(items) or looks or name == "extend") and (recipe := table.by_name(f"list.{name}")):
+        resizes = name == "extend" or (name in ("insert", "pop", "remove") and not is_fixed)
+        if (v.rows_of(items) or looks or resizes) and (recipe := table.by_name(f"list.{name}")):
             return reader.call(recipe, [items, *args], keywords)
         if v.rows_of(items) or looks:
             raise reader.refusal(f"a list's `{name}` needs to know the items; use an array")

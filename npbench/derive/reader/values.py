@@ -39,6 +39,8 @@ class Lessons:
     left: set[type] = field(default_factory=set)
     #: Where a dict is made whose keys only the port will know.
     tables: set[Any] = field(default_factory=set)
+    #: Where a list is made whose items differ in length, and whether those are arrays.
+    ragged: dict[Any, bool] = field(default_factory=dict)
     #: Whether to assume the outcome of every test on the arguments, where that is possible.
     pins_tests: bool = False
     #: Whether a call of NumPy that cannot be ported may stay in NumPy, as one of SciPy always may.
@@ -96,6 +98,8 @@ class Rows(Holder):
     origin: Origin = (n.Place(), 0)
     #: Whether the list is an item of another, whose buffer it is a row of.
     is_item = False
+    #: The identity of the outermost list.
+    owner = 0
 
 
 @dataclass(eq=False)

@@ -274,7 +274,7 @@ def view(a: Array, dtype: DType = None) -> Array:
     if (
         dtype is not None
         and dtype != a.dtype
-        and not (a.dtype.kind in "iu" and dtype.kind in "iu" and dtype.itemsize == a.itemsize)
+        and not (a.dtype.kind in "biu" and dtype.kind in "iu" and dtype.itemsize == a.itemsize)
     ):
         raise Unsupported(
             "a view as another kind of number is not supported; convert with astype, .real or .imag"

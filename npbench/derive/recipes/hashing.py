@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from npbench.derive.recipes.table import recipe
+from npbench.derive.recipes.table import is_sequence, recipe
 from npbench.errors import Unsupported
 
 _BUCKETS = 2**14
@@ -32,6 +32,8 @@ class _Keys:
         self.before: list[int] = []
 
     def _place(self, key: Any) -> int:
+        if is_sequence(self.known) and not self.known:
+            return -1
         at = int(self.last[_bucket(key)])
         while at >= 0 and self.known[at] != key:
             at = int(self.before[at])
@@ -81,11 +83,9 @@ class Table(_Keys):
 
     def __init__(self, default_factory: Any = None) -> None:
         super().__init__()
-        if default_factory in (list, set, dict):
-            raise Unsupported(
-                "a dict of lists cannot be ported; group with np.unique, np.bincount or np.argsort"
-            )
-        self.make = default_factory
+        if default_factory in (set, dict):
+            raise Unsupported("a dict of sets or dicts cannot be ported; use lists, or tuples as the keys")
+        self.make, self.has_default = default_factory, default_factory is not None
         self.held: list[Any] = []
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -106,17 +106,17 @@ class Table(_Keys):
 
     def get(self, key: Any, default: Any = None) -> Any:
         at = self._place(key)
+        if isinstance(default, list) and hasattr(self.held, "or_empty") and not default:
+            return self.held.or_empty(at)
         return self.held[at] if at >= 0 else default
 
     def setdefault(self, key: Any, default: Any) -> Any:
-        if isinstance(default, list):
-            raise Unsupported(
-                "a dict of lists cannot be ported; group with np.unique, np.bincount or np.argsort"
-            )
-        if key not in self:
+        at = self._place(key)
+        if at < 0:
+            at = len(self.known)
             self._add(key)
             self.held.append(default)
-        return self.get(key, default)
+        return self.held[at]
 
     def keys(self) -> list[Any]:
         return self.known
@@ -145,6 +145,7 @@ def table_of(pairs: Any) -> Table:
 class Counter(Table):
     def __init__(self, items: Any = ()) -> None:
         super().__init__()
+        self.has_default = True
         self.update(items)
 
     def __getitem__(self, key: Any) -> Any:

@@ -7,8 +7,19 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from npbench.derive.recipes.arranging import along, with_length
 from npbench.derive.recipes.making import steps_of
-from npbench.derive.recipes.table import Array, Static, is_sequence, is_zero, recipe, same_length, static
+from npbench.derive.recipes.table import (
+    Array,
+    Static,
+    example,
+    is_sequence,
+    is_zero,
+    recipe,
+    same_length,
+    static,
+)
 from npbench.errors import Unsupported
+
+_MOST_PIECES = 64
 
 
 @recipe("concatenate", "concat")
@@ -130,20 +141,50 @@ def _listed(key: Any) -> tuple[list[Any], Any]:
 
 
 @recipe()
-def split(ary: Array, indices_or_sections: Any, axis: Static = 0) -> list[Array]:
+def split(ary: Array, indices_or_sections: Any, axis: Static = 0) -> Any:
+    if np.ndim(indices_or_sections) and example(len(indices_or_sections)) >= _MOST_PIECES:
+        return _Pieces(ary, np.array(indices_or_sections), axis)
     if np.ndim(indices_or_sections):
         return _pieces(ary, list(indices_or_sections), axis)
+    if example(indices_or_sections) > _MOST_PIECES:
+        return np.array_split(ary, indices_or_sections, axis)
     count = static(indices_or_sections)
     return _pieces(ary, [place * (ary.shape[axis] // count) for place in range(1, count + 1)], axis)[:-1]
 
 
 @recipe()
-def array_split(ary: Array, indices_or_sections: Any, axis: Static = 0) -> list[Array]:
+def array_split(ary: Array, indices_or_sections: Any, axis: Static = 0) -> Any:
     if np.ndim(indices_or_sections):
         return np.split(ary, indices_or_sections, axis)
+    if example(indices_or_sections) > _MOST_PIECES:
+        places, length = np.arange(1, indices_or_sections), ary.shape[axis]
+        cuts = places * (length // indices_or_sections) + np.minimum(places, length % indices_or_sections)
+        return _Pieces(ary, cuts, axis)
     count = static(indices_or_sections)
     each, extra = divmod(ary.shape[axis], count)
     return _pieces(ary, [place * each + min(place, extra) for place in range(1, count)], axis)
+
+
+class _Pieces:
+    """A list of pieces that are too many to take one by one, or whose number depends on the data."""
+
+    ACTS_AS = list
+
+    def __init__(self, whole: Array, cuts: Array, axis: int) -> None:
+        self.whole, self.axis = whole, axis % whole.ndim
+        self.ends = np.concatenate([[0], cuts, [whole.shape[axis]]])
+
+    def __len__(self) -> int:
+        return len(self.ends) - 1
+
+    def __getitem__(self, at: Any) -> Array:
+        if isinstance(at, slice):
+            raise Unsupported("so many pieces cannot be sliced; loop over a range")
+        place = at % len(self)
+        return self.whole[along(self.axis, slice(self.ends[place], self.ends[place + 1]))]
+
+    def as_python(self) -> tuple[Any, ...]:
+        return f"np.split({{}}, {{}}, {self.axis})", self.whole, self.ends[1:-1]
 
 
 def _pieces(a: Array, cuts: list[Any], axis: int) -> list[Array]:

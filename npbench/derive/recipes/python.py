@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,66 @@ def add(left: list[Any], right: list[Any]) -> list[Any]:
 def multiply(left: Any, right: Any) -> list[Any]:
     items, count = (left, right) if isinstance(left, list) else (right, left)
     return [item for _ in range(count) for item in items]
+
+
+@recipe("list.insert")
+def insert(items: list[Any], index: Any, item: Any) -> None:
+    place = min(index, len(items)) if index >= 0 else max(index + len(items), 0)
+    items.append(item)
+    for at in range(len(items) - 1, place, -1):
+        items[at] = items[at - 1]
+    items[place] = item
+
+
+@recipe("list.pop")
+def pop(items: list[Any], index: Any) -> Any:
+    found = deepcopy(items[index])
+    for at in range(index % len(items), len(items) - 1):
+        items[at] = items[at + 1]
+    items.pop()
+    return found
+
+
+@recipe("list.remove")
+def remove(items: list[Any], value: Any) -> None:
+    pop(items, index(items, value))
+
+
+@recipe("list.splice")
+def splice(items: list[Any], start: Any, stop: Any, step: Any, values: Any) -> None:
+    """`items[start:stop] = values`."""
+    if step is not None:
+        raise Unsupported("a slice with a step cannot be assigned in a list that grows; use an array")
+    first = 0 if start is None else len(items[:start])
+    new, rest = list(values), items[first + len(items[start:stop]) :]
+    for _ in range(len(items) - first):
+        items.pop()
+    items.extend(new)
+    items.extend(rest)
+
+
+@recipe("list.columns")
+def columns(rows: Any) -> list[Any]:
+    """`zip(*rows)`."""
+    insist(len(rows) > 0, "`zip` is given at least one row")
+    if hasattr(rows, "ACTS_AS"):
+        raise Unsupported("`zip` is given rows that differ in length; loop over them instead")
+    return [[row[at] for row in rows] for at in range(len(rows[0]))]
+
+
+@recipe("list.has")
+def has(container: Any, key: Any, may_add: bool) -> Any:
+    """Whether `container[key]` raises no `LookupError`."""
+    if isinstance(container, dict):
+        return may_add or getattr(container, "has_default", False) or key in container
+    keys = key if isinstance(key, tuple) else (key,)
+    is_array = isinstance(container, np.ndarray)
+    if not (is_array or isinstance(container, list | tuple)) or not all(
+        [isinstance(one, slice | int | np.integer) for one in keys]
+    ):
+        raise Unsupported("compiled code cannot catch a failure of this look-up; test for the case with `if`")
+    lengths = container.shape if is_array else (len(container),)
+    return all([isinstance(at, slice) or -size <= at < size for at, size in zip(keys, lengths, strict=False)])
 
 
 @recipe("list.reverse")
@@ -140,12 +201,78 @@ def itemgetter(key: Any) -> Any:
     return lambda items: items[key]
 
 
+# Heaps. Items move as they do in Python, so that the list is the same afterwards.
+
+
+def _rise(heap: list[Any], top: Any, at: Any, item: Any) -> None:
+    while at > top and _is_less(item, heap[(at - 1) // 2]):
+        heap[at] = heap[(at - 1) // 2]
+        at = (at - 1) // 2
+    heap[at] = item
+
+
+def _sink(heap: list[Any], top: Any, item: Any) -> None:
+    at = top
+    while 2 * at + 1 < len(heap):
+        child = min(2 * at + 2, len(heap) - 1)
+        child = child - int(child % 2 == 0 and _is_less(heap[child - 1], heap[child]))
+        heap[at] = heap[child]
+        at = child
+    _rise(heap, top, at, item)
+
+
+@recipe("heapq.heappush")
+def heappush(heap: list[Any], item: Any) -> None:
+    heap.append(item)
+    _rise(heap, 0, len(heap) - 1, item)
+
+
+@recipe("heapq.heappop")
+def heappop(heap: list[Any]) -> Any:
+    least, last = heap[0], heap.pop()
+    if len(heap):
+        _sink(heap, 0, last)
+    return least
+
+
+@recipe("heapq.heapify")
+def heapify(heap: list[Any]) -> None:
+    for top in range(len(heap) // 2 - 1, -1, -1):
+        _sink(heap, top, heap[top])
+
+
+@recipe("heapq.nsmallest")
+def nsmallest(n: Any, iterable: Any, key: Any = None) -> list[Any]:
+    return sorted(iterable, key=key)[: max(n, 0)]
+
+
+@recipe("heapq.nlargest")
+def nlargest(n: Any, iterable: Any, key: Any = None) -> list[Any]:
+    return sorted(iterable, key=key, reverse=True)[: max(n, 0)]
+
+
 # Iterators
 
 
-@recipe("builtins.iter")
-def iter_(iterable: Any) -> Iterator[Any]:
+class _Cursor:
+    """An iterator over an array, which may be gone through in several steps."""
+
+    def __init__(self, items: Any) -> None:
+        self.items, self.at = items, 0
+
+    def __iter__(self) -> Iterator[Any]:
+        while self.at < len(self.items):
+            self.at += 1
+            yield self.items[self.at - 1]
+
+
+def _once(iterable: Any) -> Iterator[Any]:
     yield from iterable
+
+
+@recipe("builtins.iter")
+def iter_(iterable: Any) -> Any:
+    return _Cursor(iterable) if isinstance(iterable, np.ndarray) else _once(iterable)
 
 
 @recipe("builtins.next")
@@ -270,6 +397,16 @@ def cycle(iterable: Any) -> Iterator[Any]:
 def chain(*sources: Any) -> Iterator[Any]:
     for source in sources:
         yield from source
+
+
+@recipe("itertools.groupby")
+def groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
+    items, start = list(iterable), 0
+    keys = items if key is None else [key(item) for item in items]
+    for end in range(1, len(items) + 1):
+        if end == len(items) or keys[end] != keys[start]:
+            yield keys[start], items[start:end]
+            start = end
 
 
 @recipe("itertools.pairwise")

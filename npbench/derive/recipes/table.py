@@ -27,7 +27,7 @@ Static: TypeAlias = Any
 #: The modules that a name may start with. Any other name is under `np`.
 MODULES: dict[str, Callable[[], Any]] = {
     name: functools.partial(importlib.import_module, "numpy" if name == "np" else name)
-    for name in "np scipy random builtins math itertools functools operator bisect collections".split()
+    for name in "np scipy random builtins math itertools functools operator bisect heapq collections".split()
 }
 # What these start is no function that a user can name. The reader asks for its recipe `by_name`.
 _UNNAMED = ("int.", "flatiter.", "list.", "tuple.", "dict.", "str.", "generator.")
@@ -201,6 +201,11 @@ def between(value: Any, low: Any, high: Any) -> int:
 def as_view(copy: Any, source: Any) -> Any:
     """A copy where NumPy gives a view of `source`. A write that would show the difference is refused."""
     return copy
+
+
+def kept(value: Any) -> Any:
+    """A list or an array that has a copy where Python has only the one, so that a later change to it is refused."""
+    return value
 
 
 def same_length(*lengths: Any) -> Any:

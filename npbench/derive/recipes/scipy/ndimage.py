@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from npbench.derive.recipes.arranging import on_axis
-from npbench.derive.recipes.table import Array, Operand, Static, helper, is_zero, recipe
+from npbench.derive.recipes.table import Array, Operand, Static, has_no_library, helper, is_zero, recipe
 from npbench.errors import Unsupported
 
 _MODES: dict[str, Any] = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge", "wrap": "wrap"}
@@ -331,3 +331,24 @@ def binary_opening(input: Array, structure: Array = None, iterations: Static = 1
 @recipe("scipy.ndimage.binary_closing")
 def binary_closing(input: Array, structure: Array = None, iterations: Static = 1) -> Array:
     return binary_erosion(binary_dilation(input, structure, iterations), structure, iterations)
+
+
+@recipe("scipy.ndimage.label", only_types=True)
+def label(input: Array, structure: Array = None) -> tuple[Array, int]:
+    """Each element points at the first of its region that is known so far, and the background past the end."""
+    if not has_no_library():
+        raise Unsupported("SciPy's own is faster")
+    inside, size = (input != 0).ravel(), input.size
+    near = generate_binary_structure(input.ndim, 1) if structure is None else structure != 0
+    roots = np.append(np.where(inside, np.arange(size), size), size)
+    while True:
+        own = roots[:size].copy()
+        least = minimum_filter(own.reshape(input.shape), footprint=near, mode="constant", cval=size).ravel()
+        least = np.where(inside, np.minimum(least, own), size)
+        if (least == own).all():
+            break
+        roots[:size] = least
+        np.minimum.at(roots, own, least)
+        roots[:] = roots[roots]
+    numbers = np.cumsum(roots[:size] == np.arange(size))
+    return np.append(numbers, 0)[roots[:size]].reshape(input.shape).astype(np.int32), int(numbers[-1])

@@ -13,6 +13,7 @@ from npbench.derive.recipes.table import (
     Operand,
     Static,
     insist,
+    leave_to_library,
     loops_are_fast,
     recipe,
     same_length,
@@ -126,7 +127,8 @@ def rankdata(a: Array) -> Array:
 
 
 @recipe("scipy.stats.multivariate_normal.logpdf")
-def joint_logpdf(x: Array, mean: Array, cov: Array) -> Array:
+def joint_logpdf(x: Array, mean: Array = None, cov: Array = 1) -> Array:
+    mean = np.zeros(cov.shape[:1]) if mean is None else mean
     if mean.ndim != 1 or cov.ndim != 2 or x.ndim not in (1, 2):
         raise Unsupported("only a vector of means with a matrix of covariances is supported")
     insist(x.size > len(mean) if x.ndim == 2 else len(x) == len(mean), "one point is given as a vector")
@@ -136,7 +138,7 @@ def joint_logpdf(x: Array, mean: Array, cov: Array) -> Array:
 
 
 @recipe("scipy.stats.multivariate_normal.pdf")
-def joint_pdf(x: Array, mean: Array, cov: Array) -> Array:
+def joint_pdf(x: Array, mean: Array = None, cov: Array = 1) -> Array:
     return np.exp(joint_logpdf(x, mean, cov))
 
 
@@ -158,6 +160,66 @@ def cumulative_trapezoid(
         if initial is None
         else np.pad(sums, [(int(own == axis % y.ndim), 0) for own in list(range(y.ndim))])
     )
+
+
+@recipe("scipy.integrate.simpson")
+def simpson(y: Array, x: Array = None, *, dx: Operand = 1.0, axis: Static = -1) -> Array:
+    """A parabola through each three points. If one interval is left, it gets that of the last three."""
+    if (x is not None and x.ndim != 1) or np.result_type(y, np.float32) == np.float32:
+        raise Unsupported("only double precision is supported, with a vector of points")
+    y = np.moveaxis(y, axis, -1)
+    count = y.shape[-1]
+    insist(count > 2, "Simpson's rule is given more than two points")
+    steps = np.full(count - 1, float(dx)) if x is None else np.diff(x).astype(float)
+    weights, at = np.zeros(count), 2 * np.arange((count - 1) // 2)
+    a, b = steps[at], steps[at + 1]
+    weights[at] += (a + b) / 6 * (2 - b / a)
+    weights[at + 1] += (a + b) ** 3 / (6 * a * b)
+    weights[at + 2] += (a + b) / 6 * (2 - a / b)
+    p, q = steps[-2], steps[-1]
+    last = np.array([-q * q / (p * (p + q)), (q + 3 * p) / p, (2 * q + 3 * p) / (p + q)]) * q / 6
+    weights[-3:] += last * (1 - count % 2)
+    return (y * weights).sum(-1)
+
+
+@recipe("scipy.interpolate.RegularGridInterpolator")
+class GridInterpolation:
+    """Linear, of a number at each point of a grid."""
+
+    MAY_STAY = True
+
+    def __init__(
+        self,
+        points: Any,
+        values: Any,
+        method: Any = "linear",
+        bounds_error: Any = True,
+        fill_value: Any = np.nan,
+    ) -> None:
+        self.grid, self.values = [np.asarray(one, float) for one in points], np.asarray(values)
+        if method != "linear" or self.values.dtype != np.float64 or self.values.ndim != len(self.grid):
+            raise Unsupported("only linear interpolation of numbers of float64 is supported")
+        self.raises, self.fill_value = static(bounds_error), fill_value
+
+    def __call__(self, xi: Any, **options: Any) -> Array:
+        if options or len(self.grid) == 1 or (isinstance(xi, tuple) and not max(map(np.ndim, xi))):
+            leave_to_library(self)
+        xi = np.stack(np.broadcast_arrays(*xi), -1) if isinstance(xi, tuple) else np.atleast_2d(xi)
+        is_outside, corners = False, [((), 1.0)]
+        for axis, line in enumerate(self.grid):
+            way = np.sign(line[-1] - line[0])
+            rising, x = line * way, xi[..., axis] * way
+            low = np.clip(np.searchsorted(rising, x) - 1, 0, len(line) - 2)
+            share = (x - rising[low]) / (rising[low + 1] - rising[low])
+            is_outside = is_outside | (x < rising[0]) | (x > rising[-1])
+            sides = (low, 1 - share), (low + 1, share)
+            corners = [((*place, at), weight * own) for place, weight in corners for at, own in sides]
+        if self.raises and np.any(is_outside):
+            raise ValueError("a point is outside the grid of the interpolation")
+        found = sum([self.values[place] * weight for place, weight in corners])
+        return (
+            found if self.raises or self.fill_value is None else np.where(is_outside, self.fill_value, found)
+        )
 
 
 @recipe("scipy.interpolate.interp1d")

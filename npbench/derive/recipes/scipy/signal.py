@@ -15,6 +15,7 @@ from npbench.derive.recipes.table import (
     Operand,
     Static,
     example,
+    has_no_library,
     helper,
     needs_compiled_loops,
     recipe,
@@ -149,6 +150,50 @@ def sosfilt(sos: Array, x: Array, axis: Static = -1) -> Array:
     for section in sos:
         found = lfilter(section[:3], section[3:6], found, axis)
     return found
+
+
+@recipe("scipy.signal.filtfilt", only_types=True)
+def filtfilt(b: Array, a: Array, x: Array, axis: Static = -1) -> Array:
+    """Each pass starts in the steady state, on a signal that is continued by its mirror image in its end points."""
+    if not has_no_library() or static(len(a) != len(b)) or np.result_type(b, a, x) != np.float64:
+        raise Unsupported("only a filter of float64 with as many coefficients in a as in b is supported")
+    b, a, x, edge = b / a[0], a / a[0], np.moveaxis(x, axis, 0), 3 * len(a)
+    steady = np.cumsum((b - a * (b.sum() / a.sum()))[:0:-1])[::-1]
+    found = np.concatenate([2 * x[:1] - x[edge:0:-1], x, 2 * x[-1:] - x[-2 : -edge - 2 : -1]])
+    for _ in (0, 1):
+        found = lfilter(b, a, found, 0, np.multiply.outer(steady, found[0]))[0][::-1]
+    return np.moveaxis(found[edge:-edge], 0, axis)
+
+
+@recipe("scipy.signal.detrend")
+def detrend(data: Array, axis: Static = -1, type: Static = "linear") -> Array:
+    centred = inexact(data) - data.mean(axis, keepdims=True)
+    if type in ("constant", "c"):
+        return centred
+    count = data.shape[axis]
+    steps = on_axis((np.arange(count) - (count - 1) / 2).astype(centred.dtype), axis, data.ndim)
+    return centred - steps * (centred * steps).sum(axis, keepdims=True) / np.maximum(
+        (steps * steps).sum(), 0.5
+    )
+
+
+@functools.cache
+def _savgol_weights(length: int, order: int, deriv: int) -> Array:
+    """For each place in a window, the weights of the window's values."""
+    return scipy.signal.savgol_filter(np.eye(length), length, order, deriv, axis=0)
+
+
+@recipe("scipy.signal.savgol_filter")
+def savgol_filter(
+    x: Array, window_length: Static, polyorder: Static, deriv: Static = 0, delta: Any = 1.0, axis: Static = -1
+) -> Array:
+    if window_length % 2 == 0 or x.dtype != np.float64:
+        raise Unsupported("only a window of odd length is supported, on float64")
+    weights, half = _savgol_weights(window_length, polyorder, deriv) / delta**deriv, window_length // 2
+    x = np.moveaxis(x, axis, -1)
+    middle = _convolved(x, on_axis(weights[half, ::-1], -1, x.ndim), "valid", "fill", 0, False)
+    first, last = x[..., :window_length] @ weights[:half].T, x[..., -window_length:] @ weights[half + 1 :].T
+    return np.moveaxis(np.concatenate([first, middle, last], -1), -1, axis)
 
 
 # Fourier transforms

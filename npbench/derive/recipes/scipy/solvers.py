@@ -52,6 +52,52 @@ def brentq(
     raise RuntimeError("the root finder failed to converge")
 
 
+@recipe("scipy.optimize.bisect")
+def bisect(
+    f: Any, a: Any, b: Any, args: Any = (), xtol: Any = 2e-12, rtol: Any = 4 * _EPSILON, maxiter: Any = 100
+) -> float:
+    low, step = float(a), float(b) - float(a)
+    at_a, at_b = float(f(low, *_given(args))), float(f(float(b), *_given(args)))
+    if at_a == 0 or at_b == 0:
+        return low if at_a == 0 else float(b)
+    if (at_a < 0) == (at_b < 0):
+        raise ValueError("f(a) and f(b) must have different signs")
+    for _ in range(maxiter):
+        step /= 2
+        middle = low + step
+        value = float(f(middle, *_given(args)))
+        if value == 0 or abs(step) < xtol + rtol * abs(middle):
+            return middle
+        low = middle if (value < 0) == (at_a < 0) else low
+    raise RuntimeError("the root finder failed to converge")
+
+
+@recipe("scipy.optimize.newton")
+def newton(
+    func: Any, x0: Any, fprime: Any = None, args: Any = (), tol: Any = 1.48e-8, maxiter: Any = 50
+) -> Any:
+    """Newton's method, or that of secants if there is no derivative."""
+    if np.ndim(x0) or np.asarray(x0).dtype not in (np.int64, np.float64):
+        raise Unsupported("newton can be ported from one real starting point; call it for each")
+    last = best = np.float64(x0)
+    at_last = at_best = func(best, *_given(args))
+    if fprime is None:
+        best = last * (1 + 1e-4) + (1e-4 if last >= 0 else -1e-4)
+        at_best = func(best, *_given(args))
+        if abs(at_best) < abs(at_last):
+            last, best, at_last, at_best = best, last, at_best, at_last
+    for _ in range(maxiter):
+        if fprime is None:
+            new = best - at_best * (best - last) / (at_best - at_last)
+        else:
+            new = best if at_best == 0 else best - at_best / fprime(best, *_given(args))
+        if abs(new - best) <= tol:
+            return new
+        last, at_last, best = best, at_best, new
+        at_best = func(best, *_given(args))
+    raise RuntimeError("the root finder failed to converge")
+
+
 # Integrals. The rule of Gauss has 10 points, and Kronrod's adds 11. Both are symmetric about 0.
 
 _KRONROD = np.array(
