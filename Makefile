@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+# Setuptools prints ten lines of advice on every editable install.
+INSTALL := PYTHONWARNINGS='ignore:Editable installation' $(BIN)/pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8
 
 .PHONY: demo docs docs-serve references test test-ports test-sample test-services test-downloads test-gpu lint
@@ -55,6 +56,7 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --upgrade pip
 
 .venv/demo: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo 'Installing npbench and six frameworks into .venv. This takes a few minutes, once.'
 	$(INSTALL) --editable '.[cpu]'
 	touch $@
 

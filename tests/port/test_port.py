@@ -133,7 +133,8 @@ def test_a_benchmark_is_written_to_the_current_folder(toy, suite, home, monkeypa
     written = suite.port("tuned")
     suite.benchmark("axpy2")
     ran = toy("run", "-f", "toy", "-r", 1, "--variant", "tuned", "one")
-    assert "\nwinners: " in ran.out
+    (winners,) = (line for line in ran.out.splitlines() if line.startswith("winners: "))
+    assert {"axpy", "axpy2"} <= set(winners.replace(",", " ").replace(";", " ").split())
     let_win("toy", "tuned")
     done = toy("port", "axpy")
     assert "the written port toy/tuned" in done.out and done.out.endswith("import drop_in as kernel\n")
