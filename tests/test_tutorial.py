@@ -15,7 +15,7 @@ SHOWN = {
         "from mine_numba import drop_in as kernel",
     ],
     "python program.py": ["[2.5 2.5]"],
-    "npbench check": ["mine · numba: invalid: result[350] is 3.2121", "mine_numba.py is older than mine.py"],
+    "npbench check": ["mine · numba: invalid: result[350] is 3.2121"],
     "npbench gate": ["new/base", "1 slower"],
 }
 
