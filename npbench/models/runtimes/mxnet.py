@@ -57,7 +57,9 @@ class MxNet(Backend):
         self.real = np.float64 if any(one.dtype == np.float64 for one in params.values()) else np.float32
         self.symbol, self.params, self.order = symbol, params, symbol.list_inputs()
         has_labels = len(self.order) > len(self.inputs) + len(params.keys() & set(self.order))
-        self.labels = functools.lru_cache(_KEPT_SHAPES)(self._labels) if has_labels else lambda shapes: {}
+        self.labels: Callable[..., dict[str, Any]] = (
+            functools.lru_cache(_KEPT_SHAPES)(self._labels) if has_labels else lambda shapes: {}
+        )
         flags = profile_mxnet(self.recorder, self.mx)
         # What Gluon's `hybridize` makes. An executor would have to be bound anew, in a query, for each batch size.
         self.function = self.mx.nd.CachedOp(symbol, [("static_alloc", True), *flags])
