@@ -168,7 +168,7 @@ class Checkout:
 
     name: str  # as the user wrote the side
     root: str
-    suite: str  # the root, or a folder in it
+    suite: str  # the root, or the folder in it that holds the suite or the user's file
     others: tuple[str, ...] = ()  # the roots of the project's other copies
     shared: tuple[str, ...] = ()  # folders in those that both sides may use
 

@@ -88,7 +88,7 @@ class CythonFramework(Framework):
                 module = bench.module(path)
             else:
                 module = building._compiled(text, str(path), ".py")
-        self._flags = getattr(module, "FLAGS", None) if module.__file__.endswith(".py") else None
+        self._flags = getattr(module, "FLAGS", None) if str(module.__file__).endswith(".py") else None
         if not hasattr(module, name):
             raise UsageError(f"{path.name}: has no function {name} that Python can call")
         return getattr(module, name)

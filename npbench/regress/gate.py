@@ -29,8 +29,7 @@ def gate(options: GateOptions) -> Findings[changes.Change]:
     share, accept = positive("threshold", options.threshold) / 100, texts(options.accept)
     settings, request = options.run_settings(), _request(options)
     with sides.SideLauncher() as launcher, launcher.folder() as scratch, Ledger(options.db) as ledger:
-        given = os.fspath(options.base), os.fspath(options.new)
-        both = sides.resolve(given, request.suites, scratch, request.files)
+        both = sides.resolve((os.fspath(options.base), os.fspath(options.new)), request, scratch)
         plans = _plans(*both, request, settings, launcher)
         for side, plan in zip(both, plans, strict=True):
             ledger.begin(side, plan, options.threshold)
@@ -83,7 +82,7 @@ def _plans(
         }
         asked = dataclasses.replace(request, **kept)
         # A suite whose last benchmark is gone would otherwise stand for all the built-in ones.
-        of_all = isinstance(request, KernelRequest) and not request.benchmarks
+        of_all = isinstance(request, KernelRequest) and not request.benchmarks and not request.script
         emptied = of_all and other.has_benchmarks and not side.has_benchmarks
         plans.append(_plan(side, asked, settings, launcher) if all(kept.values()) and not emptied else None)
     if not (either := plans[0] or plans[1]):
@@ -111,7 +110,8 @@ def _lacking(side: sides.Side, request: Request) -> set[tuple[str, str]]:
 
 def _plan(side: sides.Side, request: Request, settings: RunSettings, launcher: Launcher) -> Plan:
     settings = settings.but(python=side.python, checkout=side.checkout)
-    work = dataclasses.replace(request, suites=side.suites).select(settings, launcher)
+    own_files: dict[str, Any] = {"script": side.script} if side.script else {}
+    work = dataclasses.replace(request, suites=side.suites, **own_files).select(settings, launcher)
     # The working tree may be an added suite too, and must not lend a side the benchmarks that it lacks.
     own = [case for case in work.cases if side.holds(case.subject.folder)]
     plan = plan_here(dataclasses.replace(work, cases=own, tries_decorators=False), launcher)

@@ -38,9 +38,7 @@ class CompareOptions(_AcceptOption, DatabaseOption, NameOptions, _StoredSides):
 
 @dataclass(frozen=True)
 class _LiveSides:
-    base: PathLike = required(
-        "BASE", "a suite folder, a git revision (REV or FOLDER@REV), or a Python interpreter"
-    )
+    base: PathLike = required("BASE", "a folder, a git revision (REV or FOLDER@REV), or a Python interpreter")
     new: PathLike = required("NEW", "likewise")
 
 

@@ -1,14 +1,16 @@
-"""The two sides of a gate: each a suite folder, a git revision of one, or a Python interpreter."""
+"""The two sides of a gate: each a folder, a git revision of one, or a Python interpreter."""
 
 import os
 import re
 import shutil
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from npbench.errors import UsageError
 from npbench.measure.launch import Launcher, Started
+from npbench.measure.request import KernelRequest
+from npbench.measure.user_file import split_script
+from npbench.measure.work import Request
 from npbench.records import Checkout, Job, Outcome
 from npbench.suites import git
 from npbench.suites.suite import FOLDERS, open_suite
@@ -22,6 +24,7 @@ class Side:
     checkout: Checkout | None = None
     commit: str = ""
     edited: bool = False  # It is a working tree, whose files differ from that commit's.
+    script: str | None = None  # this side's copy of the user's own FILE.py[:FUNCTION]
 
     @property
     def has_benchmarks(self) -> bool:
@@ -63,15 +66,14 @@ class _Source:
     python: str | None = None
 
 
-def resolve(
-    names: tuple[str, str], suites: tuple[str, ...], scratch: Path, files: Sequence[str]
-) -> tuple[Side, Side]:
+def resolve(names: tuple[str, str], request: Request, scratch: Path) -> tuple[Side, Side]:
     """A revision is written `FOLDER@REV`, or plain `REV` for one of the last of `suites` or the current folder."""
+    suites = request.suites
+    script = request.script if isinstance(request, KernelRequest) else None
     base, new = (_source(name, suites) for name in names)
-    if files and not (base.python and new.python):
+    if request.files and not script and not (base.python and new.python):
         raise UsageError(
-            f"{files[0]} would be the same on both sides; with a file, name two interpreters, "
-            "or make it a benchmark with `npbench new`"
+            f"{request.files[0]} would be the same on both sides; with a manifest, name two interpreters"
         )
     projects = [_project(base, new), _project(new, base)]
     roots = [
@@ -81,9 +83,9 @@ def resolve(
     copies = {path for path in (*projects, *roots) if path}
     copies |= {tree for project in projects if project for tree in _worktrees(project)}
     first, second = (
-        _side(source, project, root, copies, suites)
+        _side(source, project, root, copies, suites, script)
         if project and root
-        else Side(source.name, suites, source.python)
+        else Side(source.name, suites, source.python, script=script)
         for source, project, root in zip((base, new), projects, roots, strict=True)
     )
     return first, second
@@ -107,7 +109,7 @@ def _source(name: str, suites: tuple[str, ...]) -> _Source:
 
 def _suite_in(folder: Path, suites: tuple[str, ...]) -> Path:
     """With `--suite speed`, the side `.` stands for `./speed`, as a revision does for its own `speed`."""
-    if not suites or any((folder / part).exists() for part in (*FOLDERS.values(), "suite.json")):
+    if not suites or _is_suite(folder):
         return folder
     inner = (folder / os.path.expanduser(suites[-1])).resolve()
     return inner if inner.is_dir() and inner.is_relative_to(folder) else folder
@@ -135,11 +137,16 @@ def _worktrees(project: Path) -> list[Path]:
     return trees if project in trees else []
 
 
-def _side(source: _Source, project: Path, root: Path, copies: set[Path], suites: tuple[str, ...]) -> Side:
+def _side(
+    source: _Source, project: Path, root: Path, copies: set[Path], suites: tuple[str, ...], script: str | None
+) -> Side:
     assert source.folder is not None
     suite = root / source.folder.relative_to(project)
     if source.commit:
         git.export(project, source.commit, root)
+    if script:
+        script = _own_script(source, root, copies, script)
+    elif source.commit:
         try:
             open_suite(suite)
         except UsageError as error:
@@ -152,15 +159,33 @@ def _side(source: _Source, project: Path, root: Path, copies: set[Path], suites:
         elif copy:
             shared.append(str(folder))
         given += [str(folder)] * (folder != suite)
+    # A file needs no suite around it.
+    given += [str(suite)] * (not script or _is_suite(suite))
+    start = Path(split_script(script)[0]).parent if script else suite
     others = tuple(sorted(map(str, copies - {root})))
     return Side(
         source.name,
-        (*given, str(suite)),
-        checkout=Checkout(source.name, str(root), str(suite), others, tuple(shared)),
+        tuple(given),
+        checkout=Checkout(source.name, str(root), str(start), others, tuple(shared)),
         commit=source.commit or git.ask(root, "rev-parse", "--verify", "--quiet", "HEAD"),
         edited=not source.commit
         and bool(git.ask(root, "--no-optional-locks", "status", "--porcelain", "-uno")),
+        script=script,
     )
+
+
+def _own_script(source: _Source, root: Path, copies: set[Path], script: str) -> str:
+    file, function = split_script(script)
+    path = Path(file).resolve()
+    if not (copy := _innermost(path, tuple(map(str, copies)))):
+        raise UsageError(f"{file} would be the same on both sides, since it lies in neither")
+    if not (twin := root / path.relative_to(copy)).is_file():
+        raise UsageError(f"{source.name} has no file {path.relative_to(copy)}")
+    return f"{twin}:{function}" if function else str(twin)
+
+
+def _is_suite(folder: Path) -> bool:
+    return any((folder / part).exists() for part in (*FOLDERS.values(), "suite.json"))
 
 
 def _innermost(path: Path, folders: tuple[str, ...]) -> str:

@@ -18,7 +18,7 @@ from npbench.results.store.rows import CellRow, Rows, RunRow, TrialRow, places
 
 
 class Summary(TypedDict):
-    """A cell with all of its trials. docs/python-api.md says what each column means."""
+    """A cell with all of its trials. docs/columns.md says what each column means."""
 
     run: str
     label: str | None

@@ -160,3 +160,25 @@ def test_a_side_that_cannot_have_its_own_files_is_refused(tmp_path, home, start,
         assert done.refusal().startswith("HEAD~1 cannot be measured with its own code") and told in done.err
     else:
         assert saw_both(done)
+
+
+def test_a_file_is_each_sides_own_and_needs_no_suite(tmp_path):
+    project = Project(tmp_path / "project", suite="speed")
+    source = (
+        "import numpy as np, mylib\ndef initialize(): return np.ones(3)\ndef work(x): return mylib.scale(x)\n"
+    )
+    write(project.root / "tools" / "mine.py", source)
+    assert "main has no file tools/mine.py" in project.gate("main", ".", "tools/mine.py:work").refusal()
+    assert "lies in neither" in project.gate("main", ".", write(tmp_path / "far.py", source)).refusal()
+    project.commit()
+    for edited, text in (
+        ("tools/mine.py", source.replace("(x)\n", "(-x)\n")),
+        ("mylib/__init__.py", LIBRARY.format(4)),
+    ):
+        write(project.root / edited, text)
+        done = project.gate("main", ".", "tools/mine.py:work")
+        assert (done.code, [(row["benchmark"], row["verdict"]) for row in done.json]) == (
+            1,
+            [("mine.work", "changed")],
+        )
+        project.git("restore", ".")

@@ -70,9 +70,8 @@ class Expressions(TracedPrinter):
         if value.dtype.kind == "c" and dtype.kind != "c":
             text = call("tf.math.real", text)
         if value.dtype.kind in "fc" and dtype.kind in "iu" and dtype.name not in ("int32", "int64", "uint64"):
-            text = call(
-                "tf.cast", text, "tf.int64"
-            )  # NumPy wraps around, where XLA would stop at the limits.
+            # NumPy wraps around, where XLA would stop at the limits.
+            text = call("tf.cast", text, "tf.int64")
         if value.dtype.kind != "c" and dtype.kind == "c" and value.dtype != (part := np.finfo(dtype).dtype):
             text = call("tf.cast", text, self.dtype(part))
         return call("tf.cast", text, self.dtype(dtype))
@@ -94,7 +93,7 @@ class Expressions(TracedPrinter):
         if op == "astype":
             return self.tensor(args[0], node.dtype)
         if op == "where":
-            return self.chosen(*args, node.dtype)
+            return self.chosen(args[0], args[1], args[2], node.dtype)
         if op.startswith("logical"):
             dtype = build.BOOL
         elif op in build.COMPARISONS and dtype == build.BOOL and "equal" not in (op, op[4:]):
@@ -148,7 +147,7 @@ class Expressions(TracedPrinter):
         known = exponent.value if isinstance(exponent, n.Const) and exponent.dtype.kind != "c" else None
         if known == 0.5:
             return call("tf.sqrt", base)
-        if known in range(65):
+        if known is not None and known in range(65):
             return self.helper("_multiplied", base, str(int(known)))
         return None
 
