@@ -45,7 +45,7 @@ _NOT_COMPUTING = """
 """.split()
 # A port has the fields of these functions' results, and not the objects.
 _FIELDS = {f"scipy.stats.{name}": ".pvalue" for name in ("linregress", "pearsonr", "spearmanr")}
-_FIELDS["scipy.integrate.solve_ivp"] = ".y"
+_FIELDS |= {"scipy.integrate.solve_ivp": ".y", "scipy.stats.norm": ".cdf(other)"}
 
 
 def names():

@@ -221,6 +221,11 @@ def _dict(reader: "Reader", items: Any = (), **named: Any) -> Any:
     return reader.first_possible(known, lambda: reader.call(table.by_name("dict.of"), [items], named))
 
 
+@reads(dict.fromkeys)
+def _from_keys(reader: "Reader", keys: Any, value: Any = None) -> Any:
+    return dict.fromkeys(reader.plain(iterables.items(reader, keys)), reader.scope.settled(value, "value"))
+
+
 @reads(set)
 def _set(reader: "Reader", *items: Any) -> Any:
     return NotImplemented if not items or texts.is_open(items) else evaluated(reader, set, items, {})

@@ -44,7 +44,9 @@ def _branch(reader: "Reader", test: n.Expr, yes: Callable[[], Any], no: Callable
         changed = walk.assigned(blocks)
         scope.sizes.go_back(facts, changed)
         stable = _stability(reader, existing, changed)
-        join = Join(scope, paths, stable).merge()
+        join = Join(scope, paths, stable, skips_empty=True).merge()
+        if join.changes_dtypes() and not reader.frame.function.is_recipe and _is_pinnable(reader, test):
+            raise reader.refusal("an array's dtype depends on this test")  # Its outcome is assumed instead.
         scope.restore(paths[0].state)
         join.settle(lambda length: _greatest(reader, length.sizes, stable))
         for number, block in enumerate(blocks):
@@ -60,6 +62,17 @@ def _branch(reader: "Reader", test: n.Expr, yes: Callable[[], Any], no: Callable
     scope.block.extend(second * (len(paths) == 1))
     if not paths:
         raise PathEnded
+
+
+def _is_pinnable(reader: "Reader", test: n.Expr) -> bool:
+    before = dict(vars(reader.sizes))
+    try:
+        reader.plain(test)
+    except Unsupported:
+        return False
+    finally:
+        vars(reader.sizes).update(before)
+    return True
 
 
 def _path(reader: "Reader", read: Callable[[], Any], ends: list[Path]) -> list[n.Stmt]:

@@ -223,6 +223,8 @@ def _on_containers(reader: "Reader", name: str, args: list[Any]) -> Any:
     if name == "multiply" and any(isinstance(one, list) for one in args):
         items, count = args if isinstance(args[0], list) else args[::-1]
         is_short = reader.is_constant(count) and reader.plain(count) <= _LONGEST_KNOWN
+        if items == [1] and (size := reader.operand(count).type.value) is not None:  # It may be a shape.
+            is_short |= 0 < (reader.sizes.example(size) or 0) <= subscripts.MOST_AXES
         if len(items) == 1 and v.is_number(items[0]) and not is_short and not reader.frame.function.is_recipe:
             return lists.from_array(reader, reader.call(np.full, [count, items[0]]))
     if any(isinstance(one, v.Message) for one in args) or (name == "remainder" and isinstance(args[0], str)):

@@ -59,6 +59,8 @@ class Join:
     forced: Collection[Slot] = ()
     #: Slots whose first value counts only if a loop makes no iteration, and does not decide the type.
     overwritten: Collection[Slot] = ()
+    #: Whether an array without elements, such as an early `return np.array([])`, takes the others' dtype.
+    skips_empty: bool = False
     choices: list[Choice] = field(default_factory=list)
     lengths: dict[tuple[Size | None, ...], Length] = field(default_factory=dict)
     merged: list[tuple[Container, Any, Any]] = field(default_factory=list)
@@ -159,6 +161,7 @@ class Join:
         rank = max(one.ndim for one in deciding)
         if any(one.ndim not in (0, rank) for one in given):
             raise _Mismatch(" or ".join(dict.fromkeys(map(v.described, given))))
+        deciding = [one for one in deciding if not (self.skips_empty and ZERO in one.shape)] or deciding
         kind = n.Type(
             build.promote(*(one.type for one in deciding)), (), all(one.type.weak for one in deciding)
         )
@@ -180,6 +183,14 @@ class Join:
                 ):
                     return size
         return self.lengths.setdefault(tuple(sizes), Length(tuple(sizes)))
+
+    def changes_dtypes(self) -> bool:
+        """Whether an array with elements would be converted."""
+        return any(
+            one is not None and one.ndim and ZERO not in one.shape and one.dtype != choice.kind.dtype
+            for choice in self.choices
+            for one in choice.values
+        )
 
     def outline(self) -> Any:
         """Equal for two joins that need the same variables. Ask before `settle`."""

@@ -68,6 +68,8 @@ def attribute(reader: "Reader", owner: Any, name: str, classes: tuple[type, ...]
         return reader.usable(owner.fields[name])
     if name == "__class__":
         return kind
+    if name == "__dict__" and type(owner) is v.Instance:
+        return owner.fields
     holder = next((one for one in classes or kind.__mro__ if name in vars(one)), None)
     if holder is None:
         if fallback := method(owner, "__getattr__"):

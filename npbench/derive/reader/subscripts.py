@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _AS_FUNCTIONS = """all any argmax argmin argsort astype choose clip conj conjugate copy cumprod cumsum diagonal dot max
     mean min nonzero prod ravel repeat round searchsorted squeeze std sum swapaxes take trace var""".split()
 _PROPERTIES = {"T": np.transpose, "mT": np.matrix_transpose, "real": np.real, "imag": np.imag}
+MOST_AXES = 5
 _CHANGING = "append extend insert pop popleft reverse sort remove clear update setdefault".split()
 
 
@@ -51,6 +52,7 @@ def get_item(reader: "Reader", container: Any, key: Any) -> Any:
         return reader.call(get_attribute(reader, container, "__getitem__"), [key])
     if recipe := table.subscripted(container):
         return reader.call(recipe, [key])
+    key = _as_axis(reader, container, key)
     if container == [] and not isinstance(key, slice):
         raise reader.not_yet("an item is taken from a list that is empty")
     if not isinstance(container, tuple | list | dict | str) or _is_settled(reader, key):
@@ -62,6 +64,17 @@ def get_item(reader: "Reader", container: Any, key: Any) -> Any:
     return reader.first_possible(
         lambda: _known_item(reader, container, key), lambda: _looked_up(reader, container, key)
     )
+
+
+def _as_axis(reader: "Reader", container: Any, key: Any) -> Any:
+    """An argument that picks a place in a shape is assumed, so that the lengths stay formulas."""
+    if not (isinstance(container, tuple | list) and isinstance(key, n.Expr) and key.type.value is not None):
+        return key
+    is_shape = len(container) <= MOST_AXES and all(
+        type(one) is int or (isinstance(one, n.Expr) and one.type.value is not None) for one in container
+    )
+    place = reader.sizes.pinned(key.type.value) if is_shape else None
+    return key if place is None else place
 
 
 def _is_settled(reader: "Reader", key: Any) -> bool:
@@ -117,6 +130,11 @@ def _looked_up(reader: "Reader", container: Any, key: Any) -> Any:
 
 def set_item(reader: "Reader", container: Any, key: Any, value: Any) -> None:
     container = reader.unwrapped(container)
+    if isinstance(key, v.OneOf):
+        value = reader.scope.settled(value, "value")
+        with reader.scope.holding(value):
+            return reader.for_each(key, lambda option: set_item(reader, container, option, value))
+    key = _as_axis(reader, container, key)
     is_open = isinstance(container, list) and not _is_settled(reader, key) and not isinstance(key, slice)
     if is_open and not v.rows_of(container) and _is_table(container):
         reader.may_change(container)

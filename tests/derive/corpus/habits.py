@@ -155,3 +155,43 @@ def a_sparse_matrix_is_filled_by_elements(x):
 def rows_are_zipped_into_columns(w, R):
     places, values = zip(*[(j, value) for j, value in enumerate(w) if value > 0], strict=True)
     return np.array(places), sum(values), [max(column) for column in zip(*R, strict=True)]
+
+
+def a_flag_picks_the_dtype_of_the_result(x, flag):
+    if flag:
+        return x > 0
+    return np.argsort(x)
+
+
+def an_early_result_is_empty(x):
+    if not (x > 0).any():
+        return np.array([])
+    return np.flatnonzero(x > 0)
+
+
+def _along(values, ndim, axis):
+    shape = [1] * ndim
+    shape[axis] = -1
+    return np.reshape(values, shape)
+
+
+def an_argument_picks_a_place_in_a_shape(t, k):
+    return t * _along(k, t.ndim, 0)
+
+
+class _Settings:
+    def __init__(self, **given):
+        self.__dict__.update(dict.fromkeys(["gain", "bias"], 2.0))
+        self.__dict__.update(given)
+
+
+def attributes_are_set_from_a_dict(x, h):
+    settings = _Settings(bias=h)
+    return x * settings.gain + settings.bias
+
+
+def the_data_choose_a_key_among_names(w):
+    counts = {"low": 0, "high": 0}
+    for value in w:
+        counts["high" if value > 0.5 else "low"] += 1
+    return counts

@@ -155,6 +155,10 @@ class Aligner:
         own = value.axes[position]
         if self.alike(own, target):
             return value.having(value.array, position, target)
+        if own.room == 0:  # There is nothing to take.
+            shape = [target.room if at == position else axis.room for at, axis in enumerate(value.axes)]
+            zero = build.cast(build.const(False), value.array.dtype)
+            return value.having(build.allocate(shape, value.array.dtype, zero), position, target)
         runs = own.mask is None and target.mask is None
         if runs and self.facts.same(own.offset, target.offset) and self.facts.at_most(target.room, own.room):
             return value.having(along(value.array, position, between(ZERO, target.room)), position, target)

@@ -240,8 +240,15 @@ def norm(
 
 
 @recipe("scipy.linalg.eigh")
-def eigh(a: Array, *, lower: Static = True, eigvals_only: Static = False, check_finite: Any = True) -> Any:
+def eigh(
+    a: Array, b: Array = None, *, lower: Static = True, eigvals_only: Static = False, check_finite: Any = True
+) -> Any:
     a = _matrix(a) if lower else conjugate(_matrix(a).T)
+    if b is not None:  # The factor of b turns it into a plain problem.
+        back = conjugate(np.linalg.inv(np.linalg.cholesky(b if lower else conjugate(b.T))).T)
+        plain = conjugate(back.T) @ (np.tril(a) + conjugate(np.tril(a, -1).T)) @ back
+        found = eigh(plain, eigvals_only=eigvals_only)
+        return found if eigvals_only else (found[0], back @ found[1])
     return np.linalg.eigvalsh(a) if eigvals_only else tuple(np.linalg.eigh(a))
 
 

@@ -111,6 +111,17 @@ def kurtosis(a: Array, axis: Static = 0, fisher: Static = True) -> Array:
     return _moment(a, axis, 4) - 3 * fisher
 
 
+@recipe("scipy.stats.iqr")
+def iqr(x: Array, axis: Static = None) -> Array:
+    low, high = np.percentile(x, [25, 75], axis)
+    return high - low
+
+
+@recipe("scipy.stats.sem")
+def sem(a: Array, axis: Static = 0, ddof: Any = 1) -> Array:
+    return a.std(axis, ddof=ddof) / math.sqrt(a.size if axis is None else a.shape[axis])
+
+
 @recipe("scipy.stats.entropy")
 def entropy(pk: Array, qk: Array = None, base: Any = None, axis: Static = 0) -> Array:
     shares = pk / pk.sum(axis, keepdims=True)

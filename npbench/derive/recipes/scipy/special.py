@@ -121,6 +121,20 @@ def normal_ppf(q: Array, loc: Operand = 0, scale: Operand = 1) -> Array:
     return np.asarray(ndtri(q), float) * scale + loc
 
 
+@recipe("scipy.stats.norm")
+class Normal:
+    """The distribution with its parameters fixed."""
+
+    MAY_STAY = True
+
+    def __init__(self, loc: Any = 0, scale: Any = 1) -> None:
+        def fixed(function: Any) -> Any:
+            return lambda x: function(x, loc, scale)
+
+        self.cdf, self.sf, self.ppf = fixed(normal_cdf), fixed(normal_sf), fixed(normal_ppf)
+        self.pdf, self.logpdf = fixed(normal_pdf), fixed(normal_logpdf)
+
+
 def _standard(x: Array, loc: Any, scale: Any) -> Array:
     return np.asarray((x - np.asarray(loc)) / np.where(scale > 0, scale, np.nan), float)
 
