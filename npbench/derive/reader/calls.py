@@ -172,6 +172,10 @@ def _numpy(reader: "Reader", function: Any, args: list[Any], keywords: dict[str,
     chosen = keywords.pop("where", True) if isinstance(function, np.ufunc) else True
     recipe = table.recipe_for(function)
     args = [reader.unwrapped(one) for one in args]
+    if function in (np.concatenate, np.hstack, np.vstack) and (
+        own := args and objects.method(args[0], "_joined")
+    ):
+        return reader.call(own, [function.__name__, *args[1:]], keywords)
     if function in (np.any, np.all) and not keywords and _are_flags(args):
         return function(*args)
     handler: Callable[..., Any] | None

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from npbench.derive.recipes.table import between, kept, recipe
+from npbench.derive.recipes.table import between, kept, recipe, static
 from npbench.errors import Unsupported
 
 
@@ -68,11 +68,27 @@ class Ragged:
     def __len__(self) -> int:
         return len(self.chains)
 
+    def _joined(self, function: str, axis: Any = 0) -> Any:
+        """`np.concatenate`, `np.hstack` or `np.vstack`."""
+        places = np.empty(len(self.values), np.int64)
+        count = 0
+        for chain in self.chains:
+            count += int(self.sizes[chain])
+            at = int(self.last[chain])
+            for step in range(self.sizes[chain]):
+                places[count - 1 - step] = at
+                at = int(self.before[at])
+        found = np.array(self.values)[places[:count]]
+        if static(axis) != 0 or function == ("vstack" if found.ndim == 1 else "hstack"):
+            raise Unsupported("items that differ in length can only be joined along their first axis")
+        return found
+
     def as_python(self) -> tuple[Any, ...]:
-        values = [value for chain in self.chains for value in self._values(chain)]
         return (
             "(lambda values, sizes: [values[end - size:end] for size, end in zip(sizes, np.cumsum(sizes))])({}, {})",
-            np.array(values) if self.of_arrays else values,
+            self._joined("concatenate")
+            if self.of_arrays
+            else [one for chain in self.chains for one in self._values(chain)],
             [self.sizes[chain] for chain in self.chains],
         )
 

@@ -195,3 +195,10 @@ def the_data_choose_a_key_among_names(w):
     for value in w:
         counts["high" if value > 0.5 else "low"] += 1
     return counts
+
+
+def selections_are_joined(w, y):
+    parts = []
+    for value in w:
+        parts.append(y[y > value + 1] - value)
+    return np.concatenate(parts)
