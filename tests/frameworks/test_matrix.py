@@ -19,7 +19,10 @@ COLUMNS = {
     "dace_cpu": (EVERY, ""),
     "onnxruntime": (EVERY, ""),
     "pythran": (ORIGINAL, ""),
+    "cython": (ORIGINAL, ""),
+    "tensorflow": (ORIGINAL, ""),
 }
+WRITTEN = ["dace_cpu", "jax", "numba", "torch", "onnxruntime"]
 # Of the original 54.
 REQUIRED_ON_GPU = {"cupy": 54, "jax_gpu": 54, "torch_gpu": 54, "dace_gpu": 54, "onnxruntime_gpu": 50}
 
@@ -60,12 +63,21 @@ def test_every_benchmark_passes_its_audit_and_repeats_itself():
 @pytest.mark.parametrize("framework", COLUMNS)
 def test_column(framework):
     names, refused = COLUMNS[framework]
-    rows = checked("-b", *sampled(names, framework, one_in=2), "-f", framework, "--origin", "all")
+    rows = checked("-b", *sampled(names, framework, one_in=2), "-f", framework, "--origin", "derived")
     assert not {name: why for name, why in underived(rows, framework).items() if name not in refused.split()}
 
 
 @pytest.mark.ports
-@pytest.mark.parametrize("framework", ["dace_cpu", "jax", "numba", "torch", "onnxruntime"])
+@pytest.mark.parametrize("quarter", range(4))
+def test_every_written_port_survives_fuzzing(quarter):
+    rows = checked("-b", *ORIGINAL[quarter::4], "-f", *WRITTEN, "--origin", "written", "--fuzz", 6)
+    assert not failures(rows), "\n".join(failures(rows))
+    fuzzed = [row for row in rows if row["check"] == "fuzz"]
+    assert {row["framework"] for row in fuzzed} == set(WRITTEN) and all(row["cases"] for row in fuzzed)
+
+
+@pytest.mark.ports
+@pytest.mark.parametrize("framework", WRITTEN)
 def test_written_ports_reproduce_the_recorded_cases(framework, home):
     done = call(sys.executable, ROOT / "tests" / "recorded_ports.py", framework, timeout=HOUR)
     assert done.code == 0, done.err

@@ -51,7 +51,8 @@ def server(tmp_path, monkeypatch):
 
 
 def fetch(folder, hooks=(), files=(), **section):
-    return Fetcher(Manifest("", {}, dict(hooks), files=list(files)), folder).graph(Weights(**section))
+    model = Manifest("", {"onnxruntime": Weights(**section)}, dict(hooks), files=list(files))
+    return Fetcher(model, folder).graph("onnxruntime")
 
 
 def tripled(form):

@@ -113,7 +113,9 @@ def test_a_real_file_of_pytest_benchmark(cli, home):
     write(home / "test_lab.py", TESTS)
     plugins = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "pytest_benchmark.plugin"}
     flags = ("--benchmark-json", "out.json", "--benchmark-save", "brief")
-    assert call(sys.executable, "-m", "pytest", *flags, env=os.environ | plugins).code == 0
+    # The plugin times nothing if it takes itself for a worker of xdist.
+    alone = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_XDIST")}
+    assert call(sys.executable, "-m", "pytest", *flags, env=alone | plugins).code == 0
     written = {
         entry["param"]: entry["stats"] for entry in json.loads(Path("out.json").read_text())["benchmarks"]
     }

@@ -25,7 +25,12 @@ def draw(sheet: Sheet, cells: list[Summary], _: str) -> list[Summary]:
     table = matrix.build(cells)
     label = matrix.labeller(cells)
     rows, counts = [], []
-    for line in {line.benchmark: line for line in table.lines}.values():  # One size of a sweep is enough.
+    fullest: dict[object, matrix.Line] = {}  # One size of a sweep is enough.
+    for line in table.lines:
+        fullest[line.benchmark] = max(
+            fullest.get(line.benchmark, line), line, key=lambda one: len(one.squares)
+        )
+    for line in fullest.values():
         squares = [line.squares.get(name) for name in table.frameworks]
         counts.append([_counted(square) for square in squares])
         reference = line.baseline and line.baseline["lines"]
