@@ -131,11 +131,18 @@ class ArrayModule:
 
 
 def port_text(
-    info: Mapping[str, Any], module: ArrayModule | None, bench: Benchmark, data: dict[str, Any]
+    info: Mapping[str, Any],
+    module: ArrayModule | None,
+    bench: Benchmark,
+    data: dict[str, Any],
+    reader: str = "{xp}.asnumpy",
 ) -> str:
-    """The file for a descriptor's `array_module`. A library whose habits are known need not be installed."""
+    """The file for a descriptor's `array_module`.
+
+    A library whose habits are known need not be installed. `reader` then stands for that of its module.
+    """
     port = _port(info["array_module"], module, bench, data)
-    convert = (module.reader() if module else "{xp}.asnumpy").format(xp=port.library.alias)
+    convert = (module.reader() if module else reader).format(xp=port.library.alias)
     title = info.get("full_name", info["array_module"])
     return port.text(bench.info["func_name"], title, convert, info.get("env", {}))
 

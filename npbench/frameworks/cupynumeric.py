@@ -22,6 +22,7 @@ class CupynumericFramework(KnownModuleFramework):
 
     module = "cupynumeric"
     distribution = "nvidia-cupynumeric"
+    reader = "np.array"
 
     @functools.cached_property
     def runtime(self) -> Any:

@@ -14,6 +14,8 @@ class KnownModuleFramework(Framework):
     module: str
     #: What a user must set before importing a port.
     variables: Mapping[str, str] = {}
+    #: What makes a NumPy array of one of its own; `{xp}` is the module.
+    reader = "{xp}.asnumpy"
 
     def __init__(self, fname: str) -> None:
         super().__init__(fname)
@@ -31,6 +33,5 @@ class KnownModuleFramework(Framework):
     def port_text(self, bench: Benchmark, name: str, data: dict[str, Any]) -> str:
         from npbench.frameworks.array_module import port_text  # Late: the parent lists a class's ports.
 
-        return port_text(
-            self.info | {"env": {**self.variables, **self.info.get("env", {})}}, None, bench, data
-        )
+        info = self.info | {"env": {**self.variables, **self.info.get("env", {})}}
+        return port_text(info, None, bench, data, self.reader)

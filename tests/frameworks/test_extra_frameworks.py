@@ -117,6 +117,7 @@ def test_array_modules_are_derived_for_without_being_installed(suite, name, root
         bench, "default", {"x": np.eye(3), "y": np.eye(3)}
     )
     assert f"import {name} as xp" in text and f"y += {root} * xp.triu(x, k=1)" in text
+    assert ("asnumpy" in text) == (name == "dpnp")
 
 
 @pytest.mark.downloads
@@ -127,3 +128,4 @@ def test_array_modules_run_in_their_own_environments(name, data, home):
         pytest.skip(found["reason"])
     rows = npbench("check", "-f", name, "-b", "nbody", "--json").json
     assert [row["status"] for row in rows if row["framework"] == name] == ["ok"]
+    assert npbench("port", "nbody", "-f", name, "--fuzz", 2).code == 0  # It checks `drop_in` too.

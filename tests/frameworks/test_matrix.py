@@ -15,12 +15,14 @@ EVERY, ORIGINAL = (list(list_benchmarks(names).name) for names in (None, "@npben
 COLUMNS = {
     "numba": (EVERY, ""),
     "jax": (EVERY, ""),
-    "torch": (EVERY, ""),
+    "torch": (ORIGINAL, ""),
+    "torch --variant eager": ([name for name in EVERY if name not in ORIGINAL], ""),
     "dace_cpu": (EVERY, ""),
     "onnxruntime": (EVERY, ""),
     "pythran": (ORIGINAL, ""),
     "cython": (ORIGINAL, ""),
     "tensorflow": (ORIGINAL, ""),
+    "iree": (ORIGINAL, "contour_integral mandelbrot1 mandelbrot2 nussinov"),
 }
 WRITTEN = ["dace_cpu", "jax", "numba", "torch", "onnxruntime"]
 # Of the original 54.
@@ -60,10 +62,10 @@ def test_every_benchmark_passes_its_audit_and_repeats_itself():
 
 
 @pytest.mark.ports
-@pytest.mark.parametrize("framework", COLUMNS)
-def test_column(framework):
-    names, refused = COLUMNS[framework]
-    rows = checked("-b", *sampled(names, framework, one_in=2), "-f", framework, "--origin", "derived")
+@pytest.mark.parametrize("column", COLUMNS)
+def test_column(column):
+    (names, refused), (framework, *flags) = COLUMNS[column], column.split()
+    rows = checked("-b", *sampled(names, column, one_in=2), "-f", framework, "--origin", "derived", *flags)
     assert not {name: why for name, why in underived(rows, framework).items() if name not in refused.split()}
 
 

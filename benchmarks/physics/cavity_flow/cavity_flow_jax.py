@@ -31,6 +31,10 @@ def kernel(
     lid = jnp.arange(ny)[:, None] == ny - 1
 
     def relax(b: Array, _: Array, p: Array) -> Array:
+        if min(nx, ny) < 3:  # Without inner points, the walls take each other's values.
+            p = p.at[:, -1].set(p[:, -2])
+            p = p.at[0].set(p[1])
+            return p.at[:, 0].set(p[:, 1]).at[-1].set(0.0)
         _, east, west, north, south = neighbours(p)
         inner = (dy**2 * (east + west) + dx**2 * (north + south) - b) * scale
         return jnp.pad(jnp.pad(inner, ((1, 0), (1, 1)), "edge"), ((0, 1), (0, 0)))

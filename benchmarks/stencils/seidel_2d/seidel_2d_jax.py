@@ -19,4 +19,6 @@ def kernel(TSTEPS: int, N: int, A: Array) -> Array:
         )
         return lax.dynamic_update_slice(A, lax.scan(point, own[0], others)[1][None], (i, 1))
 
+    if N < 3:  # There are no inner points, and no three rows to trace.
+        return A
     return lax.fori_loop(1, TSTEPS, lambda _, A: lax.fori_loop(1, N - 1, row, A), A)
