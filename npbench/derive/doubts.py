@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from npbench.derive.core import build, interpreter
+from npbench.derive.core import build, interpreter, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.printers.port_file import PortPrinter
 from npbench.derive.reader.entry import read_benchmark
@@ -63,6 +63,12 @@ def doubt(bench: Benchmark, data: Mapping[str, Any]) -> str | None:
     except _Found as found:
         if found.args[0]:
             return str(found)
+    for call in walk.find([program.prologue, program.entry], n.Call):
+        if getattr(call.call, "weight", 0) and call.call.name.startswith(
+            ("scipy.optimize", "scipy.integrate")
+        ):
+            cause = "leaves open the digits past its tolerance, and they change with the rounding of what it is given"
+            return call.place.describe(f"{call.call.name} {cause}; lower its tolerance")
     calls = ((place, name) for place, name in program.calls if name in _LEFT_OPEN)
     return next(
         (

@@ -43,6 +43,11 @@ def test_the_file_agrees_with_numpy(case, load):
     corpus.assert_agrees(case, load(text_of(case))["drop_in"])
 
 
+def test_a_small_matrix_is_made_symmetric_whatever_the_vector_width(load):
+    case = corpus.from_line("S = np.tril(m) + np.tril(m, -1).T; S, np.eye(4) @ m @ S")
+    corpus.assert_agrees(case, load(text_of(case))["drop_in"])
+
+
 def names_that_are_taken(x, c):
     register, new, limit = 0.0, x.copy(), c + 1
     for degree in range(limit):

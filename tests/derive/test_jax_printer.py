@@ -9,6 +9,7 @@ from derive import corpus
 
 from npbench.derive.printers import jax as printer
 from npbench.derive.reader.entry import read
+from npbench.errors import Unsupported
 
 
 def text_of(case):
@@ -102,6 +103,11 @@ def test_a_list_of_arrays_may_grow_in_a_while_loop(port):
         source := "a = []\nwhile x.max() > h:\n    x /= 2\n    a.append(x + 1)\nnp.stack(a)"
     )
     corpus.assert_agrees(case, port(source)["drop_in"])
+
+
+def test_a_long_loop_that_must_be_written_out_is_refused(port):
+    with pytest.raises(Unsupported, match=r":5: with its loops written out .* minutes to compile"):
+        port("s = x\nfor j in range(n * n):\n    s = np.fft.fft(np.tanh(s * j), j + 1).real + 1\ns")
 
 
 def test_the_last_of_repeated_indices_wins_on_any_device(port, jax, monkeypatch):

@@ -18,7 +18,7 @@ import numpy as np
 
 from npbench.derive.core.facts import Condition
 from npbench.derive.core.interface import Interface
-from npbench.derive.core.sizes import Size
+from npbench.derive.core.sizes import Extent, Size
 from npbench.errors import Unsupported
 
 
@@ -299,6 +299,8 @@ class Host(Library):
     is_ordered: bool = False
     #: Whether its results have their types for sure, and are new arrays in C order.
     is_exact: bool = False
+    #: Roughly how much work the user's functions that it is given did in the example. See `reader/weighing.py`.
+    weight: int = 0
 
 
 @dataclass(frozen=True)
@@ -448,6 +450,8 @@ class Program:
     example: dict[str, Any] = field(default_factory=dict, compare=False)
     #: What NumPy runs before the entry: the `Host` calls that need none of the entry's work.
     prologue: Function | None = None
+    #: The lengths of the entry's parameters that change from call to call, so that none may be built in.
+    varying: frozenset[Extent] = frozenset()
 
     @property
     def entry(self) -> Function:

@@ -27,13 +27,16 @@ def operands(node: n.Host) -> list[n.Expr]:
 def definitions(program: n.Program) -> list[str]:
     calls = walk.find([*program.functions, program.prologue], n.Host)
     found = [_EXPECTED] * any(one.paths and not one.is_exact for one in calls)
-    return found + ["\n".join(_Python(program).function(program.prologue))] if program.prologue else found
+    return found + ["\n".join(HostPrinter(program).function(program.prologue))] if program.prologue else found
 
 
 def function(node: n.Call, known: Mapping[str, str], program: n.Program) -> tuple[str, str]:
     """The name and the text of a function that makes one call. It takes numbers and arrays of any framework."""
     assert isinstance(node.call, n.Host)
-    printer, names = _Python(program), walk.Names([*program.constants, *(one.name for one in node.targets)])
+    printer, names = (
+        HostPrinter(program),
+        walk.Names([*program.constants, *(one.name for one in node.targets)]),
+    )
     params = {
         one: n.Var(names.new(one.name if isinstance(one, n.Var) else "given"), type=one.type)
         for one in operands(node.call)
@@ -54,7 +57,7 @@ def function(node: n.Call, known: Mapping[str, str], program: n.Program) -> tupl
     return name, "\n".join(printer.function(dataclasses.replace(own, name=name)))
 
 
-class _Python(PythonPrinter):
+class HostPrinter(PythonPrinter):
     def function(self, function: n.Function) -> list[str]:
         first, *body = super().function(function)
         kept = [*dict.fromkeys(one.keeps for one in walk.find(function.body, n.Host) if one.keeps)]
@@ -63,7 +66,8 @@ class _Python(PythonPrinter):
 
     def print_Call(self, node: n.Call) -> list[str]:
         host = node.call
-        assert isinstance(host, n.Host)
+        if not isinstance(host, n.Host):
+            return super().print_Call(node)
         is_call = host.code.endswith(")")
         texts = (self(given) if is_call else within(ATOM, self(given)) for _, given in host.arguments)
         code = host.code.format(*texts)

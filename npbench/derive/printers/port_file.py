@@ -18,6 +18,7 @@ IMPORTS = {
     "np": "import numpy as np",
     "math": "import math",
     "base64": "import base64",
+    "datetime": "import datetime",
     "zlib": "import zlib",
     "random": "import random",
     "scipy": "import scipy",
@@ -89,7 +90,7 @@ class PortPrinter(PythonPrinter):
         ]
         settings = "\n".join([*self.preamble(), *map(self.definition, self.program.constants)])
         guard = ASSUME * bool(self.assumptions())
-        parts = [settings, *self.support.values(), *functions, guard, *ending]
+        parts = [settings, *self.support.values(), *functions, guard, *ending, *self.closing()]
         return assembled(self.header(), self.imports, parts)
 
     def header(self) -> str:
@@ -138,6 +139,10 @@ class PortPrinter(PythonPrinter):
 
     def ending(self) -> list[str]:
         """Further definitions, to go before `drop_in`."""
+        return []
+
+    def closing(self) -> list[str]:
+        """Definitions to go after it."""
         return []
 
     def constant(self, value: Any, text: str) -> str:
@@ -201,6 +206,11 @@ class PortPrinter(PythonPrinter):
         lines += [call("_assume", one.test, repr(one.text)) for one in self.assumptions()]
         lines += self._calling(f"_{name}" if self.needs_wrapper() else name, on_numpy=True)
         return [f"def drop_in({interface.signature}):", *indented(lines)]
+
+    def as_stage(self) -> str:
+        """The function that Python calls, if the program is a stage of another. The entry has a private name."""
+        name, lines = self.interface.name, self._calling(f"_{self.interface.name}", on_numpy=True)
+        return "\n".join([f"def {name}({self.interface.signature}):", *indented(lines)])
 
     def before(self, on_numpy: bool) -> list[str]:
         """The call of the prologue."""

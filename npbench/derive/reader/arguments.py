@@ -83,6 +83,9 @@ class Arguments:
         if value is None or isinstance(value, str):
             self._assume(f"{text} is None" if value is None else f"{text} == {value!r}")
             return value
+        if outside.is_date(value):
+            self._assume(f"{text} == {value!r}", f"{text} is {value}")
+            return value
         if isinstance(value, np.dtype) or (isinstance(value, type) and np.dtype(value).kind != "O"):
             self._assume(f"np.dtype({text}) == {np.dtype(value).name!r}", f"{text} is {np.dtype(value).name}")
             return value

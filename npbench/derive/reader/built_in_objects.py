@@ -89,7 +89,12 @@ def _copy(reader: "Reader", value: Any, **changes: Any) -> Any:
     return reader.call(value.kind, [], given | changes)
 
 
-TABLE[vars] = lambda reader, value: value.fields
+@reads(locals)
+def _locals(reader: "Reader") -> dict[str, Any]:
+    return {name: value for name, value in reader.frame.fields.items() if name.isidentifier()}
+
+
+TABLE[vars] = lambda reader, *value: value[0].fields if value else _locals(reader)
 TABLE[dataclasses.asdict] = lambda reader, value: _deep_copy(reader, value.fields)
 TABLE[dataclasses.astuple] = lambda reader, value: tuple(_deep_copy(reader, value.fields).values())
 TABLE[ord] = lambda reader, c: (

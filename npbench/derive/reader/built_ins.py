@@ -5,6 +5,7 @@ import enum
 import functools
 import itertools
 import math
+import time
 from collections.abc import Callable, ItemsView, Iterator, KeysView, Sequence, ValuesView
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,13 @@ TABLE: dict[Any, Callable[..., Any]] = {}
 # Called as they are, once their arguments are known.
 _PLAIN = {set, frozenset, chr, issubclass, np.dtype, np.issubdtype, np.isdtype}
 _PLAIN |= {np.promote_types, array_utils.normalize_axis_index, array_utils.normalize_axis_tuple}
+_PLAIN |= {bin, hex, oct, bytes, ascii}
+_PURE_MODULES = {"math", "itertools", "datetime", "calendar", "fractions", "re", "string", "textwrap"}
+# In those modules, these read the clock or the time zone.
+_OF_THE_MACHINE = ("now", "utcnow", "today", "fromtimestamp", "timestamp", "astimezone")
+_Time = collections.namedtuple(
+    "_Time", "tm_year tm_mon tm_mday tm_hour tm_min tm_sec tm_wday tm_yday tm_isdst"
+)
 _MOST_ITEMS, _LONGEST_MADE = 2000, 32
 
 
@@ -36,13 +44,17 @@ def reads(*functions: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def only_computes(function: Any) -> bool:
+    """Whether its result follows from its arguments, so that it can be called while reading."""
     is_enum = isinstance(function, type) and issubclass(function, enum.Enum)
-    module = getattr(function, "__module__", "")
-    return is_enum or any(function is one for one in _PLAIN) or module in ("math", "itertools")
+    owner = getattr(function, "__self__", None)
+    homes = {getattr(one, "__module__", "") for one in (function, owner, type(owner))}
+    is_pure = not homes.isdisjoint(_PURE_MODULES) and getattr(function, "__name__", "") not in _OF_THE_MACHINE
+    return is_enum or is_pure or any(function is one for one in _PLAIN)
 
 
 def evaluated(reader: "Reader", function: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
-    return listed(reader, reader.evaluated(function, *reader.plain(args), **reader.plain(keywords)))
+    found = reader.evaluated(function, *reader.plain(args), **reader.plain(keywords))
+    return _Time(*found) if isinstance(found, time.struct_time) else listed(reader, found)
 
 
 def listed(reader: "Reader", value: Any) -> Any:

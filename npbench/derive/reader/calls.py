@@ -307,8 +307,32 @@ def inline(reader: "Reader", function: v.Closure, bound: dict[str, Any]) -> Any:
             f"calls nest more than {_DEEPEST} deep, as in a recursion on the data; write a loop"
         )
     frame = v.Frame(function, function.parent)
+    if not function.is_recipe and (outer := [one for one in scope.frames if one.function is function]):
+        frame.outline = _outline(reader, (function, bound))
+        if any(one.outline == frame.outline for one in outer):
+            raise reader.giving_up(
+                f"the data decide when {function.tree.name} stops calling itself; write a loop"
+            )
     with reader.inside(frame):
         frame.fields |= {name: scope.settled(value, name) for name, value in bound.items()}
         reader.run(function.body)
     scope.place = place
     return reader.usable(frame.fields[jumps.RESULT])
+
+
+def _outline(reader: "Reader", value: Any) -> list[Any]:
+    """All that is known of a value while reading. A recursion in which this repeats would be read without end."""
+
+    def known(one: Any) -> Any:
+        if not isinstance(one, n.Expr):
+            return (
+                len(one)
+                if isinstance(one, tuple | list | dict)
+                else id(one)
+                if texts.is_open(one)
+                else repr(one)
+            )
+        is_constant = not one.ndim and reader.is_constant(one)
+        return one if is_constant else [one.dtype, *map(reader.sizes.example, one.type.sizes())]
+
+    return [known(one) for one in v.reachable(value)]

@@ -1,6 +1,7 @@
 """Reading a whole function, given an example of its arguments."""
 
 import ast
+import dataclasses
 import enum
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +13,7 @@ import numpy as np
 from npbench.derive.core import nodes as n
 from npbench.derive.core import tidy, walk
 from npbench.derive.core.interface import Interface
-from npbench.derive.reader import calls, definitions, draws, helpers, outside, prologue
+from npbench.derive.reader import calls, definitions, draws, helpers, host, outside, prologue, weighing
 from npbench.derive.reader import values as v
 from npbench.derive.reader.arguments import Arguments, listed
 from npbench.derive.reader.reader import Final, Reader
@@ -50,12 +51,28 @@ def read(
     if not isinstance(function, FunctionType):
         own = getattr(function, "__name__", repr(function))
         raise Unsupported(f"{own} is a {type(function).__name__}, not a plain Python function")
-    lessons, refusal = v.Lessons(), None
+
+    def attempt(lessons: v.Lessons, target: Target) -> n.Program:
+        return _read(
+            Reader(function, target, lessons), function, arguments, updates, name or function.__name__
+        )
+
+    try:
+        return _learning(attempt, lessons := v.Lessons(), target)
+    except Unsupported:
+        if not lessons.wants_last_resort:
+            raise
+    target = dataclasses.replace(target, keeps_helpers=target.keeps_helpers and not target.cuts_stages)
+    return _learning(attempt, v.Lessons(last_resort=True), target)
+
+
+def _learning(
+    attempt: Callable[[v.Lessons, Target], n.Program], lessons: v.Lessons, target: Target
+) -> n.Program:
+    refusal = None
     while True:
         try:
-            return _read(
-                Reader(function, target, lessons), function, arguments, updates, name or function.__name__
-            )
+            return attempt(lessons, target)
         except v.Reread:
             continue
         except Unsupported as error:
@@ -124,19 +141,25 @@ def _read(
         tuple(reader.calls),
         {param.name: reader.example[param.name] for param in entry.params},
     )
-    program = _checked(prologue.split(program, arguments.objects), reader.target)
+    program = _checked(prologue.split(program, arguments.objects), reader)
     return tidy.each_function(tidy.without_unused(program), tidy.results_in_place)
 
 
-def _checked(program: n.Program, target: Target) -> n.Program:
+def _checked(program: n.Program, reader: Reader) -> n.Program:
     every = walk.find([program.prologue, program.entry], n.Call)
     hosted = [one for one in every if isinstance(one.call, n.Host)]
     if hosted and not prologue.has_work(program):
         raise hosted[-1].place.refusal(
             f"all the work is in {hosted[-1].call.name}, which has to stay in its library, so nothing is left to port"
         )
-    for call in () if target.calls_back else walk.find(program.entry, n.Call):
-        if isinstance(call.call, n.Host):
+    heaviest = max(hosted, key=lambda one: getattr(one.call, "weight", 0), default=None)
+    if heaviest and weighing.leaves_too_little(program):
+        raise heaviest.place.refusal(
+            f"nearly all the work is in {heaviest.call.name} and the function that it is given, which have to stay "
+            "in Python; measure that function instead"
+        )
+    for call in walk.find(program.entry, n.Call):
+        if isinstance(call.call, n.Host) and not host.is_possible_anywhere(reader):
             raise call.place.refusal(
                 f"{call.call.name} has to run in Python, which this framework cannot call once it has started; "
                 "give it the function's arguments alone, or call it outside"
@@ -179,6 +202,8 @@ def _default(reader: Reader, value: Any) -> str:
         fields = value._asdict() if hasattr(value, "_fields") else outside.as_instance(value).fields
         items = ", ".join(f"{key}={_default(reader, item)}" for key, item in fields.items())
         return f"namedtuple('Default', {[*fields]})({items})"
+    if outside.is_date(value):
+        return repr(value)
     try:
         ast.literal_eval(repr(value))
     except (ValueError, SyntaxError):

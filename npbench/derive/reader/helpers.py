@@ -209,6 +209,7 @@ def finished(reader: "Reader", name: str, closure: v.Closure, outputs: list[n.Ex
         if isinstance(statement, n.Call) and isinstance(statement.call, n.Invoke):
             _check_arguments(reader, shared, statement, statement.call)
     layouts.check_stand_ins(function, shared, scope.stand_ins, is_entry=len(reader.scopes) == 1)
+    layouts.check_overwritten(function, reader.function_named, scope.overwritten)
     scope.dense = layouts.relied_on(function, shared, scope.dense)
     outer = {sharing.passed_as(param.name): param.name for param in function.params}
     outer |= {constant: constant for constant in reader.constants}

@@ -4,9 +4,11 @@ The function is tried on values from the example, which shows the types of its r
 """
 
 import copy
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +16,7 @@ import numpy as np
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import Extent, Size
-from npbench.derive.reader import indexing, outside, probing
+from npbench.derive.reader import handing, indexing, outside, probing
 from npbench.derive.reader import values as v
 from npbench.derive.reader.scope import known
 from npbench.derive.recipes import table
@@ -31,6 +33,7 @@ _NEVER = """scipy.io scipy.datasets np.load np.save np.fromfile np.genfromtxt np
     np.ndarray np.recarray np.lib.stride_tricks np.nditer np.shares_memory np.may_share_memory np.testing
     np.ctypeslib np.broadcast np.set np.info np.show""".split()
 _MOST_RESULTS = 16
+_MODULES = {"np": np, "math": math}
 
 
 @dataclass(eq=False)
@@ -78,6 +81,13 @@ def library_function(function: Any) -> Foreign | None:
     return Foreign(name, function, name) if is_allowed and table.find(name) == function else None
 
 
+def is_possible_anywhere(reader: "Reader") -> bool:
+    """Stages are a last resort, since another reading may do without the call."""
+    target, lessons = reader.target, reader.lessons
+    lessons.wants_last_resort |= target.cuts_stages
+    return target.calls_back or (target.cuts_stages and lessons.last_resort)
+
+
 def called(
     reader: "Reader", function: Foreign, args: Sequence[Any], keywords: dict[str, Any], **how: Any
 ) -> Any:
@@ -97,7 +107,7 @@ def evaluate(
 ) -> Any:
     """The value of `code`, which has a field for each of `parts`. `shape` is the result's, if that is certain."""
     reader.needs_entry()
-    if reader.constructs and not reader.target.calls_back:
+    if reader.constructs and not is_possible_anywhere(reader):
         # Unrolling a loop would help only where that seeds a generator.
         raise (reader.giving_up if reader.exits and not is_draw else reader.refusal)(
             f"{name} has to run in Python, which this framework cannot call from a loop or a branch; "
@@ -106,7 +116,8 @@ def evaluate(
     spelling = _Spelling(reader, name)
     code = code.format(*map(spelling.of, parts))
     args = reader.scope.settled(spelling.args, "given")
-    found, again = _tried(reader, name, code, args, spelling.objects, compare=not is_draw)
+    handed = spelling.handed
+    found, again = _tried(reader, name, code, args, spelling.objects | handed.makers, compare=not is_draw)
     if is_work:
         reader.remark(PARTLY_PORTED, name)
     targets: list[n.Var] = []
@@ -137,6 +148,10 @@ def evaluate(
         result = _with_paths(found, "", target)
     elif isinstance(found, str) or type(found) in (list, np.ndarray):
         raise reader.refusal(f"{name} gives {v.described(found)} that a port cannot hold; call it outside")
+    elif handed.makers and args and not isinstance(found, tuple | dict):
+        raise reader.refusal(
+            f"{name} keeps the function that it is given, with values that may change later; call it outside"
+        )
     else:
         keeps = reader.global_name(f"_{_hint(name, False).removeprefix('default_')}")
         result = Foreign(keeps, found, name, is_own=spelling.objects.keys() <= {"np", "scipy"})
@@ -151,6 +166,7 @@ def evaluate(
         keeps,
         is_ordered=bool(keeps or is_draw or spelling.objects.keys() - {"np", "scipy"}),
         is_exact=shape is not None or (is_draw and not args and not is_work),
+        weight=handed.weight // (1 if again is None else 2),
         type=n.Type(build.BOOL),
     )
     reader.scope.emit(n.Call(tuple(targets), node))
@@ -169,6 +185,7 @@ class _Spelling:
         self.args: list[n.Expr] = []
         #: The names that the Python uses, with their examples.
         self.objects: dict[str, Any] = {}
+        self.handed = handing.Handed(reader, name, self.of)
 
     def of(self, value: Any) -> str:
         value = self.reader.unwrapped(value)
@@ -177,6 +194,8 @@ class _Spelling:
         if isinstance(value, (n.Expr, *v.NUMBERS)) and not isinstance(value, bool):
             self.args.append(self.reader.operand(value))
             return f"{{{len(self.args) - 1}}}"
+        if isinstance(value, ModuleType) and (text := self.handed.of(value)):
+            value = Foreign(text, value, text)
         if isinstance(value, Foreign):
             first = value.code.partition(".")[0]
             self.objects[first] = (
@@ -198,14 +217,10 @@ class _Spelling:
             return self.of(own)
         if isinstance(value, v.Instance) and table.is_recipe(value.kind):
             raise self.reader.lacking(value, f"cannot be given to {self.name}")
-        is_function = callable(value) or isinstance(value, v.Closure | v.Partial)
-        advice = (
-            "write that loop out, or measure the function that it calls" if is_function else "pass arrays"
-        )
-        what = "a function" if is_function else v.described(value)
-        raise self.reader.refusal(
-            f"{self.name} stays in Python, and cannot be given {what} of a port; {advice}"
-        )
+        if (text := self.handed.of(value)) is not None:
+            return text
+        what = "this function" if callable(value) else v.described(value)
+        raise self.reader.refusal(f"{self.name} stays in Python, and cannot be given {what}; pass arrays")
 
 
 def _tried(
@@ -217,7 +232,7 @@ def _tried(
         for one, arg in zip(probing.values(reader, args), args, strict=True)
     ]
     call = eval(
-        f"lambda *given: {code.format(*(f'given[{at}]' for at in range(len(args))))}", {"np": np, **objects}
+        f"lambda *given: {code.format(*(f'given[{at}]' for at in range(len(args))))}", {**_MODULES, **objects}
     )
     copies = copy.deepcopy(given)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):

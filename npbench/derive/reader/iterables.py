@@ -3,9 +3,9 @@
 import copy
 from typing import TYPE_CHECKING, Any
 
-from npbench.derive.core import build
+from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
-from npbench.derive.core.sizes import ZERO
+from npbench.derive.core.sizes import ZERO, Size
 from npbench.derive.reader import indexing, lists, objects
 from npbench.derive.reader import values as v
 
@@ -84,7 +84,7 @@ def items(reader: "Reader", value: Any, count: int | None = None) -> list[Any]:
         return found
     sequence = counted(reader, value)
     length = indexing.value_of(sequence.length)
-    if count is not None:
+    if count is not None or (count := _steady(reader, length)) is not None:
         reader.require_length(length, ZERO + count)
     elif (count := reader.scope.sizes.pinned(length)) is None or count > LONGEST_UNROLLED:
         raise reader.refusal(
@@ -92,3 +92,12 @@ def items(reader: "Reader", value: Any, count: int | None = None) -> list[Any]:
             "use an array in place of a list or tuple"
         )
     return [sequence.item(build.const(position)) for position in range(count)]
+
+
+def _steady(reader: "Reader", length: Size) -> int | None:
+    """The length of a library's result, such as the parameters of a fit, if other data gave the same."""
+    for call in walk.find(reader.scope.blocks, n.Call) if reader.lessons.last_resort else ():
+        for target, shape in zip(call.targets, getattr(call.call, "shapes", ()), strict=False):
+            if shape and target.shape[0] == length and shape[0] <= LONGEST_UNROLLED:
+                return int(shape[0])
+    return None

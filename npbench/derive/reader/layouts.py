@@ -1,7 +1,11 @@
 """Whether NumPy's `reshape` gives a view or a copy, which matters once either side is written to."""
 
+from npbench.derive.core import build, sharing, walk
 from npbench.derive.core import nodes as n
-from npbench.derive.core import sharing, walk
+
+OVERWRITTEN = (
+    "what is left in an overwritten array is LAPACK's choice, and it is used later; leave out `overwrite_…`"
+)
 
 
 def relied_on(function: n.Function, shared: sharing.Sharing, dense_params: set[str]) -> set[str]:
@@ -85,3 +89,15 @@ def check_stand_ins(
     for result in () if is_entry else function.results:
         if shared.aliases(sharing.sources(result, shared.lookup)) & stand_ins.keys():
             raise function.place.refusal("a diagonal or a sliding window is returned; return a .copy() of it")
+
+
+def check_overwritten(function: n.Function, lookup: sharing.Lookup, names: set[str]) -> None:
+    """Refuses if the memory that one of these variables is assigned is an argument's, or is read afterwards."""
+    if not names:
+        return
+    function = walk.rewrite(function, lambda one: build.const(0) if isinstance(one, n.Dim) else None)
+    shared, live = sharing.Sharing(function, lookup), sharing.Liveness(function, in_sizes=False)
+    for one in walk.find(function.body, n.Assign):
+        others = shared.aliases(sharing.sources(one.value, lookup), one) if one.target.name in names else ()
+        if any(name in live.after(one) or name.startswith("<") for name in others):
+            raise one.place.refusal(OVERWRITTEN)

@@ -19,6 +19,8 @@ from npbench.derive.recipes import table
 if TYPE_CHECKING:
     from npbench.derive.reader.reader import Reader
 
+_SHORT = 16  # steps
+
 
 class _Grows(Exception):
     """A list needs a buffer, or one of a wider dtype, before the outermost loop or branch that it is older than."""
@@ -38,13 +40,23 @@ def new(reader: "Reader", node: Any) -> Any:
 
 
 def _ragged(reader: "Reader", owner: int, form: Any) -> Exception:
-    """The items of a list differ in shape. Unrolling is tried first, unless the list is a recipe's."""
+    """The items of a list differ in shape. A short loop is unrolled instead, unless the list is a recipe's."""
     _, site = reader.lists.get(owner, (None, None))
     if site and (isinstance(form, list) or form is None):
-        if reader.lessons.pins_tests or (site[2] and form):
-            reader.lessons.ragged[site] = form is None
+        lessons = reader.lessons
+        is_long = _is_in_long_loop(reader) and not lessons.last_resort
+        if lessons.pins_tests or (site[2] and form) or is_long:
+            lessons.ragged[site] = form is None
+            lessons.wants_last_resort |= is_long and not lessons.pins_tests
             return v.Reread()
     return reader.refusal("the items of a list that grows here differ in shape; fill an array instead")
+
+
+def _is_in_long_loop(reader: "Reader") -> bool:
+    """Whether a loop that is being read has so many steps in the example that writing them out would be slow."""
+    ranges = (one for one in v.reachable(reader.scope.held) if isinstance(one, v.Range))
+    counts = (reader.sizes.example(trips(reader.sizes.facts, one)) or 0 for one in ranges)
+    return any(count > _SHORT for count in counts)
 
 
 def from_array(reader: "Reader", array: n.Expr, form: Any = None) -> list[Any]:

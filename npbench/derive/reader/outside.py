@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import datetime
 import enum
 import functools
 import inspect
@@ -24,6 +25,12 @@ from npbench.suites.ownership import is_users
 
 def is_supported(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "biufc" and dtype.isnative and dtype.itemsize <= (16 if dtype.kind == "c" else 8)
+
+
+def is_date(value: Any) -> bool:
+    """Whether it is a date, a time or a duration that its `repr` makes again."""
+    kinds = (datetime.date, datetime.datetime, datetime.time, datetime.timedelta)
+    return type(value) in kinds and getattr(value, "tzinfo", None) in (None, datetime.UTC)
 
 
 class Outside:

@@ -128,6 +128,9 @@ def _is_cheap(value: n.Expr) -> bool:
 
 def has_work(program: n.Program) -> bool:
     """Whether anything is left for the framework."""
-    nodes = walk.everything([(one.body, one.results) for one in program.functions])
-    work = (one for one in nodes if isinstance(one, _WORK) and not isinstance(one, n.Host))
-    return any(isinstance(one, n.Stmt) or one.type.value is None for one in work)
+    return any(map(is_work, walk.everything([(one.body, one.results) for one in program.functions])))
+
+
+def is_work(node: Any) -> bool:
+    is_operation = isinstance(node, _WORK) and not isinstance(node, n.Host)
+    return is_operation and (isinstance(node, n.Stmt) or node.type.value is None)

@@ -9,7 +9,7 @@ import numpy as np
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import ZERO, Size
-from npbench.derive.reader import host, indexing, packing
+from npbench.derive.reader import host, indexing, layouts, packing
 from npbench.derive.reader import values as v
 from npbench.derive.reader.primitives import TABLE, lengths_of, reads
 from npbench.derive.recipes import table
@@ -86,6 +86,14 @@ def _as_view(reader: "Reader", copy: n.Expr, source: n.Expr) -> n.Expr:
     made = reader.scope.temporary(copy, "view")
     reader.scope.stand_ins[made.name] = reader.scope.temporary(source, "<kept>").name
     return made
+
+
+@reads(table.overwritten)
+def _overwritten(reader: "Reader", array: n.Expr) -> None:
+    reader.lessons.wants_last_resort = True  # The call may be able to stay in its library.
+    if not reader.lessons.last_resort:
+        raise reader.refusal(layouts.OVERWRITTEN)
+    reader.scope.overwritten.add(reader.scope.temporary(array, "<overwritten>").name)
 
 
 @reads(table.same_length)

@@ -73,6 +73,8 @@ class Reader:
         #: For the `Interface`: statements that the file needs, and by heading what its header remarks on.
         self.definitions = self.outside.definitions
         self.remarks: dict[str, dict[str, None]] = {}
+        #: The names of the functions among those that `handing` has written, by the rest of their text.
+        self.makers: dict[str, str] = {}
         #: The generators in the user's modules by identity, and how the loop that is being read gets its draws.
         self.generators: dict[int, host.Foreign] = {}
         self.drawing = ""

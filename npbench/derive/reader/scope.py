@@ -55,6 +55,8 @@ class Scope:
         self.frozen: dict[str, str] = {}
         #: Copies that stand for one of NumPy's views, each with a variable for the memory that it would show.
         self.stand_ins: dict[str, str] = {}
+        #: Variables that are assigned where a library may leave anything in their memory.
+        self.overwritten: set[str] = set()
         #: Integers that were put in a variable, for as long as they cannot have changed.
         self.computed: dict[n.Expr, n.Var] = {}
         #: The value of each temporary that is assigned once and for all.
@@ -111,8 +113,10 @@ class Scope:
         self.computed = {}
 
     def checkpoint(self) -> Checkpoint:
-        names = "pinned variables temporaries frozen stand_ins computed meanings buffers _homes place".split()
-        fields = {name: copy.copy(getattr(self, name)) for name in names}
+        names = (
+            "pinned variables temporaries frozen stand_ins overwritten computed meanings buffers _homes place"
+        )
+        fields = {name: copy.copy(getattr(self, name)) for name in names.split()}
         return Checkpoint(self.state(), fields, dict(vars(self.sizes)), len(self.block))
 
     def roll_back(self, to: Checkpoint) -> None:
@@ -159,7 +163,8 @@ class Scope:
         if isinstance(value, n.Expr):
             return value if _is_simple(value) else self.temporary(value, hint)
         if isinstance(value, tuple):
-            return v.like(value, self.settled(list(value), hint))
+            items = self.settled(list(value), hint)
+            return value if all(a is b for a, b in zip(items, value, strict=True)) else v.like(value, items)
         if isinstance(value, slice):
             return slice(*self.settled([value.start, value.stop, value.step], hint))
         if isinstance(value, list | dict):

@@ -6,7 +6,9 @@ import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from npbench.derive.core import build
+import numpy as np
+
+from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import Size
 from npbench.derive.reader import (
@@ -150,7 +152,30 @@ def assign(reader: "Reader", target: ast.expr, value: Any) -> None:
             subscripts.set_item(reader, whole, index, value)
         case ast.Attribute(owner, name):
             value, holder = reader.values([owner], first=[value])
-            subscripts.set_attribute(reader, holder, name, value)
+            if name == "shape" and isinstance(owner, ast.Name) and _has_one_name(reader, holder):
+                assign(reader, owner, reader.call(np.reshape, [holder, value]))
+            else:
+                subscripts.set_attribute(reader, holder, name, value)
+
+
+def _has_one_name(reader: "Reader", array: Any) -> bool:
+    """Whether it is an array that the function made, and a new shape for which could show nowhere else."""
+    if not isinstance(array, n.Var) or reader.constructs:
+        return False
+    scope, same = reader.scope, {array.name}
+    pairs = [
+        {one.name for one in walk.targets(statement)} | walk.reads(value)
+        for statement in walk.find(scope.block, n.Stmt)
+        if isinstance(
+            value := getattr(statement, "value", getattr(statement, "call", None)), n.Var | n.Invoke
+        )
+        and walk.targets(statement)
+    ]
+    while more := set().union(*(pair for pair in pairs if pair & same)) - same:
+        same |= more
+    held = [one for one in v.expressions((*scope.frames, *scope.held)) if getattr(one, "name", "") in same]
+    is_given = not same.isdisjoint([*reader.constants, *(one.name for one in scope.params)])
+    return sum(isinstance(one, n.Var) for one in held) == 1 and not is_given
 
 
 def _update(reader: "Reader", node: ast.AugAssign) -> None:

@@ -18,6 +18,8 @@ class Target:
     keeps_helpers: bool = True
     #: Whether compiled code can call Python. If not, a `Host` call is possible only in the prologue.
     calls_back: bool = False
+    #: Whether the printer cuts a program at any other `Host` call, with `lowerings.stages`.
+    cuts_stages: bool = False
     #: Whether a loop over numbers runs as in C, or as in Python. Both decide how random numbers are best drawn.
     loops_are_fast: bool = False
     is_eager: bool = False

@@ -47,6 +47,10 @@ class Lessons:
     leaves_calls: bool = False
     #: Whether to insist that a slice of a known width lies inside its array, since a list of them needs one shape.
     whole_windows: bool = False
+    #: Whether a reading was refused for want of `last_resort`.
+    wants_last_resort: bool = False
+    #: Whether more may stay in Python: a function that a library is given, and what lies between stages.
+    last_resort: bool = False
 
 
 class NotYet(Unsupported):
@@ -125,7 +129,9 @@ class Closure:
 
     @functools.cached_property
     def loads(self) -> Counter[str]:
-        return Counter(definitions.loaded(self.tree))
+        calls = (one for one in ast.walk(self.tree) if isinstance(one, ast.Call) and not one.args)
+        reads_all = any(getattr(one.func, "id", "") in ("locals", "vars") for one in calls)
+        return Counter([*definitions.loaded(self.tree), *(self.locals if reads_all else ())])
 
     @functools.cached_property
     def locals(self) -> set[str]:
@@ -140,6 +146,8 @@ class Frame(Holder):
         super().__init__()
         self.function, self.parent = function, parent
         self.nonlocals: set[str] = set()
+        #: What was known of the arguments, if this is a call of a function by itself.
+        self.outline: list[Any] | None = None
 
 
 class Generator(Holder):

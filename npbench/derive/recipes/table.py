@@ -208,6 +208,10 @@ def kept(value: Any) -> Any:
     return value
 
 
+def overwritten(array: Any) -> None:
+    """The library may leave anything in this array, so whatever reads it from here on is refused."""
+
+
 def same_length(*lengths: Any) -> Any:
     """The first of some lengths that NumPy needs to be equal."""
     return lengths[0]

@@ -133,35 +133,46 @@ class DaceFramework(Framework):
         if variant.origin != "derived" and not _stands_alone(text, path):
             bench.function(path)
             key += (self.tools.builder.sources(),)
-        if tuned_files.is_tuned(text):
+        if suffixes := tuned_files.suffixes(text):
             scope = (
                 tuned_files.without_dace(path) if variant.origin == "derived" else vars(bench.module(path))
             )
-            folder = self.built(key, lambda: bench.function(path, TUNED)(), TUNED, flags := scope["FLAGS"])
-            self._describe(folder, flags)
-            # The same library as the file would build, without the time that DaCe's wrapper adds to each call.
-            scope[LOADER] = functools.lru_cache(1)(lambda **sizes: Compiled(folder, None, sizes, self.arrays))
+            folders = [self._load_tuned(bench, path, scope, key, suffix) for suffix in suffixes]
             kernel: Kernel = scope[bench.info["func_name"]]
         else:
-            folder = self.built(key, lambda: bench.function(path), variant.name, FAST_FLAGS)
+            folders = [self.built(key, lambda: bench.function(path), variant.name, FAST_FLAGS)]
             values = data if bench.spec.foreign else {name: data[name] for name in names}
-            kernel = self._open(folder, names, values)
+            kernel = self._open(folders[0], names, values)
         if path.read_bytes() != text:  # It was edited meanwhile, and the library may be of either text.
-            build_cache.empty(folder)
+            for folder in folders:
+                build_cache.empty(folder)
         return kernel
+
+    def _load_tuned(
+        self, bench: Benchmark, path: Path, scope: dict[str, Any], key: tuple[object, ...], suffix: str
+    ) -> Path:
+        flags = scope["FLAGS"]
+        folder = self.built((*key, suffix), lambda: bench.function(path, TUNED + suffix)(), TUNED, flags)
+        self._describe(folder, flags)
+        # The same library as the file would build, without the time that DaCe's wrapper adds to each call.
+        scope[LOADER + suffix] = functools.lru_cache(1)(
+            lambda **sizes: Compiled(folder, None, sizes, self.arrays)
+        )
+        return folder
 
     def load_drop_in(self, bench: Benchmark, variant: Variant, data: dict[str, Any]) -> Kernel:
         """The file builds for itself, as it will for its user, and calls through DaCe's own wrapper."""
         assert variant.path is not None
         path = Path(variant.path)
-        if not tuned_files.is_tuned(path.read_bytes()):
+        if not (suffixes := tuned_files.suffixes(path.read_bytes())):
             return super().load_drop_in(bench, variant, data)
         require("dace", INSTALL)
         from npbench.frameworks.dace import build
 
         scope = vars(bench.module(path))
         with tempfile.TemporaryDirectory() as scratch, build.workshop(Path(scratch), self.tools, "", False):
-            scope["_compiled"]()
+            for suffix in suffixes:
+                scope[f"_compiled{suffix}"]()
         self._loaded = {"fastmath": False, "flags": scope["FLAGS"]}
         return bench.function(path, DROP_IN)
 

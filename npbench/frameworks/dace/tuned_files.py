@@ -1,6 +1,7 @@
 """Ports that hold their own tuning: the derived ones, and those that a user has edited since `npbench port`.
 
 Such a file defines `FLAGS`, a function that makes its graph, and one that gives the build for its symbols' values.
+A port in stages has those two for each stage, with its number after their names.
 """
 
 import ast
@@ -10,8 +11,11 @@ from typing import Any
 TUNED, LOADER = "tuned", "_compiled_for"
 
 
-def is_tuned(text: bytes) -> bool:
-    return {TUNED, LOADER} <= {getattr(statement, "name", "") for statement in ast.parse(text).body}
+def suffixes(text: bytes) -> list[str]:
+    """What ends the names of those functions, for each program in the file. There is none if it is not tuned."""
+    names = [getattr(statement, "name", "") for statement in ast.parse(text).body]
+    found = (name.removeprefix(LOADER) for name in names if name.startswith(LOADER))
+    return [one for one in found if TUNED + one in names]
 
 
 def without_dace(path: Path) -> dict[str, Any]:

@@ -98,7 +98,8 @@ class OnnxRuntimeFramework(Framework):
         module = bench.module(path)
         if hasattr(module, "open_session"):  # It was derived, though it may have been edited since.
             self.open(module)
-            bench.call(module.prepare, bench.copies(data, lambda array: array))
+            if hasattr(module, "prepare"):  # A port in stages builds each graph when it gets there.
+                bench.call(module.prepare, bench.copies(data, lambda array: array))
             return bench.function(path)
         function = bench.function(path)
         kernel: Kernel = getattr(
@@ -119,7 +120,8 @@ class OnnxRuntimeFramework(Framework):
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
         try:
             self.open(module)
-            module.prepare(*arguments.values())
+            if hasattr(module, "prepare"):
+                module.prepare(*arguments.values())
         except NoKernel as error:
             file, calls = function.__code__.co_filename, re.findall(r"for (\w+\()", str(error))
             for number, line in enumerate(linecache.getlines(file), 1):

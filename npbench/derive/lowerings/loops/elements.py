@@ -10,11 +10,11 @@ import numpy as np
 
 from npbench.derive.core import build, sizes, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.core.example import Example
 from npbench.derive.core.facts import Facts
 from npbench.derive.core.sizes import ONE, ZERO, Size, Symbol
 from npbench.derive.lowerings.loops import dependence, layout
 from npbench.derive.lowerings.loops.drafts import HINTED, Axis, Drafts, Replacement, at, formula, stem
-from npbench.derive.lowerings.loops.example import Example
 from npbench.derive.lowerings.loops.nodes import Options
 
 _PYTHONS = (build.BOOL, build.INT, build.FLOAT, build.COMPLEX)

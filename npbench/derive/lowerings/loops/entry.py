@@ -6,12 +6,12 @@ import numpy as np
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import tidy, walk
+from npbench.derive.core.example import examples
 from npbench.derive.core.facts import Facts
 from npbench.derive.lowerings.loops import finishing, fusion, naming, registers, reordering, threads
 from npbench.derive.lowerings.loops.dependence import Dependence, shared_memory
 from npbench.derive.lowerings.loops.drafts import Buffer, Drafts, Return
 from npbench.derive.lowerings.loops.elements import Writer
-from npbench.derive.lowerings.loops.example import examples
 from npbench.derive.lowerings.loops.hoisting import Hoisting
 from npbench.derive.lowerings.loops.layout import Layout
 from npbench.derive.lowerings.loops.nests import Nests

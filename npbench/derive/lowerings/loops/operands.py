@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.core.example import cost
 from npbench.derive.core.sharing import Liveness, Sharing, sources
 from npbench.derive.core.sizes import Size
 from npbench.derive.lowerings.loops import layout, reductions
 from npbench.derive.lowerings.loops.drafts import Buffer, Formula, formula
 from npbench.derive.lowerings.loops.elements import Writer, convert, hint_for
-from npbench.derive.lowerings.loops.example import cost
 
 
 class Operands(abc.ABC):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from npbench.derive.core import build, sizes
 from npbench.derive.core import nodes as n
+from npbench.derive.core.example import Example
 from npbench.derive.core.sizes import ONE, Size
 from npbench.derive.lowerings.loops.drafts import formula
-from npbench.derive.lowerings.loops.example import Example
 from npbench.derive.lowerings.loops.layout import Layout
 
 # Loops beat a call into BLAS for up to this many multiplications.

@@ -5,11 +5,11 @@ import functools
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.core.example import cost
 from npbench.derive.core.sizes import ZERO, Size
 from npbench.derive.lowerings.loops.dependence import Access, elements, positions
 from npbench.derive.lowerings.loops.drafts import Axis, Replacement, formula
 from npbench.derive.lowerings.loops.elements import hint_for, operation
-from npbench.derive.lowerings.loops.example import cost
 from npbench.derive.lowerings.loops.nests import Nests, bounds, counter, is_innermost
 
 # How many rows are added at a time, and the most that one's term may cost, in additions.

@@ -7,9 +7,9 @@ import dataclasses
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.core.example import cost
 from npbench.derive.core.sizes import ZERO, apply
 from npbench.derive.lowerings.loops.drafts import Replacement, formula
-from npbench.derive.lowerings.loops.example import cost
 from npbench.derive.lowerings.loops.nests import Nests, bounds, is_innermost
 
 # In elements: about what the first cache holds, and the least that is worth a vector loop.

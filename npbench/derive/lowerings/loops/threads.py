@@ -5,10 +5,10 @@ from collections import Counter
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
+from npbench.derive.core.example import Example, cost
 from npbench.derive.core.sharing import Liveness
 from npbench.derive.lowerings.loops.dependence import Dependence
 from npbench.derive.lowerings.loops.drafts import Formula, jumps, uses, with_blocks
-from npbench.derive.lowerings.loops.example import Example, cost
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent
 
 # In additions. Below this, to wake the threads costs more than they save.

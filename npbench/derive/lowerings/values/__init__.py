@@ -34,7 +34,16 @@ from dataclasses import dataclass
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import tidy, walk
-from npbench.derive.lowerings.values import buffers, control, jumps, naming, padding, selects, writes
+from npbench.derive.lowerings.values import (
+    buffers,
+    control,
+    jumps,
+    naming,
+    padding,
+    selects,
+    unrolling,
+    writes,
+)
 from npbench.derive.lowerings.values.padded_values import NeedsStatic
 from npbench.derive.lowerings.values.timing import DATA, Cause, Timing
 from npbench.derive.reader.target import Target
@@ -135,6 +144,8 @@ class _Lowering:
         if self.options.static_shapes:
             self.each(naming.name_repeats)
         self.each(lambda function, _: control.name_carries(function, self.in_sizes))
+        if self.options.static_shapes:
+            unrolling.check(self.program)
         return Lowered(self.program, cuts, errors)
 
     def each(self, change: Callable[[n.Function, walk.Names], n.Function]) -> None:

@@ -86,14 +86,16 @@ def _handed_on(control: n.Stmt, liveness: Liveness) -> dict[str, n.Var]:
     }
 
 
-def initialise(function: n.Function, in_sizes: bool) -> n.Function:
+def initialise(
+    function: n.Function, in_sizes: bool, controls: tuple[type[n.Stmt], ...] = IN_GRAPH
+) -> n.Function:
     """Give a value to what is handed on but has none on some path, which the flags never let the program take."""
     liveness = Liveness(function, in_sizes)
 
     def block(old: n.Block, defined: set[str]) -> n.Block:
         new: list[n.Stmt] = []
         for statement in old:
-            if isinstance(statement, IN_GRAPH):
+            if isinstance(statement, controls):
                 for name, var in _handed_on(statement, liveness).items():
                     if name not in defined and name in liveness.before(statement):
                         new.append(n.Assign(var, _nothing(var, statement)))
@@ -102,7 +104,7 @@ def initialise(function: n.Function, in_sizes: bool) -> n.Function:
             sides = [name for name in ("body", "orelse") if hasattr(statement, name)]
             inner: dict[str, Any] = {name: block(getattr(statement, name), defined | own) for name in sides}
             new.append(dataclasses.replace(statement, **inner))
-            local = isinstance(statement, IN_GRAPH)
+            local = isinstance(statement, controls)
             defined |= _handed_on(statement, liveness).keys() if local else walk.assigned(statement)
         return tuple(new)
 

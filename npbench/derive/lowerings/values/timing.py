@@ -46,6 +46,7 @@ class Timing:
             counts = param.type.weak and param.dtype.kind in "biu"
             if not (param.ndim or counts or param.name in static):
                 self._passed[program.entry.name][param.name] = frozenset([param.name])
+        self._passed[program.entry.name] |= dict.fromkeys(program.varying, frozenset([DATA]))
         known = None
         while known != self._returned:
             known = dict(self._returned)
@@ -55,6 +56,9 @@ class Timing:
     def at(self, where: n.Stmt | n.Function) -> Moment:
         """Where a statement computes its own expressions."""
         return Moment((self._after if isinstance(where, n.While) else self._before)[id(where)])
+
+    def before(self, statement: n.Stmt) -> Moment:
+        return Moment(self._before[id(statement)])
 
     def after(self, control: n.Stmt) -> Moment:
         """After a branch, or at the start of each iteration of a loop and after the last."""

@@ -7,11 +7,12 @@ from typing import Any
 from npbench.derive.core import build, tidy, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import Extent, Size, Symbol
+from npbench.derive.lowerings import stages
 from npbench.derive.lowerings.loops.entry import lower
 from npbench.derive.lowerings.loops.nodes import Options
 from npbench.derive.printers.dace import schedule, scopes, webs, whole_arrays
 from npbench.derive.printers.dace.buffers import Buffers
-from npbench.derive.printers.dace.file import RESERVED, DaceFile, Launch
+from npbench.derive.printers.dace.file import RESERVED, DaceFile, Launch, Staged
 from npbench.derive.printers.dace.nodes import ONE, ZERO, Variables, element, used
 from npbench.derive.printers.dace.steps import Steps
 from npbench.derive.printers.dace.symbols import Symbols, with_length_variables
@@ -21,12 +22,12 @@ from npbench.errors import Unsupported
 from npbench.suites.benchmark import Benchmark
 
 # A helper would be a program of its own, whose sizes DaCe has to solve for and whose results it copies.
-TARGET = Target(has=whole_arrays.has, reserved=RESERVED, keeps_helpers=False)
-_MOST_STATEMENTS = 1500
+TARGET = Target(has=whole_arrays.has, reserved=RESERVED, keeps_helpers=False, cuts_stages=True)
+_MOST_STATEMENTS, _MOST_STAGES = 1500, 12
 
 
 def port(bench: Benchmark, data: Mapping[str, Any], gpu: bool = False) -> str:
-    target = TARGET
+    target = dataclasses.replace(TARGET, cuts_stages=not gpu)
     while True:
         program = read_benchmark(bench, data, target)
         try:
@@ -49,15 +50,33 @@ def text(program: n.Program, gpu: bool = False) -> str:
             f"with its helpers and lists written out this has {count:,} statements, and DaCe would take too long "
             f"over more than {_MOST_STATEMENTS:,}; keep data in arrays, not in long lists"
         )
+    if not stages.is_needed(program):
+        return _file(program, gpu).text()
+    if gpu:
+        call = next(one for one in walk.find(program.entry, n.Call) if isinstance(one.call, n.Host))
+        raise call.place.refusal(f"{call.call.name} has to run on the CPU; call it outside the function")
+    rest, parts = stages.cut(program, _MOST_STAGES, passes_lengths=True)
+    # A symbol is a global name, so no two stages share a name.
+    files, taken = (
+        list[DaceFile](),
+        {program.entry.name, *program.constants, *(one.entry.name for one in parts)},
+    )
+    for number, part in enumerate(parts, 1):
+        files.append(_file(part, gpu, f"_{number}", frozenset(taken)))
+        taken |= {*files[-1].launch.names.values()}
+    return Staged(rest, files).text()
+
+
+def _file(program: n.Program, gpu: bool, suffix: str = "", taken: frozenset[str] = frozenset()) -> DaceFile:
     try:
-        return _printed(lower(program, Options(threads=True)), gpu)
+        return _printed(lower(program, Options(threads=True)), gpu, suffix, taken)
     except Unsupported:  # The BLAS needs shapes that DaCe can follow, and loops do not.
         if not any(walk.find(program.functions, n.Matmul)):
             raise
-    return _printed(lower(program, Options(threads=True, blas=False)), gpu)
+    return _printed(lower(program, Options(threads=True, blas=False)), gpu, suffix, taken)
 
 
-def _printed(program: n.Program, gpu: bool) -> str:
+def _printed(program: n.Program, gpu: bool, suffix: str, others: frozenset[str]) -> DaceFile:
     function = walk.rewrite(program.entry, _checked)
     variables = Variables([*used(function), *program.constants], function.temporaries)
     lengths = [n.Dim(one.name, axis, type=ZERO.type) for one in function.results for axis in range(one.ndim)]  # type: ignore[attr-defined]
@@ -77,10 +96,14 @@ def _printed(program: n.Program, gpu: bool) -> str:
     outside = [one.name for one in params]
     body = scopes.declared(Steps(variables, set(symbols.definitions), gpu).block(body), set(outside))
     function = dataclasses.replace(function, params=tuple(params), body=body, results=())
-    taken = {*RESERVED, program.entry.name, *(program.constants.keys() - {*outside})}
+    taken = {*RESERVED, *others, program.entry.name, *(program.constants.keys() - {*outside})}
     names = scopes.names(body, outside, list(symbols.definitions), variables, taken)
+    if suffix:  # What comes after a stage takes a new array to be in C order.
+        results = [
+            n.Copy(one, type=one.type) if isinstance(one, n.Index) and one.ndim else one for one in results
+        ]
     launch = Launch(symbols.definitions, symbols.conditions, made, shapes, results, names)
-    return DaceFile(program, function, launch, gpu).text()
+    return DaceFile(program, function, launch, gpu, suffix)
 
 
 def _checked(node: Any) -> n.Expr | None:

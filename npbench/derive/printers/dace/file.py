@@ -1,6 +1,7 @@
 """The rest of a port's file: its symbols, its tuning, and the Python that calls the build."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from npbench.derive.core import build, walk
@@ -12,6 +13,7 @@ from npbench.derive.printers.dace.statements import FAILURE, ProgramPrinter
 from npbench.derive.printers.dace.whole_arrays import Sorted
 from npbench.derive.printers.port_file import ASSUME, IMPORTS, PortPrinter
 from npbench.derive.printers.python import call, indented
+from npbench.derive.printers.staged import StagedFile
 
 #: The function that gives the build, set up for the symbols' values. Nothing else that a call runs uses DaCe.
 LOADER = "_compiled_for"
@@ -26,6 +28,10 @@ FLAGS = (
     "-march=native -fno-math-errno -fno-trapping-math -ffp-contract=off -fwrapv "
     "-D__FAST_MATH__ --param=vect-max-version-for-alias-checks=64"
 )"""
+_NO_MASKS = """
+# With AVX-512, g++ 12.2 reads the wrong elements under a test that it can work out for a whole short loop.
+FLAGS += " -mno-avx512f" * (os.uname().machine == "x86_64")"""
+_SHORT = 16  # steps of a loop that the C++ compiler writes out
 _SPINNING = """\
 # OpenMP's idle threads would spin for milliseconds on the cores that the BLAS needs.
 os.environ.setdefault("GOMP_SPINCOUNT", "2000")"""
@@ -57,10 +63,10 @@ static void sort_indices(const auto* keys, size_t count, auto* out) {
 }
 """'''
 _TUNED = '''\
-def tuned():
+def tuned{suffix}():
     """The graph to compile. DaCe's own passes are left out, since they can reorder writes."""
     '''
-_GRAPH = "program.to_sdfg(simplify=False)"
+_GRAPH = "program{suffix}.to_sdfg(simplify=False)"
 _SINGLE = """
     sdfg.append_global_code("#include <math.h>")  # Or else exp and the like widen float32."""
 _PERSISTENT = """
@@ -69,16 +75,16 @@ _PERSISTENT = """
             array.lifetime = dace.AllocationLifetime.Persistent"""
 _LOADING = """\
 @functools.cache
-def _compiled():
+def _compiled{suffix}():
     with dace.config.temporary_config(), warnings.catch_warnings(action="ignore"):
         dace.Config.set("compiler", "cpu", "args", value=FLAGS){streams}
-        return tuned().compile()
+        return tuned{suffix}().compile()
 
 
 @functools.lru_cache(maxsize=1)
-def {loader}(**sizes):
-    _compiled().finalize()  # It keeps what it set up for the sizes of its first call.
-    return functools.partial(_compiled(), **sizes)"""
+def {loader}{suffix}(**sizes):
+    _compiled{suffix}().finalize()  # It keeps what it set up for the sizes of its first call.
+    return functools.partial(_compiled{suffix}(), **sizes)"""
 _STREAMS = """
         dace.Config.set("compiler", "cuda", "max_concurrent_streams", value=-1)  # CuPy's stream"""
 _TASKLETS = """\
@@ -109,8 +115,12 @@ class DaceFile(PortPrinter):
         "auto_optimize": "from dace.transformation.auto import auto_optimize",
     }
 
-    def __init__(self, program: n.Program, function: n.Function, launch: Launch, gpu: bool) -> None:
+    def __init__(
+        self, program: n.Program, function: n.Function, launch: Launch, gpu: bool, suffix: str
+    ) -> None:
+        """`suffix` tells the definitions of one stage from another's."""
         super().__init__(program)
+        self.suffix, self.body = suffix, function.body
         self.launch, self.gpu, self.params = launch, gpu, function.params
         self.module = "cupy" if gpu else "np"
         shapes = {
@@ -125,7 +135,7 @@ class DaceFile(PortPrinter):
         arrays = self.has_library or any(one.lengths for one in walk.find(function.body, Declare))
         device = f"dace.DeviceType.{'GPU' if gpu else 'CPU'}"
         libraries = f"\n    auto_optimize.set_fast_implementations(sdfg, {device})" * self.has_library
-        self.support["program"] = self.printer.text()
+        self.support["program"] = self.printer.text(f"program{suffix}")
         single = any(
             one.dtype == "float32" and one.op not in (*build.OPERATORS, "astype")
             for one in walk.find(function.body, n.Map)
@@ -134,8 +144,8 @@ class DaceFile(PortPrinter):
         sorting = "\n    sdfg.append_global_code(SORTING)" * self.sorts
         steps = f"{_SINGLE * single}{sorting}{libraries}{_PERSISTENT * arrays}"
         body = f"sdfg = {_GRAPH}{steps}\n    return sdfg" if steps else f"return {_GRAPH}"
-        self.support["tuned"] = _TUNED + body
-        self.support[LOADER] = _LOADING.format(loader=LOADER, streams=_STREAMS * gpu)
+        self.support["tuned"] = (_TUNED + body).format(suffix=suffix)
+        self.support[LOADER] = _LOADING.format(loader=LOADER, suffix=suffix, streams=_STREAMS * gpu)
 
     def description(self) -> str:
         reasons = ", and ".join(dict.fromkeys(self.launch.conditions.values()))
@@ -145,18 +155,7 @@ class DaceFile(PortPrinter):
         return [ASSUME] * bool(self.launch.conditions and not self.assumptions())
 
     def preamble(self) -> list[str]:
-        names = [self.launch.names[name] for name in self.symbols]
-        symbols = [f'{name} = dace.symbol("{name}", dace.int64)' for name in names]
-        if len(names) > 2:
-            symbols = [
-                f"{', '.join(names)} = (dace.symbol(name, dace.int64) for name in {' '.join(names)!r}.split())"
-            ]
-        tasklets = "dace.tasklet" in self.support["program"]
-        spinning = self.has_library and not self.gpu
-        rooms = {one.key: 256 for one in self.launch.symbols.values() if isinstance(one, Room)}
-        parts = [_TASKLETS * tasklets, _FLAGS, _ORDER, _SPINNING * spinning, _GPU * self.gpu]
-        parts += [_SORTING * self.sorts, _ROOM.format(rooms) * bool(rooms), "\n".join(symbols)]
-        return [f"{part}\n" for part in parts if part]
+        return _preamble([self])
 
     def print_Room(self, node: Room) -> str:
         return f'ROOM["{node.key}"]'
@@ -231,9 +230,64 @@ class DaceFile(PortPrinter):
         lines += [f"{FAILURE} = np.zeros(1, np.int64)"] * bool(errors)
         values = {launch.names[name]: names.get(name, name) for name in self.symbols}
         args = [names.get(param.name, param.name) for param in self.params] + [FAILURE] * bool(errors)
-        lines.append(call(call(LOADER, **values), *args))
+        lines.append(call(call(LOADER + self.suffix, **values), *args))
         for number, error in enumerate(errors, 1):
             lines += [f"if {FAILURE}[0] == {number}:", *indented(self.block((error,)))]
         if launch.results:
             lines.append(f"return {', '.join(map(self, renamed(tuple(launch.results), names)))}")
         return [f"def {function.name}({self.parameters(function)}):", *indented(lines)]
+
+
+def _has_known_masks(block: n.Block, counters: frozenset[str] = frozenset()) -> bool:
+    """Whether an array is read under a test on nothing but the counters of short loops."""
+    for one in block:
+        if isinstance(one, n.If) and counters and used(one.test) <= counters:
+            if any(walk.find([inner.value for inner in walk.find(one, n.Assign | n.Store)], n.Index)):  # type: ignore[arg-type]
+                return True
+        bounds = [(one.start, one.stop)] if isinstance(one, n.For) else getattr(one, "ranges", ())
+        short = {
+            var.name
+            for var, (start, stop) in zip(walk.targets(one), bounds, strict=False)
+            if isinstance(start, n.Const) and isinstance(stop, n.Const) and stop.value - start.value <= _SHORT
+        }
+        if any(_has_known_masks(inner, counters | short) for inner in walk.blocks(one)):
+            return True
+    return False
+
+
+def _preamble(files: Sequence[DaceFile]) -> list[str]:
+    names = [one.launch.names[name] for one in files for name in one.symbols]
+    symbols = [f'{name} = dace.symbol("{name}", dace.int64)' for name in names]
+    if len(names) > 2:
+        symbols = [
+            f"{', '.join(names)} = (dace.symbol(name, dace.int64) for name in {' '.join(names)!r}.split())"
+        ]
+    tasklets, gpu = any("dace.tasklet" in one.support["program"] for one in files), files[0].gpu
+    spinning = any(one.has_library for one in files) and not gpu
+    rooms = {one.key: 256 for file in files for one in file.launch.symbols.values() if isinstance(one, Room)}
+    flags = _FLAGS + _NO_MASKS * (not gpu and any(_has_known_masks(one.body) for one in files))
+    parts = [_TASKLETS * tasklets, flags, _ORDER, _SPINNING * spinning, _GPU * gpu]
+    parts += [
+        _SORTING * any(one.sorts for one in files),
+        _ROOM.format(rooms) * bool(rooms),
+        "\n".join(symbols),
+    ]
+    return [f"{part}\n" for part in parts if part]
+
+
+class Staged(StagedFile):
+    """Each stage is a program with a build of its own."""
+
+    def __init__(self, program: n.Program, files: Sequence[DaceFile]) -> None:
+        super().__init__(program, files)
+        self.files = files
+        for one in files:
+            entry = dataclasses.replace(one.program.entry, name=f"_{one.interface.name}")
+            texts = [*one.support.values(), *one.functions([entry]), one.as_stage()]
+            self.support[entry.name] = "\n\n\n".join(texts)
+
+    def preamble(self) -> list[str]:
+        return _preamble(self.files)
+
+    def ending(self) -> list[str]:
+        return [ASSUME] * (any(one.launch.conditions for one in self.files) and not self.assumptions())

@@ -35,11 +35,11 @@ class ProgramPrinter(PlainPrinter):
         self.errors = list(dict.fromkeys(walk.find(function.body, n.Raise)))
         self.in_map = False
 
-    def text(self) -> str:
+    def text(self, name: str) -> str:
         function = self.current
         params = [f"{param.name}: {self.annotation(param)}" for param in function.params]
         params += [f"{FAILURE}: dace.int64[1]"] * bool(self.errors)
-        header, *lines = self.suite(f"def program({', '.join(params)})", function.body)
+        header, *lines = self.suite(f"def {name}({', '.join(params)})", function.body)
         return "\n".join(["@dace.program", header, *indented(docstring(function.doc)), *lines])
 
     def annotation(self, param: n.Var) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.core.example import examples
 from npbench.derive.lowerings.loops.entry import lower
-from npbench.derive.lowerings.loops.example import examples
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent, Options
 from npbench.derive.printers import host
 from npbench.derive.printers.numba import support

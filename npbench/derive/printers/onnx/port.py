@@ -8,6 +8,7 @@ import numpy as np
 
 from npbench.derive.core import build, tidy, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.lowerings import stages
 from npbench.derive.lowerings.values import Options, control, lower
 from npbench.derive.lowerings.values.nodes import Branch, Loop, Repeat, is_static
 from npbench.derive.printers import port_file
@@ -16,6 +17,7 @@ from npbench.derive.printers.onnx.lengths import state_lengths
 from npbench.derive.printers.onnx.rows import collect_rows
 from npbench.derive.printers.onnx.statements import Fail, Statements
 from npbench.derive.printers.python import call, docstring, indented
+from npbench.derive.printers.staged import StagedFile
 from npbench.derive.reader.target import Target
 from npbench.records import WIDER
 
@@ -30,14 +32,33 @@ def save(path, /, *arguments, **keywords):
     onnx.save(prepare(*arguments, **keywords)[0], path)'''
 _THROUGH_FLOAT64 = {"float_sum", "_logarithm", "erfc", "gamma", "lgamma"}
 _WIDER = "sums of over 65,536 float32 terms, and special functions that ONNX lacks, are taken in float64."
+_MOST_STAGES = 64
+_TAKING_TURNS = '''\
+def open_session(model, optimise, options, plainly=open_session):
+    """Each stage has threads of its own, which must not keep spinning while another runs."""
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return plainly(model, optimise, options)'''
 _BANNER = "# The rest builds and runs graphs, and knows nothing of this function."
 
 
 def port(read: Callable[[Target], n.Program], device: str) -> str:
     """The file for what `read` gives. `device` is `cpu` or `cuda`."""
     reserved = frozenset({*support.names(), *_IMPORTS, "DEVICE", "THREADS", "prepare", "save"})
-    options = Options()
-    lowered = lower(read, Target(library.has, reserved), options)
+    target = Target(library.has, reserved, cuts_stages=True)
+    whole = read(target)
+    if not stages.is_needed(whole):
+        return _printer(lambda own: whole if own is target else _in_one(read, own), target, device).text()
+    rest, parts = stages.cut(whole, _MOST_STAGES, passes_lengths=False)
+    return _Staged(rest, [_printer(lambda _: one, target, device) for one in parts]).text()  # noqa: B023
+
+
+def _in_one(read: Callable[[Target], n.Program], target: Target) -> n.Program:
+    return read(dataclasses.replace(target, cuts_stages=False))
+
+
+def _printer(read: Callable[[Target], n.Program], target: Target, device: str) -> "OnnxPrinter":
+    options, reserved = Options(), target.reserved
+    lowered = lower(read, target, options)
     program = state_lengths(_raising(lowered.program, lowered.errors), options.unrolled)
 
     def simplified(function: n.Function) -> n.Function:
@@ -46,7 +67,7 @@ def port(read: Callable[[Target], n.Program], device: str) -> str:
 
     program = tidy.without_unused(tidy.each_function(program, simplified), in_sizes=False)
     program = tidy.each_function(program, lambda function: control.name_carries(function, in_sizes=False))
-    return OnnxPrinter(program, device).text()
+    return OnnxPrinter(program, device)
 
 
 def _carrying_nothing(node: Any) -> n.Stmt | None:
@@ -70,36 +91,44 @@ def _raising(program: n.Program, errors: Sequence[n.Raise]) -> n.Program:
 
 class OnnxPrinter(Statements):
     title = "ONNX Runtime"
+    imports = _IMPORTS
     immutable = True
 
     def __init__(self, program: n.Program, device: str) -> None:
         super().__init__(program)
         self.device = device
+        self.builder = walk.Names.within(program.entry, program).new(f"build_{program.interface.name}")
 
     def text(self) -> str:
-        entry, name = self.program.entry, self.interface.name
+        entry = self.program.entry
         if entry.results and all(map(is_static, entry.results)):
             raise entry.place.refusal(
                 "the result follows from integers alone, so the graph would be a constant"
             )
-        builder = walk.Names.within(entry, self.program).new(f"build_{name}")
-        functions = self.functions([*self.program.functions[:-1], dataclasses.replace(entry, name=builder)])
-        flat = dataclasses.replace(entry, name=f"_{entry.name}")
+        functions, flat = self.builders(), dataclasses.replace(entry, name=f"_{entry.name}")
         public = [self.wrapper(flat), self.drop_in(), self.prepare(flat.name)]
         parts = [*functions, *map("\n".join, public), _SAVE]
-        self.carried.add("\n".join(parts))
+        runner = self.runner(parts)
         parts[len(functions) : len(functions)] = self.around()
-        runner = "Checked" if "fail_if" in self.carried.needed else "Compiled"
-        self.carried.add(runner)
-        if name in (*self.carried.needed, *_IMPORTS, "prepare", "save"):
-            raise entry.place.refusal(f"an ONNX port needs the name `{name}` for itself; rename the function")
-        if self.carried.needed & _THROUGH_FLOAT64 and any(one.dtype == np.float32 for one in entry.params):
-            self.interface = self.interface.remarking(WIDER, _WIDER)
+        _check_name(self.program, self.carried)
         settings = "\n".join([*self.preamble(), *map(self.definition, self.program.constants)])
         ending = [port_file.ASSUME * bool(self.assumptions()), _BANNER, self.carried.text()]
-        return port_file.assembled(
-            self.header(), _IMPORTS, [settings, *parts, *ending, f"{flat.name} = {runner}({builder})"]
-        )
+        return port_file.assembled(self.header(), _IMPORTS, [settings, *parts, *ending, runner])
+
+    def builders(self) -> list[str]:
+        *helpers, entry = self.program.functions
+        return self.functions([*helpers, dataclasses.replace(entry, name=self.builder)])
+
+    def runner(self, parts: Sequence[str], kind: str = "") -> str:
+        """The statement that defines the entry under its private name. All that it and `parts` use is carried."""
+        entry = self.program.entry
+        self.carried.add("\n".join(parts))
+        kind = kind or ("Checked" if "fail_if" in self.carried.needed else "Compiled")
+        self.carried.add(kind)
+        if self.carried.needed & _THROUGH_FLOAT64 and any(one.dtype == np.float32 for one in entry.params):
+            self.interface = self.interface.remarking(WIDER, _WIDER)
+        varying = sorted((one.name, one.axis) for one in self.program.varying)
+        return f"_{entry.name} = {call(kind, self.builder, varying=varying or None)}"
 
     def description(self) -> str:
         return f"{super().description()} `save` writes the graph to a file."
@@ -137,3 +166,51 @@ class OnnxPrinter(Statements):
         return call(
             type(param.dtype.type().item()).__name__ if param.type.weak else self.dtype(param.dtype), text
         )
+
+
+def _check_name(program: n.Program, carried: support.Support) -> None:
+    if (name := program.interface.name) in (*carried.needed, *_IMPORTS, "prepare", "save"):
+        raise program.entry.place.refusal(
+            f"an ONNX port needs the name `{name}` for itself; rename the function"
+        )
+
+
+class _Staged(StagedFile):
+    """Each stage is a graph, which its first call builds."""
+
+    def __init__(self, program: n.Program, printers: Sequence[OnnxPrinter]) -> None:
+        self.settings, self.runners, texts = printers[0].preamble(), list[str](), list[str]()
+        self.carried = support.Support(any(one.carried.has_complex for one in printers))
+        for one in printers:
+            one.carried = self.carried
+            texts += (own := [*one.builders(), one.as_stage()])
+            self.runners.append(one.runner(own, "_Stage"))
+        super().__init__(program, printers)
+        self.support["stages"] = "\n\n\n".join(texts)
+        _check_name(program, self.carried)
+
+    def preamble(self) -> list[str]:
+        return self.settings
+
+    def needs_wrapper(self) -> bool:
+        return True
+
+    def wrapper(self, entry: n.Function) -> list[str]:
+        """Like any port for ONNX Runtime, it takes that framework's arrays and returns those that it updates."""
+        interface = self.interface
+        given = [text for text, one in zip(interface.inputs, entry.params, strict=True) if one.ndim]
+        lines = [
+            f"{name} = {name}.numpy()" + ".copy()" * (name in interface.updates)
+            for name in interface.arguments
+            if name in given
+        ]
+        first = interface.result if interface.result[:3] in ("", "{0}") else f"({interface.result})"
+        self.interface = dataclasses.replace(
+            interface, result=", ".join(filter(None, [first, *interface.updates]))
+        )
+        header, *rest = super().wrapper(entry)
+        self.interface = interface
+        return [header, *indented(lines), *rest]
+
+    def closing(self) -> list[str]:
+        return [_BANNER, self.carried.text(), _TAKING_TURNS, "\n".join(self.runners)]

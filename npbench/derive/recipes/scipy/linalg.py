@@ -11,6 +11,7 @@ from npbench.derive.recipes.table import (
     Static,
     insist,
     needs_compiled_loops,
+    overwritten,
     recipe,
     same_length,
     static,
@@ -142,8 +143,6 @@ def solve_banded(
 ) -> Array:
     """Gaussian elimination with partial pivoting, within the band."""
     needs_compiled_loops()
-    if overwrite_ab or overwrite_b:
-        raise Unsupported("what is left in an overwritten argument is LAPACK's choice")
     (below, above), n = l_and_u, same_length(ab.shape[1], len(b))
     width = below + above + 1
     # Element k of row i is the matrix's in column i + k - below. Swaps need the room on the right.
@@ -153,6 +152,10 @@ def solve_banded(
             rows[i, k] = ab[width - 1 - k, i + k - below]
     x = np.zeros((n + width, *b.shape[1:]), rows.dtype)
     x[:n] = b
+    if overwrite_ab:
+        overwritten(ab)
+    if overwrite_b:
+        overwritten(b)
     for i in range(n):
         for down in range(1, below + 1):
             is_swapped = abs(rows[i + down, below - down]) > abs(rows[i, below])

@@ -62,6 +62,31 @@ class Checked(Compiled):
             raise
 
 
+class _Stage(Checked):
+    """A part of a function. Its graph serves all lengths of the axes in `varying`, each with its input's name."""
+
+    def __init__(self, build, varying=()):
+        super().__init__(build)
+        self.varying = varying
+
+    def prepare(self, *arguments):
+        return super().prepare(*(map(self._loosened, self.names, arguments) if self.varying else arguments))
+
+    def _loosened(self, name, x):
+        if _is_complex(x):
+            return ComplexValue(self._loosened(name, x.real), self._loosened(name, x.imag))
+        if not isinstance(x, ort.OrtValue):
+            return x
+        return _Loose(x, [None if (name, k) in self.varying else n for k, n in enumerate(x.shape())])
+
+
+class _Loose(ort.OrtValue):
+    """An input's type, with None for a length that the graph must not rely on."""
+
+    def __init__(self, like, lengths):
+        self.element_type, self.shape = like.element_type, lambda: lengths
+
+
 def open_session(model, optimise, options):
     levels = ort.GraphOptimizationLevel
     options.graph_optimization_level = levels.ORT_ENABLE_ALL if optimise else levels.ORT_DISABLE_ALL
