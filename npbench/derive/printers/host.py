@@ -68,7 +68,7 @@ class HostPrinter(PythonPrinter):
         host = node.call
         if not isinstance(host, n.Host):
             return super().print_Call(node)
-        is_call = host.code.endswith(")")
+        is_call = host.code.endswith(")") and not host.code.startswith("(")
         texts = (self(given) if is_call else within(ATOM, self(given)) for _, given in host.arguments)
         code = host.code.format(*texts)
         if not node.targets:

@@ -8,6 +8,7 @@ import re
 import numpy as np
 import scipy.linalg
 import scipy.optimize
+import scipy.sparse
 from scipy.special import dawsn, sici
 
 DECAY = np.array([0.5, 0.25])
@@ -44,6 +45,11 @@ def lengths_vary_between_calls(w, c):
         chosen = w[w > j / 2]
         found.append((sici(chosen)[0] * chosen).sum())
     return np.array(found)
+
+
+def an_object_is_scaled_by_a_difference(x, h):
+    matrix = scipy.sparse.diags([x * 2, x[1:]], [0, 1], format="csr")
+    return np.tanh(((1 - h) * matrix).dot(x))
 
 
 def _decay(t, height, rate, floor=0.1):
