@@ -126,6 +126,13 @@ def test_what_daces_front_end_lacks_is_worked_around(function, load):
     corpus.assert_agrees(case_of(function), load(text_of(case_of(function)))["drop_in"])
 
 
+def test_equalities_of_sizes_may_be_parts_of_a_test(load):
+    case = corpus.from_line(
+        "if len(R) % 2 == 1 and R.shape[1] != 6: R += 1\nif len(x) == 10 or not c == 3: x *= 2\nR.sum()"
+    )
+    corpus.assert_agrees(case, load(text_of(case))["drop_in"])
+
+
 def test_threads_share_two_sums_of_one_name(load, monkeypatch):
     monkeypatch.setattr(threads, "_LEAST_WORK", 0)
     case = corpus.from_line("w[0] = (w * y).sum(); y[0] = (w * w).sum()")

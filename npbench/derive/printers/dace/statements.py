@@ -1,5 +1,6 @@
 """The text of the `dace.program`."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from npbench.derive.core import build, walk
@@ -148,12 +149,28 @@ class ProgramPrinter(PlainPrinter):
         return lines + [f"if {FAILURE}[0]:", "    return"] * any(walk.find(node, n.Raise))
 
     def test(self, test: n.Expr) -> str:
+        if isinstance(test, n.Choose):
+            test = walk.rewrite(test, self._by_order)
         if is_simple(test) or isinstance(test, n.Const):
             return self.polynomial(test)
         if isinstance(test, n.Map) and test.op in build.COMPARISONS and all(map(self.is_symbolic, test.args)):
             if not used(test) & self.misjudged and test.op in build.COMPARISONS[:4]:
                 return infix(build.OPERATORS[test.op][0], *map(self.polynomial, test.args))
         return self(test)
+
+    def _by_order(self, node: object) -> n.Expr | None:
+        """DaCe's front end fails on an equality of symbols that is only a part of a test."""
+        if (
+            not isinstance(node, n.Map)
+            or node.op not in ("equal", "not_equal")
+            or not used(node) <= self.symbols
+        ):
+            return None
+        if node.op == "equal":
+            below, above = (dataclasses.replace(node, op=op) for op in ("less_equal", "greater_equal"))
+            return n.Choose(below, above, build.const(False), type=node.type)
+        below, above = (dataclasses.replace(node, op=op) for op in ("less", "greater"))
+        return n.Choose(below, build.const(True), above, type=node.type)
 
     def print_While(self, node: n.While) -> list[str]:
         return self.suite(f"while {self.test(node.test)}", node.body)
