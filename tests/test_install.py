@@ -49,6 +49,7 @@ def editable(source):
 
 
 @pytest.mark.parametrize("way", [wheel_from_sdist, git_url, editable])
+@pytest.mark.services
 def test_the_main_job_runs_from_another_folder(way, source, tmp_path, home):
     environment = tmp_path / "environment"
     succeed(sys.executable, "-m", "venv", "--without-pip", environment)

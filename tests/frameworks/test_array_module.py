@@ -66,6 +66,7 @@ def refusal(module, kernel, *arguments):
     return str(caught.value)
 
 
+@pytest.mark.services
 def test_the_example_in_the_docs_runs(home):
     pytest.importorskip("torch")
     page = (ROOT / "docs" / "frameworks" / "array-module.md").read_text(encoding="utf-8")

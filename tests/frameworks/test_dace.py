@@ -137,6 +137,7 @@ def test_a_port_scheduled_for_the_cpu_is_not_offered_on_the_gpu():
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+@pytest.mark.services
 def test_code_for_the_gpu_compiles(monkeypatch):
     framework, bench = create("dace_gpu"), built_in("trisolv")
     framework.tools = Toolchain.find(compute_capability="90")

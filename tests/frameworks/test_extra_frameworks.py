@@ -55,6 +55,7 @@ def test_legate_is_cupynumeric_unless_a_suite_has_its_own(suite):
     assert Catalog([suite.root]).framework("legate").name == "legate"
 
 
+@pytest.mark.services
 def test_tensorflow_agrees_with_numpy(tmp_path):
     pytest.importorskip("tensorflow")
     text = assert_port_agrees(
@@ -63,6 +64,7 @@ def test_tensorflow_agrees_with_numpy(tmp_path):
     assert text.count("jit_compile=True") == 1
 
 
+@pytest.mark.services
 def test_iree_agrees_with_numpy(tmp_path):
     pytest.importorskip("iree.compiler")
     import jax
@@ -76,6 +78,7 @@ def test_iree_agrees_with_numpy(tmp_path):
             jax.config.update(name, value)
 
 
+@pytest.mark.services
 def test_cython_agrees_with_numpy_on_threads(tmp_path):
     pytest.importorskip("Cython")
     source = f"{MIXED.rstrip()}, np.argsort(np.log(w), kind='stable'), np.sin(A[:, :, None] * y).sum(), A @ A"

@@ -81,6 +81,7 @@ def test_compile_is_not_timed_with_the_compiler_switched_off(load, monkeypatch):
         load("compile", "return x + 1")
 
 
+@pytest.mark.services
 def test_compiled_graph_follows_its_inputs_and_writes_through_views(framework, load, cache_folder):
     body = """
         for shift in (1, 2):

@@ -169,6 +169,7 @@ def test_comparisons_of_computed_values_are_crossed_too(home, reference, short_c
 
 
 @pytest.mark.parametrize("data", ["'ACGT' * 20_000", "(tuple('ACGT' * 20_000),)"])
+@pytest.mark.services
 def test_text_and_sequences_are_varied_too(home, data):
     kernel = "def kernel(s):\n    return sum(sum(c == one for one in 'GC') for c in s) / len(s)\n"
     write(home / "mine_numpy_constant.py", "def kernel(s):\n    return 0.5\n")

@@ -115,6 +115,7 @@ def test_eight_runs_on_one_database_lose_nothing_and_never_time_together(suite, 
     assert sqlite3.connect("npbench.db").execute("SELECT count(DISTINCT id) FROM results").fetchone() == (48,)
 
 
+@pytest.mark.services
 def test_a_database_that_becomes_locked_loses_nothing(suite, home):
     gate = f"""
         import pathlib, time

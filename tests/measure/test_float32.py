@@ -99,7 +99,11 @@ def test_every_kind_of_floating_input_is_narrowed():
         ("return 0.5 * x * float(np.sqrt(2.0)) + float(x.mean()) * math.pi", None),
     ],
 )
-def test_float64_is_found_wherever_the_function_makes_it(tmp_path, body, seen):
+def test_float64_is_found_wherever_the_function_makes_it(tmp_path, monkeypatch, body, seen):
+    # In this process, every test would count as the user's code.
+    monkeypatch.setattr(
+        "npbench.measure.worker.watched_dtypes.is_users", lambda function, home: function.__globals__ is home
+    )
     head = "import math\nimport numpy as np\nTABLE = np.ones(20)\ndef helper(x): return x.astype(complex)\n"
     module = import_file("watched", write(tmp_path / "watched.py", f"{head}def kernel(x):\n    {body}\n"))
     code, found = module.kernel.__code__, None

@@ -131,6 +131,7 @@ def test_a_decorator_that_fails_is_shown_and_fails_nothing(home):
     assert "failed" not in set(api.compare("before", "last").verdict)
 
 
+@pytest.mark.services
 def test_a_decorator_that_unrolls_for_ever_is_given_up(home, monkeypatch):
     source = """
         def initialize():

@@ -95,6 +95,7 @@ def test_gate_measures_a_git_revision_against_the_working_tree(suite, home):
     )
 
 
+@pytest.mark.services
 def test_gate_fails_on_whatever_it_could_not_compare(suite, tmp_path):
     def found(done):
         assert done.out, done.err

@@ -39,8 +39,9 @@ def serve(options: ServeOptions, announce: Callable[[str], None]) -> None:
         with Store(options.db, write=bool(token)) as store:
             app, migrated = create(options, store, token), token and store.finish()
         certificate = None if options.certificate is None else absolute(options.certificate)
+        # Its own configuration of logging would close every handler that the process has.
         config = uvicorn.Config(
-            app, log_level="warning", ssl_certfile=certificate, timeout_graceful_shutdown=30
+            app, log_config=None, log_level="warning", ssl_certfile=certificate, timeout_graceful_shutdown=30
         )
         try:
             config.load()
