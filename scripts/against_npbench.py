@@ -1,6 +1,6 @@
 """Compare our ports' speedups at preset S with those of NPBench's best ports.
 
-    npbench run -b @npbench -p S -f numba jax dace_cpu torch onnxruntime --db ports.db
+    npbench run -b @npbench -p S -f numba jax dace_cpu torch onnxruntime --origin all --db ports.db
     python scripts/against_npbench.py ports.db
 
 npbench-speedups.csv holds NumPy's time and the speedup of NPBench's best validated port (commit f2d7f27, `lib`
@@ -37,11 +37,13 @@ def main() -> None:
     ours = cells.query("variant != 'lib'").pivot_table("speedup", "benchmark", "framework", "max")
     theirs = pd.read_csv(Path(__file__).with_name("npbench-speedups.csv"), index_col="benchmark")
 
-    print("| framework | benchmarks | ours | NPBench's | ratio | target | over 1.5× slower than NPBench's |")
-    print("|---|--:|--:|--:|--:|--:|---|")
+    derived = cells.query("origin == 'derived'").pivot_table("speedup", "benchmark", "framework", "max")
+    heads = "framework | benchmarks | derived alone | with written | NPBench's | ratio | target"
+    print(f"| {heads} | over 1.5× slower than NPBench's |\n|---|--:|--:|--:|--:|--:|--:|---|")
     ratios = {name: (ours[name] / theirs[f"{name}_speedup"]).dropna() for name in TARGETS if name in ours}
     for name, ratio in ratios.items():
-        means = [geometric_mean(side[ratio.index]) for side in (ours[name], theirs[f"{name}_speedup"], ratio)]
+        sides = derived.reindex_like(ours)[name], ours[name], theirs[f"{name}_speedup"], ratio
+        means = [geometric_mean(side[ratio.index]) for side in sides]
         behind = ", ".join(
             f"{benchmark} ({1 / value:.1f}×)" for benchmark, value in ratio[ratio < 1 / BEHIND].items()
         )
