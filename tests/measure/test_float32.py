@@ -9,6 +9,7 @@ from harness import write
 import npbench
 from npbench.errors import Unsupported
 from npbench.measure.validation import precision
+from npbench.measure.worker import watched_dtypes
 from npbench.measure.worker.watched_dtypes import Seen, watching
 from npbench.suites.importing import import_file
 from npbench.tolerance import Tolerance, difference
@@ -101,9 +102,7 @@ def test_every_kind_of_floating_input_is_narrowed():
 )
 def test_float64_is_found_wherever_the_function_makes_it(tmp_path, monkeypatch, body, seen):
     # In this process, every test would count as the user's code.
-    monkeypatch.setattr(
-        "npbench.measure.worker.watched_dtypes.is_users", lambda function, home: function.__globals__ is home
-    )
+    monkeypatch.setattr(watched_dtypes, "is_users", lambda function, home: function.__globals__ is home)
     head = "import math\nimport numpy as np\nTABLE = np.ones(20)\ndef helper(x): return x.astype(complex)\n"
     module = import_file("watched", write(tmp_path / "watched.py", f"{head}def kernel(x):\n    {body}\n"))
     code, found = module.kernel.__code__, None
