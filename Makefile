@@ -42,7 +42,7 @@ test-sample: .venv/test
 
 # Needs the programs that .ci/run installs.
 test-services: .venv/test
-	$(PYTEST) -m services
+	$(PYTEST) -m 'services and not gpu'
 
 test-downloads: .venv/test
 	$(BIN)/pytest -m downloads
