@@ -48,6 +48,28 @@ def test_a_small_matrix_is_made_symmetric_whatever_the_vector_width(load):
     corpus.assert_agrees(case, load(text_of(case))["drop_in"])
 
 
+def long_sums(x, z):
+    live = abs(z) < 2
+    v = z.copy()
+    for _ in range(20):
+        v[live] = v[live] ** 2 + z[live]
+        live &= abs(v) < 2
+    return x.sum(), x[3:].max(), x[:-5].min(), x**-1.5, v
+
+
+def test_long_sums_and_masked_steps_run_in_lanes(load):
+    rng = np.random.default_rng(0)
+    x, z = rng.normal(size=1003), rng.normal(size=2006).view(complex)
+    text = entry.text(read(long_sums, {"x": x, "z": z}, [], entry.TARGET))
+    assert "storage=STACK" in text and "if changed == 0" in text and "** -1.5" not in text
+    assert "STACK" not in entry.text(read(long_sums, {"x": x[:40], "z": z}, [], entry.TARGET))
+    drop_in = load(text)["drop_in"]
+    for length, odd in ((1003, 0.0), (1003, np.nan), (35, -np.inf), (19, np.inf), (6, -0.0)):
+        x[4] = z[0] = odd
+        with np.errstate(all="ignore"):
+            corpus.assert_same(drop_in(x[:length], z[:length]), long_sums(x[:length], z[:length]))
+
+
 def names_that_are_taken(x, c):
     register, new, limit = 0.0, x.copy(), c + 1
     for degree in range(limit):

@@ -18,7 +18,7 @@ from npbench.derive.reader.target import Target
 from npbench.errors import Unsupported
 
 BARE = Options()
-RICH = Options(views=True, negative_indices=True, copies=True, threads=True)
+RICH = Options(views=True, negative_indices=True, copies=True, threads=True, fast_sums=True, joins_parts=True)
 
 
 class Backwards(PortPrinter):
@@ -29,6 +29,13 @@ class Backwards(PortPrinter):
     def print_Independent(self, node):
         steps = call("range", *self.range_arguments(node))
         return self.suite(f"for {node.var.name} in reversed({steps})", node.body)
+
+    def print_Map(self, node):
+        if node.op == "complex":
+            return call(self.dtype(node.dtype), call("complex", *map(self, node.args)))
+        if node.op == "astype" and node.dtype == float:  # Compiled code divides by zero as NumPy does.
+            return call("np.float64", self(node.args[0]))
+        return super().print_Map(node)
 
     def print_Allocate(self, node):
         text = super().print_Allocate(node)
@@ -153,6 +160,11 @@ def test_a_buffer_is_allocated_outside_the_loop_that_uses_it():
     entry = entry_of("for j in range(1, 70): w[:j] += w[:j][::-1]")
     assert [type(one.value) for one in entry.body if isinstance(one, n.Assign)] == [n.Allocate]
     assert not any(walk.find(entry.body[-1], n.Allocate))
+
+
+def test_a_buffer_that_is_read_from_its_end_keeps_its_length(tmp_path):
+    line = "for j in range(2, 9):\n v = np.cumsum(w[:j])\n y[j] = v[-1] + v[-2]"
+    assert_right(corpus.from_line(line), RICH, tmp_path)
 
 
 @pytest.mark.parametrize(

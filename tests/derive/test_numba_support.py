@@ -45,8 +45,8 @@ def elementary(x, y):
         np.tanh(x),
         np.log(x),
         np.log1p(x),
-        np.sin(x),
-        np.cos(x),
+        np.where(x == x, np.sin(x), x),  # Under a test they take huge angles themselves.
+        np.where(x == x, np.cos(x), x),
         np.arctan2(x, y),
         np.hypot(x, y),
     )
@@ -105,3 +105,51 @@ def test_large_arrays_ask_for_huge_pages_and_hold_the_same(tmp_path):
     assert "= _large(np.empty(" in text and "_large_product(x, x.T)" in text
     np.testing.assert_allclose(port(x), large(x), atol=1e-13)
     np.testing.assert_allclose(port(x[:5]), large(x[:5]), atol=1e-13)
+
+
+def of_complex_numbers(x, y):
+    return np.exp(x), x / y, x**2, x**3
+
+
+def test_complex_functions_need_no_call_and_never_raise(tmp_path):
+    rng = np.random.default_rng(0)
+    edges = [0.0, 1.0, -2.5, 1e-300, 709.9, -745.0, 1e4, np.inf, -np.inf, np.nan]
+    edges = np.array([complex(real, imag) for real in edges for imag in edges])
+    x, y = (
+        np.concatenate([rng.normal(0, 30, 20_000).view(complex), spread(edges, len(edges))])
+        for spread in (np.repeat, np.tile)
+    )
+    text, port = ported(of_complex_numbers, tmp_path, x, y)
+    assert "= _complex_exp(" in text and "= _quotient(" in text and "x[i] **" not in text
+    with np.errstate(all="ignore"):
+        for got, want in zip(port(x, y), of_complex_numbers(x, y), strict=True):
+            is_finite = np.isfinite(want)
+            np.testing.assert_allclose(got[is_finite], want[is_finite], 1e-15, 1e-322)
+            np.testing.assert_array_equal(abs(got)[~is_finite], abs(want)[~is_finite])
+
+
+def down_the_rows(x):
+    found = x.copy()
+    for row in range(-3, 40):
+        found[row] = found[row - 1] / 2 + found[row]
+    return found
+
+
+def test_a_loop_that_makes_each_row_from_the_last_keeps_its_counter(tmp_path):
+    x = np.random.default_rng(0).normal(size=(50, 70))
+    text, port = ported(down_the_rows, tmp_path, x)
+    assert "row = _each_time(row)" in text
+    np.testing.assert_array_equal(port(x), down_the_rows(x))
+
+
+def waves(x):
+    return np.sin(x) * np.cos(2 * x), np.cos(x).sum()
+
+
+@pytest.mark.parametrize("last", [1.0, 1e22])
+def test_a_loop_is_done_again_for_a_huge_angle(last, tmp_path):
+    x = np.append(np.linspace(-9e4, 9e4, 999), last)
+    text, port = ported(waves, tmp_path, x)
+    assert "_near_sin(" in text and "_TURN" not in text
+    for got, want in zip(port(x), waves(x), strict=True):
+        np.testing.assert_allclose(got, want, 1e-12, 1e-12)

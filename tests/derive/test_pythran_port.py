@@ -81,7 +81,7 @@ def test_it_agrees_with_numpy(case, drop_in_of):
 
 
 def test_each_vectorised_sum_has_a_variable_of_its_own():
-    text = port(corpus.from_line("s = (w * y).sum(); x[0] = s; s = (w + y).sum(); x[1] = s + y @ y"))
+    text = port(corpus.from_line("s = (w * y).sum(); x[0] = s; s = (w + s).sum(); x[1] = (y - s) @ y"))
     names = re.findall(r"omp simd reduction\(\+:(\w+)\)", text)
     assert len(set(names)) == 3 and all(text.count(f" {name} = ") == 1 for name in names)
 

@@ -14,7 +14,8 @@ axis. A *scalar* is a `Const`, a `Var` or `Invoke` without axes, a `Dim`, an ele
   (which may give a number), `Sort` of a vector, and what `Options` allows: `Matmul`, `Copy` and views.
 - Each operand of a `Map` has the dtype in `dtypes`, through an `astype` if need be. The result must have the node's
   dtype: a printer whose framework widens narrow numbers converts it back. There is no `where`; it is a `Choose`.
-  `maximum` and `minimum` pass NaN on, as in NumPy. Python numbers (`weak`) are as good as their 64-bit dtypes.
+  `maximum` and `minimum` pass NaN on, as in NumPy. With `Options.joins_parts` there is one more, `complex`.
+  Python numbers (`weak`) are as good as their 64-bit dtypes.
 - An index is `At.index`, an integer of any dtype. `At.position` is None where it depends on the data.
 - Print `lengths`, indices and bounds, and not the sizes in types: those may name variables that are gone.
 

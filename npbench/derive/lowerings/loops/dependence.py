@@ -39,6 +39,24 @@ def only_indexed(body: n.Block) -> dict[str, int]:
     return {name: count for name, count in indexed.items() if mentions[name] == count + 1}
 
 
+def padded(body: n.Block) -> set[str]:
+    """The arrays that may be larger than they need be: they are only ever indexed, and never from the end."""
+    from_end = {
+        name
+        for one in elements(body)
+        for name in walk.reads(one.array)
+        if not all(map(_counts_up, one.items))
+    }
+    return only_indexed(body).keys() - from_end
+
+
+def _counts_up(item: n.Item) -> bool:
+    assert isinstance(item, n.At)
+    return item.index.dtype.kind == "u" or (
+        item.position is not None and item.position == item.index.type.value
+    )
+
+
 def shared_memory(function: n.Function, lookup: Lookup) -> dict[str, set[str]]:
     """For each variable that is written through, the others that may see it."""
     sharing, found = Sharing(function, lookup), dict[str, set[str]]()

@@ -32,6 +32,10 @@ class Axis(n.For):
     """A loop over an axis of an array statement. One that is `ordered` is never merged with another."""
 
     ordered: bool = False
+    #: Whether it is one of a reduction's loops.
+    reduces: bool = False
+    #: Whether its steps add to one array, and are so many that threads should share them.
+    in_parts: bool = False
 
     @property
     def symbol(self) -> Size:
@@ -40,8 +44,8 @@ class Axis(n.For):
 
     @property
     def length(self) -> Size:
-        assert isinstance(self.stop, Formula)
-        return self.stop.size
+        assert isinstance(self.start, Formula) and isinstance(self.stop, Formula)
+        return self.stop.size - self.start.size
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ from npbench.derive.lowerings.loops import dependence, layout
 from npbench.derive.lowerings.loops.drafts import HINTED, Axis, Drafts, Replacement, at, formula, stem
 from npbench.derive.lowerings.loops.nodes import Options
 
+# A sum into an array is made in parts if its outer loop has so many steps, and it has so many terms in all.
+FEWEST_STEPS, LEAST_TERMS = 128, 350_000
 _PYTHONS = (build.BOOL, build.INT, build.FLOAT, build.COMPLEX)
 _ON_BOOLEANS = dict.fromkeys(("add", "maximum", "max", "bitwise_or"), "logical_or")
 _ON_BOOLEANS |= dict.fromkeys(("multiply", "minimum", "min", "bitwise_and"), "logical_and")
@@ -99,19 +101,28 @@ class Writer:
         symbols = (Size.of(Symbol(self.drafts.new("i"), ZERO, length - 1)) for length in shape)
         return [at(ZERO if length == 1 else symbol) for length, symbol in zip(shape, symbols, strict=True)]
 
-    def nest(self, counters: Sequence[n.At], body: Sequence[n.Stmt], ordered: bool = False) -> list[n.Stmt]:
-        """Loops around `body`, the first outermost."""
+    def nest(self, counters: Sequence[n.At], body: Sequence[n.Stmt], **marks: bool) -> list[n.Stmt]:
+        """Loops around `body`, the first outermost. `marks` are fields of `Axis`."""
         for symbol in reversed(symbols_of(counters)):
             assert symbol.high is not None
             var = build.integer(symbol.name, symbol.low, symbol.high)
-            bounds = formula(0), formula(symbol.high + 1), build.const(1)
-            body = [Axis(var, *bounds, tuple(body), ordered, place=self.place)]
+            start, stop = formula(0), formula(symbol.high + 1)
+            body = [Axis(var, start, stop, build.const(1), tuple(body), place=self.place, **marks)]
         return list(body)
 
     def anew(self, loops: list[n.Stmt]) -> list[n.Stmt]:
         """Loops with variables of their own, where others run over the same axes."""
         names = {loop.var.name: self.drafts.new("i") for loop in walk.find(loops, Axis)}
         return list(Replacement(names)(tuple(loops)))
+
+    def trips(self, counters: Sequence[n.At]) -> int:
+        """How often the body of their loops runs in the example."""
+        return self.example.count(one.high + 1 for one in symbols_of(counters) if one.high is not None)
+
+    def is_worth_parts(self, counter: n.At, inner: Sequence[n.At]) -> bool:
+        """Whether threads should share a loop whose steps add to one array."""
+        is_long = self.trips([counter]) >= FEWEST_STEPS and self.trips([counter, *inner]) >= LEAST_TERMS
+        return is_long and self.options.threads and not self.options.gpu
 
     def spread(self, counter: n.At, code: Any) -> float:
         """How far one step of a loop moves in memory, over all the elements in `code`."""

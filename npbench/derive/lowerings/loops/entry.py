@@ -8,13 +8,27 @@ from npbench.derive.core import nodes as n
 from npbench.derive.core import tidy, walk
 from npbench.derive.core.example import examples
 from npbench.derive.core.facts import Facts
-from npbench.derive.lowerings.loops import finishing, fusion, naming, registers, reordering, threads
+from npbench.derive.lowerings.loops import (
+    abreast,
+    finishing,
+    fusion,
+    jamming,
+    magnitudes,
+    naming,
+    partial_sums,
+    registers,
+    reordering,
+    selections,
+    settling,
+    threads,
+)
 from npbench.derive.lowerings.loops.dependence import Dependence, shared_memory
 from npbench.derive.lowerings.loops.drafts import Buffer, Drafts, Return
 from npbench.derive.lowerings.loops.elements import Writer
+from npbench.derive.lowerings.loops.flattening import Flattening
 from npbench.derive.lowerings.loops.hoisting import Hoisting
 from npbench.derive.lowerings.loops.layout import Layout
-from npbench.derive.lowerings.loops.nests import Nests
+from npbench.derive.lowerings.loops.nests import Nests, call_counts
 from npbench.derive.lowerings.loops.nodes import Accumulate, Options
 from npbench.derive.lowerings.loops.spelling import Spelling
 from npbench.derive.lowerings.loops.statements import Statements
@@ -23,12 +37,27 @@ from npbench.derive.lowerings.loops.views import Separation
 from npbench.records import WIDER
 
 _TUNING = (
+    magnitudes.squared,
     reordering.turned,
+    abreast.along_rows,
     registers.held,
     transposed,
     reordering.sunk,
+    fusion.again,
+    settling.settled,
     registers.preloaded,
-    registers.jammed,
+    abreast.around_short_rows,
+    registers.preloaded,
+    partial_sums.split,
+    jamming.jammed,
+    abreast.sharing_sweeps,
+)
+_NOT_ON_A_GPU = (
+    fusion.again,
+    abreast.along_rows,
+    abreast.around_short_rows,
+    abreast.sharing_sweeps,
+    settling.settled,
 )
 
 
@@ -48,19 +77,26 @@ def lower(program: n.Program, options: Options) -> n.Program:
         separated.append(function)
     program = dataclasses.replace(program, functions=tuple(reversed(separated)))
     sizes = examples(program)
+    calls = call_counts(program, sizes)
+
+    writers = {
+        one.name: Writer(_facts(one), sizes[one.name], options, drafts[one.name]) for one in program.functions
+    }
 
     def in_loops(function: n.Function) -> n.Function:
-        writer = Writer(_facts(function), sizes[function.name], options, drafts[function.name])
+        writer = writers[function.name]
         body = Statements(function, program, writer, layouts[function.name]).block(function.body)
-        return _merged(dataclasses.replace(function, body=body), program, writer)
+        return _merged(dataclasses.replace(function, body=body), program, writer, calls[function.name])
+
+    def finished(function: n.Function) -> n.Function:
+        return _finished(
+            function, program, writers[function.name], layouts[function.name], calls[function.name]
+        )
 
     program = _noting_wide_sums(tidy.each_function(program, in_loops))
     if options.threads:
-        program = threads.Choice(program, examples(program)).result()
-    return tidy.without_unused(
-        tidy.each_function(program, lambda one: _finished(one, program, drafts[one.name], options)),
-        in_sizes=False,
-    )
+        program = threads.Choice(program, examples(program), drafts, not options.gpu).result()
+    return tidy.without_unused(tidy.each_function(program, finished), in_sizes=False)
 
 
 def _noting_wide_sums(program: n.Program) -> n.Program:
@@ -93,19 +129,31 @@ def _separated(
     return function, layout
 
 
-def _merged(function: n.Function, program: n.Program, writer: Writer) -> n.Function:
-    dependence = Dependence(_facts(function), shared_memory(function, program.function), program.function)
+def _dependence(function: n.Function, program: n.Program) -> Dependence:
+    return Dependence(_facts(function), shared_memory(function, program.function), program.function)
+
+
+def _merged(function: n.Function, program: n.Program, writer: Writer, calls: int) -> n.Function:
+    dependence = _dependence(function, program)
     buffers = {one.target.name for one in walk.find(function.body, n.Assign) if isinstance(one.value, Buffer)}
-    body = finishing.shifted(fusion.contracted(fusion.fused(function.body, dependence, buffers)))
+    body = fusion.fused(selections.merged(function.body, dependence), dependence, buffers)
+    body = finishing.shifted(fusion.contracted(body))
     for change in _TUNING:
-        body = change(Nests(dataclasses.replace(function, body=body), program, dependence, writer))
+        if not (writer.options.gpu and change in _NOT_ON_A_GPU):
+            body = change(Nests(dataclasses.replace(function, body=body), program, dependence, writer, calls))
     return threads.marked(dataclasses.replace(function, body=body), program, dependence)
 
 
-def _finished(function: n.Function, program: n.Program, drafts: Drafts, options: Options) -> n.Function:
-    facts = _facts(function)
-    body = Hoisting(function, program.function, facts).block(function.body)
-    body = Spelling(facts, drafts).block(finishing.prefilled(body), {})
+def _finished(
+    function: n.Function, program: n.Program, writer: Writer, layout: Layout, calls: int
+) -> n.Function:
+    facts, options = _facts(function), writer.options
+    body = finishing.prefilled(Hoisting(function, program.function, facts).block(function.body))
+    if options.views:
+        function = dataclasses.replace(function, body=body)
+        nests = Nests(function, program, _dependence(function, program), writer, calls)
+        body = Flattening(nests, layout.loose).result()
+    body = Spelling(facts, writer.drafts).block(body, {})
     function = tidy.prune(dataclasses.replace(function, body=body), in_sizes=False)
     function = naming.named(function, program, options.own_sums)
     *statements, last = function.body

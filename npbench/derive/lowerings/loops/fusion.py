@@ -7,6 +7,7 @@ from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
 from npbench.derive.lowerings.loops.dependence import Dependence, elements, only_indexed, positions
 from npbench.derive.lowerings.loops.drafts import HINTED, Axis, Buffer, Replacement, jumps, uses, with_blocks
+from npbench.derive.lowerings.loops.nests import Nests
 
 # How far back to look for the loop that fills an array, in statements.
 _REACH = 12
@@ -17,29 +18,59 @@ def fused(block: n.Block, dependence: Dependence, buffers: set[str]) -> n.Block:
     statements: list[n.Stmt] = []
     for statement in block:
         statements.append(statement)
-        while _merge_into_last(statements, dependence, buffers):
+        while _merge_last(statements, dependence, buffers):
             pass
+    if len(statements) < len(block):  # A loop that has moved may have stood between two others.
+        return fused(tuple(statements), dependence, buffers)
     return tuple(with_blocks(one, lambda inner: fused(inner, dependence, buffers)) for one in statements)
 
 
-def _merge_into_last(statements: list[n.Stmt], dependence: Dependence, buffers: set[str]) -> bool:
-    """Move an earlier loop down into the last one, if there is one that can be."""
+def _merge_last(statements: list[n.Stmt], dependence: Dependence, buffers: set[str]) -> bool:
+    """Merge the last loop with an earlier one, if there is one that it can be."""
     if not isinstance(later := statements[-1], Axis):
         return False
     wanted = {one.name for one in dependence.accesses([later])}
     for start in reversed(range(len(statements) - 1)[-_REACH:]):
         earlier, between = statements[start], statements[start + 1 : -1]
-        shared = (one for one in dependence.accesses([earlier]) if one.name in wanted)
-        if not isinstance(earlier, Axis) or not any(one.writes or one.name in buffers for one in shared):
+        if not isinstance(earlier, Axis):
             continue
-        if _may_pass(earlier, between, dependence) and (body := _aligned(earlier, later, dependence)):
+        shared = (one for one in dependence.accesses([earlier]) if one.name in wanted)
+        both_reduce = earlier.reduces and later.reduces  # These gain by reading an array once.
+        if not any(one.writes or one.name in buffers or both_reduce for one in shared):
+            continue
+        if _may_pass([earlier], between, dependence) and (body := _aligned(earlier, later, dependence)):
             # The comments on the later statement stay with it.
             own = max((k + 1 for k, one in enumerate(between) if not _is_preparation(one)), default=0)
             comments = [one for one in between[own:] if isinstance(one, n.Comment)]
             rest = between[:own] + [one for one in between[own:] if not isinstance(one, n.Comment)]
-            statements[start:] = [*rest, dataclasses.replace(later, body=(*body, *comments, *later.body))]
+            statements[start:] = [*rest, _merged(earlier, later, (*body, *comments))]
             return True
+        # What stands between two sums needs the first, so the second moves up, with the start of its total.
+        if both_reduce and between and _starts_total(between[-1], later):
+            *rest, total = between
+            may_rise = may_overtake([total, later], rest, dependence) and may_overtake(
+                [total], [earlier], dependence
+            )
+            if may_rise and (body := _aligned(earlier, later, dependence)):
+                statements[start:] = [total, _merged(earlier, later, body), *rest]
+                return True
     return False
+
+
+def _merged(earlier: Axis, later: Axis, first: n.Block) -> Axis:
+    reduces, in_parts = earlier.reduces or later.reduces, earlier.in_parts or later.in_parts
+    return dataclasses.replace(later, body=(*first, *later.body), reduces=reduces, in_parts=in_parts)
+
+
+def _starts_total(statement: n.Stmt, loop: Axis) -> bool:
+    is_number = isinstance(statement, n.Assign) and isinstance(statement.value, n.Const)
+    return is_number and walk.assigned(statement) <= walk.assigned(loop)
+
+
+def may_overtake(later: list[n.Stmt], earlier: list[n.Stmt], dependence: Dependence) -> bool:
+    """Whether statements may move up past others. They may rely on a test that those make."""
+    tests = any(isinstance(one, n.Check | n.Raise | n.Invoke) for one in walk.everything(earlier))
+    return not tests and _may_pass(later, earlier, dependence) and not _share_variables(earlier, later)
 
 
 def _is_preparation(statement: n.Stmt) -> bool:
@@ -49,17 +80,17 @@ def _is_preparation(statement: n.Stmt) -> bool:
 
 
 def _share_variables(first: Any, second: Any) -> bool:
-    return not (
-        walk.assigned(first).isdisjoint(uses(second))
-        and walk.assigned(second).isdisjoint(walk.mentions(first))
-    )
+    counters = [{loop.var.name for loop in walk.find(one, n.For)} for one in (first, second)]
+    others = walk.assigned([one for one in walk.find([first, second], n.Stmt) if not walk.blocks(one)])
+    shared = (walk.assigned(first) & uses(second)) | (walk.assigned(second) & walk.mentions(first))
+    return bool(shared - (counters[0] & counters[1] - others))
 
 
-def _may_pass(loop: Axis, between: list[n.Stmt], dependence: Dependence) -> bool:
+def _may_pass(moving: list[n.Stmt], between: list[n.Stmt], dependence: Dependence) -> bool:
     if jumps(tuple(between)):
         return False
-    touching = dependence.pairs(dependence.accesses([loop]), dependence.accesses(between))
-    return not touching and not (between and _share_variables(loop, between))
+    touching = dependence.pairs(dependence.accesses(moving), dependence.accesses(between))
+    return not touching and not (between and _share_variables(moving, between))
 
 
 def _aligned(earlier: Axis, later: Axis, dependence: Dependence) -> n.Block | None:
@@ -68,7 +99,8 @@ def _aligned(earlier: Axis, later: Axis, dependence: Dependence) -> n.Block | No
     No iteration may then depend on another. That would sometimes be right, but would rule out vectors and threads.
     """
     canonical = dependence.facts.canonical
-    if earlier.ordered or later.ordered or canonical(earlier.length) != canonical(later.length):
+    ranges = [(loop.start, canonical(loop.length)) for loop in (earlier, later)]
+    if earlier.ordered or later.ordered or ranges[0] != ranges[1]:
         return None
     if _share_variables(earlier, later):
         return None
@@ -82,6 +114,12 @@ def _aligned(earlier: Axis, later: Axis, dependence: Dependence) -> n.Block | No
     return body
 
 
+def again(nests: Nests) -> n.Block:
+    """For the loops that have come to stand side by side, since others moved inside them."""
+    body = fused(nests.function.body, nests.dependence, set())
+    return body if body == nests.function.body else contracted(body)
+
+
 def contracted(body: n.Block) -> n.Block:
     """An array that one loop alone uses, a part in each iteration, becomes that part: a row, or just a number."""
     return _contracted(body, only_indexed(body))
@@ -92,7 +130,8 @@ def _contracted(block: n.Block, counts: dict[str, int]) -> n.Block:
     for allocation in block:
         if (
             isinstance(allocation, n.Assign)
-            and isinstance(allocation.value, Buffer)
+            and isinstance(allocation.value, n.Allocate)
+            and allocation.value.fill is None
             and allocation.target.name in counts
         ):
             start = next(k for k, one in enumerate(statements) if _allocates(one, allocation.target.name))
@@ -134,7 +173,7 @@ def _shrunk(allocation: n.Assign, rest: list[n.Stmt], count: int) -> list[n.Stmt
         return None
 
     rest = [walk.rewrite(one, rule) if k in users else one for k, one in enumerate(rest)]
-    assert isinstance(allocation.value, Buffer)
+    assert isinstance(allocation.value, n.Allocate)
     buffer = Buffer(tuple(allocation.value.lengths[axis] for axis in kept), None, type=small.type)
     new = [n.Assign(small, buffer, place=allocation.place)] if kept else []
     if not inside:

@@ -9,7 +9,7 @@ from npbench.derive.core import walk
 from npbench.derive.core.facts import Facts
 from npbench.derive.core.sharing import Lookup, sources
 from npbench.derive.core.sizes import ZERO
-from npbench.derive.lowerings.loops.dependence import only_indexed
+from npbench.derive.lowerings.loops.dependence import padded
 from npbench.derive.lowerings.loops.drafts import Buffer, divides, formula, with_blocks
 from npbench.derive.lowerings.loops.nodes import Independent
 
@@ -27,8 +27,7 @@ class Hoisting:
         renamed = set[str]().union(*(sources(value, lookup) for value in values))
         #: The arrays that no other variable can name, so that nothing sees them being used again.
         self.single = {name for name, count in counts.items() if count == 1} - renamed
-        #: Those that are only ever indexed, and so may be larger than they need be.
-        self.indexed = only_indexed(function.body)
+        self.padded = padded(function.body)
 
     def block(self, block: n.Block, in_loop: bool = False) -> n.Block:
         new: list[n.Stmt] = []
@@ -65,7 +64,7 @@ class Hoisting:
         shape = []
         for length in statement.value.shape:
             bound = self.facts.extreme(length, lambda leaf: leaf.name in varying, greatest=True)
-            if bound is None or (bound != length and target.name not in self.indexed) or divides(bound):
+            if bound is None or (bound != length and target.name not in self.padded) or divides(bound):
                 return None
             shape.append(self.facts.apply("max", bound, ZERO))
         kind = n.Type(target.dtype, tuple(shape))

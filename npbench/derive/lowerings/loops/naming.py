@@ -152,7 +152,8 @@ def _name_counters(block: n.Block, taken: set[str], names: dict[str, str]) -> No
             name = statement.var.name
             if HINTED in name:
                 choices = itertools.chain(_COUNTERS, _numbered("i"))
-                busy = taken | walk.assigned(statement.body)  # One of the user's loops may have moved inside.
+                # One of the user's loops may have moved inside, or one that has its name already.
+                busy = taken | {names.get(one, one) for one in walk.assigned(statement.body)}
                 name = names.setdefault(name, next(one for one in choices if one not in busy))
             inner = taken | {name}
         for nested in walk.blocks(statement):

@@ -1,29 +1,33 @@
 """What the passes that rearrange loops ask about a nest: whether a change is right, and whether it would pay."""
 
+import dataclasses
 import functools
+from collections import Counter
 from collections.abc import Callable, Sequence
 
+from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
-from npbench.derive.core import walk
+from npbench.derive.core.example import Example
 from npbench.derive.core.sharing import Liveness
-from npbench.derive.core.sizes import Size, Symbol
-from npbench.derive.lowerings.loops.dependence import Dependence
-from npbench.derive.lowerings.loops.drafts import at, jumps, with_blocks
+from npbench.derive.core.sizes import ZERO, Size, Symbol, apply
+from npbench.derive.lowerings.loops.dependence import Access, Dependence, elements, positions
+from npbench.derive.lowerings.loops.drafts import Replacement, at, formula, jumps, with_blocks
 from npbench.derive.lowerings.loops.elements import Writer
 from npbench.derive.lowerings.loops.threads import reaches
 
 # A nest whose statements run less often than this in the example is left as it was written.
-LEAST_STEPS = 20_000
+LEAST_STEPS = 10_000
 
 
 class Nests:
     """Statements are told apart by identity, so each pass makes its own."""
 
     def __init__(
-        self, function: n.Function, program: n.Program, dependence: Dependence, writer: Writer
+        self, function: n.Function, program: n.Program, dependence: Dependence, writer: Writer, calls: int
     ) -> None:
+        """`calls` says how often the function runs in the example."""
         self.function, self.program, self.dependence = function, program, dependence
-        self.writer, self.example = writer, writer.example
+        self.writer, self.example, self.calls = writer, writer.example, calls
 
     @functools.cached_property
     def _liveness(self) -> Liveness:
@@ -35,7 +39,7 @@ class Nests:
         """With what `rule` gives for each busy loop. Where that is None, the loops inside it have their turn."""
         new: list[n.Stmt] = []
         for one in block:
-            if not walk.blocks(one) or times * self.steps(one) < LEAST_STEPS:
+            if not walk.blocks(one) or self.calls * times * self.steps(one) < LEAST_STEPS:
                 new.append(one)
             elif isinstance(one, n.For) and (found := rule(one)) is not None:
                 new += found
@@ -43,6 +47,20 @@ class Nests:
                 inside = functools.partial(self.rewritten, rule=rule, times=times * self.trips(one))
                 new.append(with_blocks(one, inside))
         return tuple(new)
+
+    def tiled(self, loop: n.For, width: Size | int, count: Size | None = None) -> tuple[n.For, n.For]:
+        """For a loop with `bounds`: an empty loop over its tiles, and the loop over one of them."""
+        ends = bounds(loop)
+        assert ends is not None
+        start, stop = ends
+        count = (stop - start + width - 1) // width if count is None else count
+        tile = build.integer(self.writer.drafts.new("i"), ZERO, count - 1)
+        first = start + value_of(tile) * width
+        end = apply("min", first + width, stop)
+        var = build.integer(loop.var.name, first, end - 1)
+        body = Replacement({var.name: value_of(var)})(loop.body)
+        part = dataclasses.replace(loop, var=var, start=formula(first), stop=formula(end), body=body)
+        return n.For(tile, formula(0), formula(count), loop.step, (), place=loop.place), part
 
     # Whether it is right
 
@@ -63,8 +81,7 @@ class Nests:
         *numbers, inner = outer.body
         if not isinstance(inner, n.For) or not all(map(_sets_a_number, numbers)):
             return None
-        ranges = [(loop.start, loop.stop, loop.step) for loop in (outer, inner)]
-        if any(walk.find(ranges, n.Index)) or not walk.assigned(outer).isdisjoint(walk.mentions(ranges)):
+        if not all(has_fixed_range(loop, walk.assigned(outer)) for loop in (outer, inner)):
             return None
         return (tuple(numbers), inner) if self.is_closed(inner) else None
 
@@ -74,6 +91,19 @@ class Nests:
         return not self.dependence.carried(
             accesses, accesses, loop.var, walk.assigned(nest) - {loop.var.name}
         )
+
+    def is_independent(self, loop: n.For) -> bool:
+        return bounds(loop) is not None and self.is_closed(loop) and self.separates(loop, loop)
+
+    def is_alone(self, element: n.Expr, loop: n.For) -> bool:
+        """Whether nothing in the loop may touch its memory, but by these very words."""
+        own = access(element, writes=True)
+        if None in own.positions or any(
+            one != element and access(one, True) == own for one in elements(loop)
+        ):
+            return False
+        others = self.dependence.accesses(loop.body) - {own, access(element)}
+        return not self.dependence.may_meet(own, others, walk.assigned(loop))
 
     # Whether it pays
 
@@ -87,8 +117,33 @@ class Nests:
 
     def spread(self, loop: n.For, nest: n.For) -> float:
         """How far one step of the loop moves in memory."""
-        assert loop.var.type.value is not None
-        return self.writer.spread(at(loop.var.type.value), nest.body)
+        return self.writer.spread(at(value_of(loop.var)), nest.body)
+
+
+def call_counts(program: n.Program, examples: dict[str, Example]) -> Counter[str]:
+    """Roughly how often each function runs."""
+    counts = Counter([program.entry.name])
+
+    def visit(block: n.Block, example: Example, times: int) -> None:
+        for one in block:
+            for call in walk.find(walk.own_parts(one), n.Invoke):
+                counts[call.name] += times
+            for inner in walk.blocks(one):
+                visit(inner, example, times * (example.trips(one) if isinstance(one, n.For) else 1))
+
+    for function in reversed(program.functions):
+        visit(function.body, examples[function.name], counts[function.name])
+    return counts
+
+
+def access(element: n.Expr, writes: bool = False) -> Access:
+    assert isinstance(element, n.Index) and isinstance(element.array, n.Var)
+    return Access(element.array.name, positions(element), writes)
+
+
+def value_of(integer: n.Expr) -> Size:
+    assert integer.type.value is not None
+    return integer.type.value
 
 
 def counter(loop: n.For) -> Symbol | None:
@@ -100,6 +155,11 @@ def bounds(loop: n.For) -> tuple[Size, Size] | None:
     """Its start and stop, if it counts in ones and they are known as formulas."""
     start, stop = loop.start.type.value, loop.stop.type.value
     return None if start is None or stop is None or loop.step.type.value != 1 else (start, stop)
+
+
+def has_fixed_range(loop: n.For, varying: set[str]) -> bool:
+    ends = loop.start, loop.stop, loop.step
+    return not any(walk.find(ends, n.Index)) and varying.isdisjoint(walk.mentions(ends))
 
 
 def is_innermost(loop: n.Stmt) -> bool:

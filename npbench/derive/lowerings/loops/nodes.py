@@ -20,6 +20,12 @@ class Options:
     threads: bool = False
     #: Whether each `Accumulate` needs a variable that holds nothing else anywhere in its function.
     own_sums: bool = False
+    #: Whether its sums use vectors. A product that waits for memory is then as quick in loops as in the BLAS.
+    fast_sums: bool = False
+    #: Whether a `Map` may be `complex`, which makes a number of its two parts.
+    joins_parts: bool = False
+    #: Whether it is for a GPU, which needs its independent loops whole and outermost.
+    gpu: bool = False
 
 
 @dataclass(frozen=True)

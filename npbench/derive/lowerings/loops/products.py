@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from npbench.derive.core import build, sizes
+from npbench.derive.core import build, sizes, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.example import Example
 from npbench.derive.core.sizes import ONE, Size
@@ -11,6 +11,10 @@ from npbench.derive.lowerings.loops.layout import Layout
 
 # Loops beat a call into BLAS for up to this many multiplications.
 _MOST_IN_LOOPS = 512
+# The BLAS repacks its operands, which does not pay for so few rows, or for sums of so few terms.
+FEW_ROWS, _FEW_TERMS = 8, 4
+# In elements: a row that fills a vector loop, and a matrix that the nearer caches do not hold.
+LONG_ROW, UNCACHED = 256, 2**19
 
 
 def suits_blas(node: n.Matmul, example: Example, layout: Layout) -> bool:
@@ -28,6 +32,35 @@ def suits_blas(node: n.Matmul, example: Example, layout: Layout) -> bool:
     lying = matrix.array if isinstance(matrix, n.Transpose) and matrix.ndim == 2 else matrix
     computed = isinstance(lying, n.Map | n.Gather) or (isinstance(lying, n.VIEWS) and not layout.dense(lying))
     return rows * columns > 1 and right.ndim <= 2 and matrix.dtype == node.dtype and not computed
+
+
+def has_few_terms(node: n.Matmul, example: Example) -> bool:
+    return example.size(node.left.shape[-1]) <= _FEW_TERMS
+
+
+def waits_for_memory(node: n.Matmul, function: n.Function, example: Example, layout: Layout) -> bool:
+    """Whether threaded loops would move less than the BLAS does, which is all that counts for such a product."""
+    left, right = node.left, node.right
+    if left.ndim == right.ndim == 2:
+        rows, terms, columns = map(example.size, (*left.shape, right.shape[1]))
+        is_thin = has_few_terms(node, example) or (terms * columns >= 4 * UNCACHED and node.dtype.kind == "f")
+        return is_thin and rows <= FEW_ROWS and columns >= LONG_ROW and layout.dense(right)
+    matrix = _matrix(node)
+    if matrix is None or node.dtype.kind != "f" or not layout.dense(matrix):
+        return False
+    if min(map(example.size, matrix.shape)) < LONG_ROW or example.count(matrix.shape) < UNCACHED:
+        return False
+    # A second sweep over the matrix may then share its loops.
+    sweeps = [*map(_matrix, walk.find(function.body, n.Matmul))]
+    sweeps += [one.target for one in walk.find(function.body, n.Store)]
+    return sweeps.count(matrix) > 1
+
+
+def _matrix(node: n.Matmul) -> n.Expr | None:
+    """Of a product of a vector and a variable or its transpose."""
+    vector, matrix = sorted((node.left, node.right), key=lambda side: side.ndim)
+    matrix = matrix.array if isinstance(matrix, n.Transpose) else matrix
+    return matrix if (vector.ndim, matrix.ndim) == (1, 2) and isinstance(matrix, n.Var) else None
 
 
 def as_sum(node: n.Matmul) -> n.Reduce:

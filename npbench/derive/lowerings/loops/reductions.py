@@ -8,7 +8,8 @@ import numpy as np
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import ZERO
-from npbench.derive.lowerings.loops.drafts import at, formula
+from npbench.derive.lowerings.loops.dependence import elements
+from npbench.derive.lowerings.loops.drafts import at, formula, uses
 from npbench.derive.lowerings.loops.elements import (
     Writer,
     assignment,
@@ -17,8 +18,10 @@ from npbench.derive.lowerings.loops.elements import (
     on_dtype,
     operation,
     stretched,
+    symbols_of,
 )
 from npbench.derive.lowerings.loops.nodes import Accumulate
+from npbench.derive.lowerings.loops.products import FEW_ROWS, UNCACHED
 
 _UFUNCS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}
 _UFUNCS |= {"any": "logical_or", "all": "logical_and", "argmax": "maximum", "argmin": "minimum"}
@@ -61,12 +64,28 @@ def reduce(writer: Writer, target: n.Var, node: n.Reduce, source: n.Expr) -> Non
         inner = _inside(writer, kept, folded, (before, term))
         kept = [one for one in kept if one not in inner]
         if inner:
-            step = writer.nest(inner, [*before, assignment(result, operation(ufunc, result, term))])
+            if _is_read_again(writer, kept, folded, inner, term):
+                kept, inner = [], kept + inner
+            step = [*before, assignment(result, operation(ufunc, result, term))]
             start = writer.anew(writer.nest(inner, [assignment(result, neutral(ufunc, node.dtype))]))
-            body = start + writer.nest(folded, step, ordered=writer.options.threads)
+            in_parts = ufunc == "add" and len(folded) == 1 and writer.trips(kept) == 1
+            in_parts = in_parts and writer.is_worth_parts(folded[0], inner)
+            marks = {"ordered": writer.options.threads and not in_parts, "in_parts": in_parts}
+            body = start + writer.nest(folded, writer.nest(inner, step, reduces=True), reduces=True, **marks)
         else:
             body = _total(writer, result, node.op, folded, before, term)
-    writer.emit(*writer.nest(kept, body))
+    writer.emit(*writer.nest(kept, body, reduces=True))
+
+
+def _is_read_again(
+    writer: Writer, outer: list[n.At], folded: list[n.At], inner: list[n.At], term: Any
+) -> bool:
+    """Whether each of a few outer steps would read the same large array from memory, as in `few_rows @ large`."""
+    if writer.options.gpu or writer.trips(outer) > FEW_ROWS or writer.trips(folded + inner) < UNCACHED:
+        return False
+    wanted = {one.name for one in symbols_of(folded + inner)}
+    every = wanted | {one.name for one in symbols_of(outer)}
+    return any(uses(one) & every == wanted for one in elements(term))
 
 
 def _inside(writer: Writer, kept: list[n.At], folded: list[n.At], code: Any) -> list[n.At]:
@@ -87,7 +106,7 @@ def _total(
     total = result if isinstance(result, n.Var) and direct else writer.temporary(HINTS[op], dtype)
     ufunc = on_dtype(_UFUNCS[op], dtype)
     step = (Accumulate if is_sum else n.Assign)(total, operation(ufunc, total, convert(term, dtype)))
-    loops = writer.nest(folded, [*before, step])
+    loops = writer.nest(folded, [*before, step], reduces=True)
     return [n.Assign(total, neutral(ufunc, dtype)), *loops, *([] if direct else [assignment(result, total)])]
 
 

@@ -5,11 +5,9 @@ Each element goes through the same operations in the same order as before.
 
 import dataclasses
 
-from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.core import walk
 from npbench.derive.core.example import cost
-from npbench.derive.core.sizes import ZERO, apply
-from npbench.derive.lowerings.loops.drafts import Replacement, formula
 from npbench.derive.lowerings.loops.nests import Nests, bounds, is_innermost
 
 # In elements: about what the first cache holds, and the least that is worth a vector loop.
@@ -43,7 +41,7 @@ def sunk(nests: Nests) -> n.Block:
 
     def rule(outer: n.For) -> list[n.Stmt] | None:
         is_sweep = outer.body and nests.trips(outer) > 2 and nests.parts(outer) and nests.is_closed(outer)
-        if not is_sweep or nests.separates(outer, outer):
+        if not is_sweep or getattr(outer, "in_parts", False) or nests.separates(outer, outer):
             return None
         return None if (new := _sunk(nests, outer)) is outer else [new]
 
@@ -64,17 +62,7 @@ def _sunk(nests: Nests, outer: n.For) -> n.For:
             return dataclasses.replace(inner, body=(_sunk(nests, moved),))
         return outer
     width = ABREAST if nearer < 0 else CACHED // 2
-    if trips < 8 * width or (ends := bounds(inner)) is None or not nests.separates(inner, outer):
+    if trips < 8 * width or bounds(inner) is None or not nests.separates(inner, outer):
         return outer
-    start, stop = ends
-    count = (stop - start + width - 1) // width
-    tile = build.integer(nests.writer.drafts.new("i"), ZERO, count - 1)
-    assert tile.type.value is not None
-    first = start + width * tile.type.value
-    end = apply("min", first + width, stop)
-    var = build.integer(inner.var.name, first, end - 1)
-    assert var.type.value is not None
-    body = Replacement({var.name: var.type.value})(inner.body)
-    part = n.For(var, formula(first), formula(end), inner.step, body, place=inner.place)
-    sweep = dataclasses.replace(outer, body=(*numbers, part))
-    return n.For(tile, formula(0), formula(count), inner.step, (sweep,), place=outer.place)
+    tiles, part = nests.tiled(inner, width)
+    return dataclasses.replace(tiles, body=(dataclasses.replace(outer, body=(*numbers, part)),))

@@ -153,6 +153,8 @@ class Statements(Stores):
             self.bind(target, value)
         elif (old := self._reusable(target, value)) is not None:
             self.store(old, value)
+        elif self._can_shrink(target, value):
+            self._shrink(target, value)  # type: ignore[arg-type]
         else:
             new = self.writer.temporary(f"new_{stem(target.name)}", value.dtype, value.shape)
             self.bind(new, value)
@@ -164,6 +166,19 @@ class Statements(Stores):
         if old is None or not isinstance(value, n.Map) or self.aliases(old) != {old.name}:
             return None
         return old if self.layout.dense(old) and self.same_shape(old, value) else None
+
+    def _can_shrink(self, target: n.Var, value: n.Expr) -> bool:
+        """Whether it is `x = x[mask]`, and nothing else can see the elements move up in `x`."""
+        if not (self.options.views and isinstance(value, n.Compress) and value.array == target):
+            return False
+        is_plain = value.axis == 0 and value.mask.ndim == 1 and target.name not in walk.reads(value.mask)
+        return is_plain and self.aliases(value.array) == {target.name} and self.layout.dense(value.array)
+
+    def _shrink(self, target: n.Var, value: n.Compress) -> None:
+        chosen = dataclasses.replace(value, mask=self.prepared(value.mask))
+        reductions.select(self.writer, chosen, value.array, writes=False)
+        kept = (n.Span(stop=formula(value.shape[0])), *[n.Span()] * (value.ndim - 1))
+        self.emit(n.Assign(target, n.Index(value.array, kept, type=value.type)))
 
     def bind(self, target: n.Var, value: n.Expr) -> None:
         """Assign to a variable that the value does not mention."""
@@ -206,7 +221,7 @@ class Statements(Stores):
 
     def _product(self, target: n.Var, node: n.Matmul) -> None:
         left, right = node.left, node.right
-        if not (self.options.blas and products.suits_blas(node, self.writer.example, self.layout)):
+        if not self._goes_to_blas(node):
             self.bind(target, products.as_sum(node))
         elif right.ndim > 2:
             left, right = (self.prepared(side, repeated=side.ndim < node.ndim) for side in (left, right))
@@ -221,6 +236,13 @@ class Statements(Stores):
                     target, n.Matmul(self._factor(left, node), self._factor(right, node), type=node.type)
                 )
             )
+
+    def _goes_to_blas(self, node: n.Matmul) -> bool:
+        options, example = self.options, self.writer.example
+        if not (options.blas and products.suits_blas(node, example, self.layout)):
+            return False
+        can_compete = options.fast_sums and (options.threads or products.has_few_terms(node, example))
+        return not (can_compete and products.waits_for_memory(node, self.function, example, self.layout))
 
     def _factor(self, side: n.Expr, node: n.Matmul) -> n.Expr:
         if isinstance(side, n.Transpose) and self.options.views:

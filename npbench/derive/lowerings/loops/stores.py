@@ -63,6 +63,8 @@ class Stores(Operands):
                 merged = build.ufunc(combine, place, convert(new, place.dtype))
                 new = self.writer.applied(merged, merged.args)  # type: ignore[arg-type, attr-defined]
             self.emit(assignment(place, new))
+        if combine == "add" and len(index) == 1 and self.writer.is_worth_parts(index[0], ()):
+            return self.writer.nest(index, body, ordered=True, in_parts=True)
         if any(walk.find(target, n.Gather)):  # The last value wins.
             return self.writer.nest(index, body, ordered=True)
         return self.writer.nest(self.writer.in_memory_order(index, body), body)

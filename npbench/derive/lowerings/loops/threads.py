@@ -3,17 +3,20 @@
 import dataclasses
 from collections import Counter
 
+from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
-from npbench.derive.core import walk
 from npbench.derive.core.example import Example, cost
 from npbench.derive.core.sharing import Liveness
+from npbench.derive.core.sizes import ZERO, Size, apply
 from npbench.derive.lowerings.loops.dependence import Dependence
-from npbench.derive.lowerings.loops.drafts import Formula, jumps, uses, with_blocks
+from npbench.derive.lowerings.loops.drafts import Drafts, Formula, formula, jumps, uses, with_blocks
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent
 
 # In additions. Below this, to wake the threads costs more than they save.
-_LEAST_WORK = 50_000
-_ENOUGH_TRIPS = 8
+_LEAST_WORK = 120_000
+ENOUGH_TRIPS = 8
+# An innermost loop with fewer steps uses no vectors, and takes about as long as one with so many.
+_VECTOR = 16
 _IN_ANY_ORDER = ("maximum", "minimum", "logical_or", "logical_and")
 
 
@@ -75,10 +78,12 @@ def _folds(step: n.Assign) -> str:
 
 
 class Choice:
-    """Chooses the outermost loops that have enough work."""
+    """Chooses the outermost loops that have enough work. With `evens_out`, it gives the threads equal shares."""
 
-    def __init__(self, program: n.Program, examples: dict[str, Example]) -> None:
-        self.program, self.examples = program, examples
+    def __init__(
+        self, program: n.Program, examples: dict[str, Example], drafts: dict[str, Drafts], evens_out: bool
+    ) -> None:
+        self.program, self.examples, self.drafts, self.evens_out = program, examples, drafts, evens_out
         self.barred: set[str] = set()  # the functions that threads call
 
     def result(self) -> n.Program:
@@ -103,19 +108,35 @@ class Choice:
         if self._work(statement, function) < _LEAST_WORK:
             self._bar(statement.body)
             return statement
-        if self.examples[function].trips(statement) < _ENOUGH_TRIPS:
+        if self.examples[function].trips(statement) < ENOUGH_TRIPS:
             inner = with_blocks(statement, lambda block: self._block(block, function))
             if any(loop.threads for loop in walk.find(inner, Independent)):
                 return inner
         self._bar(statement.body)
+        if self.evens_out and self._is_uneven(statement, function):
+            statement = _from_both_ends(statement, self.drafts[function])
         return dataclasses.replace(statement, threads=True)
+
+    def _is_uneven(self, loop: Independent, function: str) -> bool:
+        """Whether its early steps have far more or less to do than its late ones, as in a triangle."""
+        example, (start, stop) = self.examples[function], (loop.start.type.value, loop.stop.type.value)
+        if start is None or stop is None or loop.reductions or example.trips(loop) < 2 * ENOUGH_TRIPS:
+            return False
+        work = []
+        for quarter in (1, 3):
+            example.numbers[loop.var.name] = example.size(start) + example.trips(loop) * quarter // 4
+            work.append(sum(self._work(one, function) for one in loop.body))
+        example.learn(loop)
+        return max(work) > 2 * min(work)
 
     def _work(self, statement: n.Stmt, function: str) -> int:
         example = self.examples[function]
         example.learn(statement)
         total = sum(self._work(one, function) for block in walk.blocks(statement) for one in block)
         if isinstance(statement, n.For | n.While):
-            return total * (example.trips(statement) if isinstance(statement, n.For) else _ENOUGH_TRIPS)
+            trips = example.trips(statement) if isinstance(statement, n.For) else ENOUGH_TRIPS
+            is_innermost = not any(walk.find(statement.body, n.For))
+            return total * (max(trips, _VECTOR) if is_innermost else trips)
         for node in walk.everything(walk.own_parts(statement)):
             if isinstance(node, n.Invoke):
                 total += sum(self._work(one, node.name) for one in self.program.function(node.name).body)
@@ -124,3 +145,15 @@ class Choice:
             elif isinstance(node, n.Index | n.Sort):
                 total += 1 if isinstance(node, n.Index) else 30 * example.count(node.shape)
         return total
+
+
+def _from_both_ends(loop: Independent, drafts: Drafts) -> Independent:
+    """The first step, the last, the second and so on."""
+    start, stop = loop.start.type.value, loop.stop.type.value
+    assert start is not None and stop is not None
+    var = build.integer(drafts.new("i"), ZERO, stop - start - 1)
+    turn = var.type.value
+    assert turn is not None
+    step = start + turn // 2 + apply("remainder", turn, Size.of(2)) * (stop - start - turn)
+    body = (n.Assign(loop.var, formula(step), place=loop.place), *loop.body)
+    return dataclasses.replace(loop, var=var, start=formula(0), stop=formula(stop - start), body=body)

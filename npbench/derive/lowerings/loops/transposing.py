@@ -13,10 +13,10 @@ from npbench.derive.lowerings.loops.dependence import elements
 from npbench.derive.lowerings.loops.drafts import Buffer, formula, stem, uses, with_blocks
 from npbench.derive.lowerings.loops.nests import Nests
 
-# A matrix with shorter rows is as good as dense down its columns too.
-SHORTEST_ROW = 8
+# Even rows this short keep a loop down the columns from using vectors.
+SHORTEST_ROW = 2
 # How many elements have to be read the wrong way round for each that is copied.
-LEAST_REUSE = 6
+LEAST_REUSE = 4
 
 
 class _Use(NamedTuple):

@@ -1,16 +1,19 @@
 """A port for DaCe: the passes, in their order."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from npbench.derive.core import build, tidy, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.core.example import examples
 from npbench.derive.core.sizes import Extent, Size, Symbol
 from npbench.derive.lowerings import stages
+from npbench.derive.lowerings.loops.elements import number, operation
 from npbench.derive.lowerings.loops.entry import lower
 from npbench.derive.lowerings.loops.nodes import Options
-from npbench.derive.printers.dace import schedule, scopes, webs, whole_arrays
+from npbench.derive.printers.dace import schedule, scopes, vectors, webs, whole_arrays
 from npbench.derive.printers.dace.buffers import Buffers
 from npbench.derive.printers.dace.file import RESERVED, DaceFile, Launch, Staged
 from npbench.derive.printers.dace.nodes import ONE, ZERO, Variables, element, used
@@ -61,23 +64,25 @@ def text(program: n.Program, gpu: bool = False) -> str:
         list[DaceFile](),
         {program.entry.name, *program.constants, *(one.entry.name for one in parts)},
     )
-    for number, part in enumerate(parts, 1):
-        files.append(_file(part, gpu, f"_{number}", frozenset(taken)))
+    for turn, part in enumerate(parts, 1):
+        files.append(_file(part, gpu, f"_{turn}", frozenset(taken)))
         taken |= {*files[-1].launch.names.values()}
     return Staged(rest, files).text()
 
 
 def _file(program: n.Program, gpu: bool, suffix: str = "", taken: frozenset[str] = frozenset()) -> DaceFile:
+    options = Options(threads=True, fast_sums=not gpu, joins_parts=True, gpu=gpu)
     try:
-        return _printed(lower(program, Options(threads=True)), gpu, suffix, taken)
+        return _printed(lower(program, options), gpu, suffix, taken)
     except Unsupported:  # The BLAS needs shapes that DaCe can follow, and loops do not.
         if not any(walk.find(program.functions, n.Matmul)):
             raise
-    return _printed(lower(program, Options(threads=True, blas=False)), gpu, suffix, taken)
+    return _printed(lower(program, dataclasses.replace(options, blas=False)), gpu, suffix, taken)
 
 
 def _printed(program: n.Program, gpu: bool, suffix: str, others: frozenset[str]) -> DaceFile:
     function = walk.rewrite(program.entry, _checked)
+    function = function if gpu else vectors.marked(function, examples(program)[function.name])
     variables = Variables([*used(function), *program.constants], function.temporaries)
     lengths = [n.Dim(one.name, axis, type=ZERO.type) for one in function.results for axis in range(one.ndim)]  # type: ignore[attr-defined]
     function = dataclasses.replace(function, results=(*function.results, *lengths))
@@ -86,7 +91,7 @@ def _printed(program: n.Program, gpu: bool, suffix: str, others: frozenset[str])
     function = symbols.settle(with_length_variables(function, variables))
     buffers = Buffers(function, symbols, lambda size: _in_example(size, program))
     function, made, results = _with_outputs(buffers, len(program.entry.results))
-    function = schedule.in_chunks(function, variables, 1024 if gpu else 64)
+    function = vectors.in_lanes(schedule.in_chunks(function, variables, 1024 if gpu else 64), variables)
     body = schedule.Gpu(function, symbols, buffers.estimate).block(function.body) if gpu else function.body
     body = schedule.with_maps(body, threads=not gpu)
 
@@ -119,6 +124,8 @@ def _checked(node: Any) -> n.Expr | None:
         and node.dtype.kind != "f"
     ):
         return n.Map("square", node.args[:1], node.dtypes[:1], type=node.type)
+    if isinstance(node, n.Map) and node.op == "power" and node.dtype.kind == "f":
+        return _by_roots(node)
     if isinstance(node, n.Map) and node.op == "astype":
         value = node.args[0]
         if (
@@ -132,6 +139,20 @@ def _checked(node: Any) -> n.Expr | None:
     return None
 
 
+def _by_roots(power: n.Map) -> n.Expr | None:
+    """`x ** 1.5` and `x ** -1.5`, which distances have, without the call of `pow`."""
+    base, exponent = power.args
+    if not (
+        isinstance(base, n.Var | n.Index) and isinstance(exponent, n.Const) and abs(exponent.value) == 1.5
+    ):
+        return None
+    value, lowest = operation("multiply", base, operation("sqrt", base)), number(-math.inf, base.dtype)
+    if exponent.value < 0:
+        value = operation("divide", number(1, base.dtype), value)
+    limit = number(math.inf if exponent.value > 0 else 0, base.dtype)
+    return n.Choose(operation("equal", base, lowest), limit, value, type=power.type)
+
+
 def _with_outputs(
     buffers: Buffers, count: int
 ) -> tuple[n.Function, dict[n.Var, tuple[n.Expr, ...]], list[n.Expr]]:
@@ -139,7 +160,7 @@ def _with_outputs(
     function, made, stores = buffers.function, dict[n.Var, tuple[n.Expr, ...]](), []
     lengths = iter(function.results[count:])
 
-    def number(value: n.Expr, wish: str) -> n.Expr:
+    def returned(value: n.Expr, wish: str) -> n.Expr:
         cell = n.Var(buffers.variables.var(wish).name, type=n.Type(value.dtype, (Size.of(1),)))
         made[cell] = (ONE,)
         stores.append(n.Store(element(cell, ZERO), value))
@@ -152,12 +173,12 @@ def _with_outputs(
         if own == room or value not in made:
             return value
         stops = (
-            None if a == b else number(build.retyped(a, weak=True), "length")
+            None if a == b else returned(build.retyped(a, weak=True), "length")
             for a, b in zip(own, room, strict=True)
         )
         return n.Index(value, tuple(n.Span(stop=stop) for stop in stops), type=value.type)
 
-    results = [array(one) if one.ndim else number(one, "result") for one in function.results[:count]]  # type: ignore[arg-type]
+    results = [array(one) if one.ndim else returned(one, "result") for one in function.results[:count]]  # type: ignore[arg-type]
     function = dataclasses.replace(function, body=(*function.body, *stores), results=tuple(made))
     return tidy.prune(function, in_sizes=False), made, results
 

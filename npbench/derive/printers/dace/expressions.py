@@ -274,7 +274,7 @@ class Tasklet(PythonPrinter):
         op, args, kind = node.op, [*map(self, node.args)], node.args[0].dtype.kind
         if op == "astype" and kind == "c" and node.dtype.kind != "c":
             args = [call("abs" if node.dtype.kind == "b" else "real", *args)]
-        if op == "astype":
+        if op in ("astype", "complex"):
             return call(type_name(node.dtype), *args)
         if op == "power" and isinstance(by := node.args[1], n.Const) and by.value in (2, 3, 4):
             return call("ipow", args[0], str(int(by.value.real)))

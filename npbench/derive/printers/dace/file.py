@@ -8,7 +8,7 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Condition
 from npbench.derive.core.sizes import Atom, Size, Symbol
-from npbench.derive.printers.dace.nodes import Declare, Outgrown, Room, renamed, used
+from npbench.derive.printers.dace.nodes import Declare, OnStack, Outgrown, Room, renamed, used
 from npbench.derive.printers.dace.statements import FAILURE, ProgramPrinter
 from npbench.derive.printers.dace.whole_arrays import Sorted
 from npbench.derive.printers.port_file import ASSUME, IMPORTS, PortPrinter
@@ -19,7 +19,19 @@ from npbench.derive.printers.staged import StagedFile
 LOADER = "_compiled_for"
 _NAMES = "dace cupy functools os warnings auto_optimize program tuned sort_values sort_indices"
 RESERVED = frozenset(
-    [FAILURE, LOADER, "FLAGS", "ROOM", "SORTING", "GPU_MEMORY", "GPU_THREADS", *_NAMES.split()]
+    [
+        FAILURE,
+        LOADER,
+        "t",  # DaCe would name `np.int64(t)` after it, and so hide the type `int64_t`.
+        "FLAGS",
+        "ROOM",
+        "SORTING",
+        "PRODUCTS",
+        "STACK",
+        "GPU_MEMORY",
+        "GPU_THREADS",
+        *_NAMES.split(),
+    ]
 )
 
 _FLAGS = """\
@@ -32,6 +44,19 @@ _NO_MASKS = """
 # With AVX-512, g++ 12.2 reads the wrong elements under a test that it can work out for a whole short loop.
 FLAGS += " -mno-avx512f" * (os.uname().machine == "x86_64")"""
 _SHORT = 16  # steps of a loop that the C++ compiler writes out
+_LANES = """\
+# A long sum has a total for each of 16 lanes. g++ vectorises the loop over them unless it writes that out first.
+FLAGS += " --param=max-completely-peel-times=12"
+STACK = dace.StorageType.Register"""
+_PRODUCTS = '''\
+# Complex products as NumPy makes them. C++ would test each for NaN, which keeps a loop from using vectors.
+PRODUCTS = "".join(
+    f"""
+    static inline {kind} operator*(const {kind}& a, const {kind}& b) {{
+        return {{a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()}};
+    }}"""
+    for kind in ("dace::complex64", "dace::complex128")
+)'''
 _SPINNING = """\
 # OpenMP's idle threads would spin for milliseconds on the cores that the BLAS needs.
 os.environ.setdefault("GOMP_SPINCOUNT", "2000")"""
@@ -71,7 +96,7 @@ _SINGLE = """
     sdfg.append_global_code("#include <math.h>")  # Or else exp and the like widen float32."""
 _PERSISTENT = """
     for array in sdfg.arrays.values():
-        if array.transient and type(array) is dace.data.Array:
+        if array.transient and type(array) is dace.data.Array and array.storage.name != "Register":
             array.lifetime = dace.AllocationLifetime.Persistent"""
 _LOADING = """\
 @functools.cache
@@ -142,7 +167,12 @@ class DaceFile(PortPrinter):
         )
         self.sorts = any(walk.find(function.body, Sorted))
         sorting = "\n    sdfg.append_global_code(SORTING)" * self.sorts
-        steps = f"{_SINGLE * single}{sorting}{libraries}{_PERSISTENT * arrays}"
+        self.has_products = not gpu and any(
+            one.dtype.kind == "c" and one.op in ("multiply", "square")
+            for one in walk.find(function.body, n.Map)
+        )
+        products = "\n    sdfg.append_global_code(PRODUCTS)" * self.has_products
+        steps = f"{_SINGLE * single}{sorting}{products}{libraries}{_PERSISTENT * arrays}"
         body = f"sdfg = {_GRAPH}{steps}\n    return sdfg" if steps else f"return {_GRAPH}"
         self.support["tuned"] = (_TUNED + body).format(suffix=suffix)
         self.support[LOADER] = _LOADING.format(loader=LOADER, suffix=suffix, streams=_STREAMS * gpu)
@@ -266,8 +296,10 @@ def _preamble(files: Sequence[DaceFile]) -> list[str]:
     spinning = any(one.has_library for one in files) and not gpu
     rooms = {one.key: 256 for file in files for one in file.launch.symbols.values() if isinstance(one, Room)}
     flags = _FLAGS + _NO_MASKS * (not gpu and any(_has_known_masks(one.body) for one in files))
-    parts = [_TASKLETS * tasklets, flags, _ORDER, _SPINNING * spinning, _GPU * gpu]
+    lanes = any(walk.find([one.body for one in files], OnStack))
+    parts = [_TASKLETS * tasklets, flags, _LANES * lanes, _ORDER, _SPINNING * spinning, _GPU * gpu]
     parts += [
+        _PRODUCTS * any(one.has_products for one in files),
         _SORTING * any(one.sorts for one in files),
         _ROOM.format(rooms) * bool(rooms),
         "\n".join(symbols),

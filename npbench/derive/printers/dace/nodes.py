@@ -44,6 +44,11 @@ class Declare(n.Stmt):
 
 
 @dataclass(frozen=True)
+class OnStack(Declare):
+    """A short array that the C++ compiler may keep in registers."""
+
+
+@dataclass(frozen=True)
 class Point(n.Assign):
     """Makes a variable name another's array, which has these lengths. What is left of these become references."""
 
@@ -95,6 +100,12 @@ def each_block(statement: T, change: Callable[[n.Block], Sequence[n.Stmt]]) -> T
 
 def used(node: Any) -> set[str]:
     return walk.mentions(node, in_sizes=False)
+
+
+def integers(op: str, *args: n.Expr) -> n.Expr:
+    return build.python(
+        op, *(build.retyped(build.cast(arg, build.INT, arg.type.weak), weak=True) for arg in args)
+    )
 
 
 def element(array: n.Var, *indices: n.Expr) -> n.Expr:

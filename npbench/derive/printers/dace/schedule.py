@@ -21,6 +21,7 @@ from npbench.derive.printers.dace.nodes import (
     Variables,
     each_block,
     element,
+    integers,
     jumps_out,
     renamed,
     used,
@@ -40,9 +41,11 @@ def in_chunks(function: n.Function, variables: Variables, count: int) -> n.Funct
             return None
         chunk, other, chunks = variables.var("chunk"), variables.var("chunk"), build.const(count)
         width, first = variables.var("width"), variables.var("first")
-        span = _ints("add", _ints("subtract", loop.stop, loop.start), build.const(count - 1))
-        before: list[n.Stmt] = [n.Assign(width, _ints("floor_divide", span, chunks))]
-        starts: list[n.Stmt] = [n.Assign(first, _ints("add", loop.start, _ints("multiply", chunk, width)))]
+        span = integers("add", integers("subtract", loop.stop, loop.start), build.const(count - 1))
+        before: list[n.Stmt] = [n.Assign(width, integers("floor_divide", span, chunks))]
+        starts: list[n.Stmt] = [
+            n.Assign(first, integers("add", loop.start, integers("multiply", chunk, width)))
+        ]
         ends, gathering, names = [], [], {}
         for name, op in loop.reductions:
             total = next(var for var in walk.find(loop, n.Var) if var.name == name)
@@ -56,8 +59,10 @@ def in_chunks(function: n.Function, variables: Variables, count: int) -> n.Funct
             ends.append(n.Store(element(parts, chunk), part))
             combined = n.Map(op, (total, element(parts, other)), (total.dtype,) * 2, type=part.type)
             gathering.append(n.Assign(total, combined))
-        stop = _ints("min", _ints("add", first, width), loop.stop)
-        inner = n.For(loop.var, first, stop, ONE, renamed(loop.body, names), place=loop.place)
+        stop = integers("min", integers("add", first, width), loop.stop)
+        own = tuple((names[name], op) for name, op in loop.reductions)
+        body = renamed(loop.body, names)
+        inner = dataclasses.replace(loop, start=first, stop=stop, body=body, reductions=own, threads=False)
         return [
             *before,
             Independent(chunk, ZERO, chunks, ONE, (*starts, inner, *ends), threads=True),
@@ -65,12 +70,6 @@ def in_chunks(function: n.Function, variables: Variables, count: int) -> n.Funct
         ]
 
     return walk.rewrite(function, rule)
-
-
-def _ints(op: str, *args: n.Expr) -> n.Expr:
-    return build.python(
-        op, *(build.retyped(build.cast(arg, build.INT, arg.type.weak), weak=True) for arg in args)
-    )
 
 
 def with_maps(block: n.Block, threads: bool) -> n.Block:
@@ -134,7 +133,7 @@ class Gpu:
         sizes = [[*counts, *map(self.symbols.size, one.lengths)] for one in private.values()]
         if any(None in shape or self.estimate(product(shape)) > _MOST_PRIVATE for shape in sizes):  # type: ignore[arg-type]
             return []
-        own = tuple(n.At(_ints("subtract", loop.var, loop.start)) for loop in loops)
+        own = tuple(n.At(integers("subtract", loop.var, loop.start)) for loop in loops)
 
         def rule(node: Any) -> Any:
             if isinstance(node, n.Index) and node.array.name in private:  # type: ignore[attr-defined]
@@ -149,7 +148,7 @@ class Gpu:
         ]
 
     def _count(self, loop: n.For) -> Size | None:
-        return self.symbols.size(_ints("max", _ints("subtract", loop.stop, loop.start), ZERO))
+        return self.symbols.size(integers("max", integers("subtract", loop.stop, loop.start), ZERO))
 
     def _on_one_thread(self, run: n.Block) -> list[n.Stmt]:
         """The numbers that it changes are copied in, and come back through an array of one element."""

@@ -7,7 +7,7 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.printers.dace import whole_arrays
 from npbench.derive.printers.dace.expressions import PlainPrinter, Tasklet, is_plain, is_polynomial, type_name
-from npbench.derive.printers.dace.nodes import ZERO, Declare, Mapped, Outgrown, Point, used
+from npbench.derive.printers.dace.nodes import ZERO, Declare, Mapped, OnStack, Outgrown, Point, used
 from npbench.derive.printers.dace.steps import is_simple
 from npbench.derive.printers.python import call, docstring, indented, infix, tuple_of
 
@@ -60,6 +60,11 @@ class ProgramPrinter(PlainPrinter):
                 f"{name} = dace.define_local({tuple_of(lengths)}, {type_name(dtype)}, storage=GPU_MEMORY)"
             ]
         return [f"{name} = np.empty({tuple_of(lengths) if lengths[1:] else lengths[0]}, {self.dtype(dtype)})"]
+
+    def print_OnStack(self, node: OnStack) -> list[str]:
+        self.defined.add(name := node.target.name)
+        shape = tuple_of([*map(self.polynomial, node.lengths)])
+        return [f"{name} = dace.define_local({shape}, {type_name(node.target.dtype)}, storage=STACK)"]
 
     def print_Point(self, node: Point) -> list[str]:
         name = node.target.name

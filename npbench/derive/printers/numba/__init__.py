@@ -10,10 +10,12 @@ import numpy as np
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.example import examples
+from npbench.derive.lowerings.loops.dependence import elements
 from npbench.derive.lowerings.loops.entry import lower
+from npbench.derive.lowerings.loops.nests import is_innermost
 from npbench.derive.lowerings.loops.nodes import Accumulate, Independent, Options
 from npbench.derive.printers import host
-from npbench.derive.printers.numba import support
+from npbench.derive.printers.numba import angles, support
 from npbench.derive.printers.port_file import IMPORTS
 from npbench.derive.printers.python import call, infix
 from npbench.derive.printers.scalar import (
@@ -29,8 +31,7 @@ from npbench.suites.benchmark import Benchmark
 
 _NAMES = ("njit", "objmode", "prange", "uint64")
 _LARGE = 2**22  # bytes
-# The last bit of a function's value may decide these, so it is left to the library that NumPy uses.
-_STEPS = ("floor", "ceil", "trunc", "floor_divide", "remainder")
+_SHORTEST_VECTOR = 16  # steps of a loop
 _LAPACK = {"linalg.inv": 1, "linalg.cholesky": 1, "linalg.det": 1, "linalg.solve": 2, "linalg.eigvalsh": 1}
 _LAPACK |= {"linalg.eigh": 1, "linalg.qr": 1, "linalg.pinv": 1, "linalg.slogdet": 1, "linalg.svd": 1}
 
@@ -56,8 +57,10 @@ def port(bench: Benchmark, data: dict[str, Any], parallel: bool) -> str:
 
 def text_of(program: n.Program, parallel: bool) -> str:
     refuse_odd_dtypes(program, "Numba")
-    options = Options(views=True, negative_indices=True, copies=True, threads=parallel)
-    return NumbaPrinter(inlined_temporaries(lower(program, options))).text()
+    options = Options(
+        views=True, negative_indices=True, copies=True, threads=parallel, fast_sums=True, joins_parts=True
+    )
+    return NumbaPrinter(angles.with_small_angles(inlined_temporaries(lower(program, options)))).text()
 
 
 class NumbaPrinter(ScalarPrinter):
@@ -105,17 +108,35 @@ class NumbaPrinter(ScalarPrinter):
         if op == "power" and node.dtype.kind == "f" and isinstance(last, n.Const) and not last.name:
             if text := _without_pow(args[0], float(last.value)):
                 return text
+        if node.dtype.kind == "c" and (text := self._of_complex(node, args)):
+            return text
         if not self.has_vectors:
             return super().operation(node, args)
         if op == "absolute" and last.dtype.kind == "c" and isinstance(last, n.Var | n.Index):
             op, args = "hypot", [f"{args[0]}.real", f"{args[0]}.imag"]
-        if op not in support.VECTORISED or node.dtype.kind != "f":
+        if op not in (*support.VECTORISED, *angles.NEAR.values()) or node.dtype.kind != "f":
             return super().operation(node, args)
         if node.dtype == build.FLOAT:
             return self.supporting(op, *args)
         if f"{op}32" in support.TEXTS:
             return self.supporting(f"{op}32", *args)
         return call("np.float32", self.supporting(op, *(call("np.float64", arg) for arg in args)))
+
+    def _of_complex(self, node: n.Map, args: list[str]) -> str | None:
+        """Numba's own powers, quotients and exponentials have branches and calls, and its quotients raise."""
+        last = node.args[-1]
+        if node.op == "complex":
+            return call("complex", *args)
+        if node.op == "power" and isinstance(last, n.Const) and last.value in range(2, 9):
+            times = int(last.value.real)
+            return (
+                call("np.square", args[0]) if times == 2 else self.supporting("raised", args[0], str(times))
+            )
+        if node.op == "divide" and not node.type.weak:
+            return self.supporting("quotient", *args)
+        if node.op == "exp" and self.has_vectors and node.dtype == build.COMPLEX:
+            return self.supporting("complex_exp", *args)
+        return None
 
     def print_Assign(self, node: n.Assign) -> list[str]:
         name = node.target.name
@@ -228,12 +249,29 @@ class NumbaPrinter(ScalarPrinter):
 
     def print_For(self, node: n.For) -> list[str]:
         self.innermost = None if any(walk.find(node.body, n.For)) else node
-        self.has_vectors = isinstance(self.innermost, Independent) and not any(
-            map(_is_step, walk.find(node.body, n.Map))
-        )
-        lines = super().print_For(node)
+        self.has_vectors = angles.may_use_own_functions(node)
+        header, *body = super().print_For(node)
         self.innermost, self.has_vectors = None, False
-        return lines
+        if not getattr(node, "threads", False) and any(self._mixes_rows(one, node) for one in node.body):
+            body.insert(0, f"    {node.var.name} = {self.supporting('each_time', node.var.name)}")
+        return [header, *body]
+
+    def _mixes_rows(self, inner: n.Stmt, outer: n.For) -> bool:
+        """Whether it is a vector loop that writes one row of an array from another, which the outer loop picks."""
+        if not isinstance(inner, Independent) or inner.threads or not is_innermost(inner):
+            return False
+        if self.examples[self.name_in_program(self.current)].trips(inner) < _SHORTEST_VECTOR:
+            return False
+        along = [one for one in elements(inner) if inner.var.name in walk.reads(one.items[-1])]
+        written = {one.target for one in walk.find(inner, n.Store)}
+        return any(
+            one.array == other.array
+            and one.items[:-1] != other.items[:-1]
+            and outer.var.name in walk.reads(one.items[:-1])
+            for one in along
+            if one in written
+            for other in along
+        )
 
     def print_Independent(self, node: Independent) -> list[str]:
         if not node.threads:
@@ -249,11 +287,6 @@ class NumbaPrinter(ScalarPrinter):
             unsigned += "_"
         header = header.replace(f"for {name} in range(", f"for {unsigned} in prange(", 1)
         return [header, f"    {name} = np.int64({unsigned})", *body]
-
-
-def _is_step(node: n.Map) -> bool:
-    rounds = node.op in _STEPS or (node.op == "astype" and node.dtype.kind in "iu")
-    return rounds and node.args[0].dtype.kind == "f"
 
 
 def _without_pow(base: str, exponent: float) -> str | None:

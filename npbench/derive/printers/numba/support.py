@@ -75,6 +75,11 @@ TEXTS = {
 def _add(total, term):
     """One step of a sum. Its order is left open, as it is in NumPy, so that the loop vectorises."""
     return total + term''',
+    "each_time": '''\
+@njit
+def _each_time(counter):
+    """The same number, but LLVM cannot tell. It would test the rows of all steps for overlap at once, and find some."""
+    return counter << 1 >> 1''',
     "maximum": _search("maximum"),
     "minimum": _search("minimum"),
     "large": '''\
@@ -123,9 +128,22 @@ def _log1p(x):
     total = 1.0 + x
     lost = (x - (total - 1.0)) / total if (total > 0.0) & (total < np.inf) else 0.0
     return x if total == 1.0 else _log(total) + lost''',
-    "sine": f'''\
+    "near_sine": f'''\
 _SIN = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8, 0, -1))
 _COS = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, 0, -1))
+
+
+{_INLINED}
+def _near_sine(x, quarters):
+    """The sine of x plus so many quarters of a turn, in a form that vectorises. The size of x is at most 1e6."""
+    rounded = x * 0.6366197723675814 + 1.5 * 2**52  # Its low bits are a whole number.
+    k = rounded - 1.5 * 2**52
+    r = x - k * 1.5707963267341256 - k * 6.077100506303966e-11 - k * 2.0222662487959506e-21
+    quarter = np.float64(rounded).view(np.int64) + quarters
+    sine, cosine = r + r * (r * r) * _polynomial(r * r, _SIN), 1.0 + r * r * _polynomial(r * r, _COS)
+    found = cosine if quarter & 1 else x if x == 0.0 else sine
+    return -found if quarter & 2 else found''',
+    "sine": f'''\
 # For each exponent of a float, the part of a turn that its last bit is worth, from the digits of 1 / (2 pi).
 _DIGITS = int(
 {_DIGITS},
@@ -137,19 +155,21 @@ _FINER = np.array([(_DIGITS << k >> 2067) % 2**64 / 2**64 for k in range(2048)])
 
 {_INLINED}
 def _sine(x, quarters):
-    """The sine of x plus so many quarters of a turn, in a form that vectorises."""
+    """Likewise for an x of any size."""
     if (abs(x) > 1e6) & (abs(x) < np.inf):
         bits = np.float64(abs(x)).view(np.uint64)
         digits, power = bits & np.uint64(2**52 - 1) | np.uint64(2**52), bits >> np.uint64(52)
         turn = np.int64(digits * _TURN[power] + np.uint64(digits * _FINER[power]))
         x = math.copysign(2.0 * math.pi / 2.0**64, x) * turn
-    rounded = x * 0.6366197723675814 + 1.5 * 2**52  # Its low bits are a whole number.
-    k = rounded - 1.5 * 2**52
-    r = x - k * 1.5707963267341256 - k * 6.077100506303966e-11 - k * 2.0222662487959506e-21
-    quarter = np.float64(rounded).view(np.int64) + quarters
-    sine, cosine = r + r * (r * r) * _polynomial(r * r, _SIN), 1.0 + r * r * _polynomial(r * r, _COS)
-    found = cosine if quarter & 1 else x if x == 0.0 else sine
-    return -found if quarter & 2 else found''',
+    return _near_sine(x, quarters)''',
+    "near_sin": f"""\
+{_INLINED}
+def _near_sin(x):
+    return _near_sine(x, 0)""",
+    "near_cos": f"""\
+{_INLINED}
+def _near_cos(x):
+    return _near_sine(x, 1)""",
     "sin": f"""\
 {_INLINED}
 def _sin(x):
@@ -182,6 +202,35 @@ def _hypot(a, b):
     down, up = (2.0**-600, 2.0**600) if size > 1e150 else (2.0**600, 2.0**-600) if size < 1e-140 else (1.0, 1.0)
     found = np.sqrt((a * down) ** 2 + (b * down) ** 2) * up
     return np.inf if (abs(a) == np.inf) | (abs(b) == np.inf) else found''',
+    "raised": '''\
+@njit(forceinline=True)
+def _raised(z, times):
+    """`z ** times`, in a form that vectorises."""
+    found = z
+    for _ in range(times - 1):
+        found *= z
+    return found''',
+    "quotient": '''\
+@njit(forceinline=True, error_model="numpy")
+def _quotient(a, b):
+    """`a / b` for complex numbers, by Smith's method. As in NumPy, a divisor of zero is no error."""
+    is_flat = abs(b.real) >= abs(b.imag)
+    large, small = (b.real, b.imag) if is_flat else (b.imag, b.real)
+    ratio = small / large
+    scale = 1.0 / (large + small * ratio)
+    real = (a.real + a.imag * ratio if is_flat else a.real * ratio + a.imag) * scale
+    imag = (a.imag - a.real * ratio if is_flat else a.imag * ratio - a.real) * scale
+    is_zero = (b.real == 0.0) & (b.imag == 0.0)
+    return complex(a.real * np.inf if is_zero else real, a.imag * np.inf if is_zero else imag)''',
+    "complex_exp": f'''\
+{_INLINED}
+def _complex_exp(z):
+    """`np.exp` of a complex number, in a form that vectorises."""
+    x, y = z.real, z.imag
+    size, more = _exp(x - 700.0 if x > 700.0 else x), math.exp(700.0) if x > 700.0 else 1.0
+    real, imag = size * _cos(y) * more, size * _sin(y) * more
+    is_open = (abs(x) == np.inf) & (real != real)  # The angle is not known, but the size is.
+    return complex(size if is_open else real, y if y == 0.0 else 0.0 if x == -np.inf else imag)''',
 }
 #: The ufuncs that have a version here. Those without one for float32 compute it in float64.
 VECTORISED = ("exp", "tanh", "log", "log1p", "sin", "cos", "arctan2", "hypot")
