@@ -16,6 +16,9 @@ class UsageError(Exception):
 class Unsupported(Exception):
     """A framework cannot express this kernel faithfully. The message names the construct and its line."""
 
+    #: That line as the compiler holds it, if the refusal is the compiler's.
+    place: object = None
+
 
 class Unavailable(Exception):
     """A framework's package, compiler or device is missing. The message says how to get it."""

@@ -31,7 +31,8 @@ GATE = "gate"  # the only key in the stored plan of a gate's side
 PAIRED = "paired"  # the key, among a cell's settings, of what came of taking turns with another cell
 # A paragraph of a derived file's header that starts with one of these is shown with the file's cell.
 PARTLY_PORTED, RANDOM_NUMBERS, LEFT_OUT, WIDER = "Partly ported", "Random numbers", "Left out", "Wider inside"
-REMARKS = PARTLY_PORTED, RANDOM_NUMBERS, LEFT_OUT, WIDER
+COMPILES_AGAIN = "Compiles again"
+REMARKS = PARTLY_PORTED, RANDOM_NUMBERS, LEFT_OUT, WIDER, COMPILES_AGAIN
 ENERGY, NO_ENERGY = "energy_j", "no_energy"  # among a trial's metrics: joules per call, or why there are none
 ROOFLINE = "roofline"  # among a trial's metrics: its case's counts and least time, or why there are none
 # The headings of a float32 cell's remarks: it is seen to widen; nobody can see whether it does; it has no error.

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ from npbench.frameworks.packages import require
 from npbench.records import DECORATOR, Kernel, Variant
 from npbench.suites.benchmark import Benchmark
 
+MOST_COMPILATIONS = 300
 _PACKAGES = ("jax", "jaxlib", "jax_plugins", "jax_cuda12_plugin", "jax_cuda13_plugin")
 
 
@@ -153,9 +155,28 @@ class JaxFramework(Framework):
                 kernel.lower(*(data[name] for name in names)).compile()
                 traced = [name for name in numbers if self._is_traced(kernel, names, data, name)]
             else:  # Only a call compiles what a plain function uses.
-                self.synchronize(bench.call(kernel, bench.copies(data, self.copy_func())))
+                with self._few_compilations() if variant.origin == "derived" else contextlib.nullcontext():
+                    self.synchronize(bench.call(kernel, bench.copies(data, self.copy_func())))
         self._scalars[id(kernel)] = traced
         return kernel
+
+    @contextlib.contextmanager
+    def _few_compilations(self) -> Iterator[None]:
+        """A port in stages is compiled for each shape that the data give, which could go on for an hour."""
+        counter, monitoring = itertools.count(1), self._jax.monitoring
+
+        def count(event: str, seconds: float, **details: Any) -> None:
+            if event.endswith("/backend_compile_duration") and next(counter) > MOST_COMPILATIONS:
+                raise Unsupported(
+                    f"the data give arrays of so many shapes that JAX would compile over {MOST_COMPILATIONS} "
+                    "times; keep each array at one size, and mark its unused elements with a mask"
+                )
+
+        monitoring.register_event_duration_secs_listener(count)
+        try:
+            yield
+        finally:
+            monitoring.unregister_event_duration_listener(count)
 
     def _is_traced(self, kernel: Any, names: list[str], data: dict[str, Any], name: str) -> bool:
         try:

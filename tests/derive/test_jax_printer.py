@@ -6,15 +6,16 @@ import re
 import numpy as np
 import pytest
 from derive import corpus
+from harness import npbench
 
 from npbench.derive.printers import jax as printer
 from npbench.derive.reader.entry import read
-from npbench.errors import Unsupported
 
 
 def text_of(case):
     text = printer.text(functools.partial(read, case.function, case.arguments(), case.updates))
-    assert text.count("jax.jit") - text.count("jax.jit(") == 1, "the port would run uncompiled"
+    parts = len(re.findall(r"^def stage_\d+", text, re.M)) or 1
+    assert text.count("jax.jit") - text.count("jax.jit(") == parts, "the port would run uncompiled"
     return text
 
 
@@ -105,9 +106,25 @@ def test_a_list_of_arrays_may_grow_in_a_while_loop(port):
     corpus.assert_agrees(case, port(source)["drop_in"])
 
 
-def test_a_long_loop_that_must_be_written_out_is_refused(port):
-    with pytest.raises(Unsupported, match=r":5: with its loops written out .* minutes to compile"):
-        port("s = x\nfor j in range(n * n):\n    s = np.fft.fft(np.tanh(s * j), j + 1).real + 1\ns")
+def test_shapes_that_the_data_decide_give_stages_and_a_remark(port):
+    case = corpus.from_line(source := "np.fft.fft(x[x > 0]) * 2")
+    module = port(source)
+    assert "stage_1" in module and "Compiles again" in module["__doc__"]
+    corpus.assert_agrees(case, module["drop_in"])
+
+
+@pytest.mark.ports
+def test_a_port_that_would_compile_without_end_is_unsupported(jax, tmp_path):
+    (script := tmp_path / "mine.py").write_text(
+        "import numpy as np\n"
+        "def initialize():\n    return np.ones(8), 5000\n"
+        "def kernel(x, n):\n"
+        "    for j in range(n):\n        x = np.fft.fft(np.tanh(x * j), j + 1).real + 1\n"
+        "    return x\n"
+    )
+    rows = npbench("check", script, "-f", "jax", "--variant", "jit", "--json").json
+    [row] = [row for row in rows if row["framework"] == "jax"]
+    assert row["status"] == "unsupported" and "compile over 300 times" in row["reason"]
 
 
 def test_the_last_of_repeated_indices_wins_on_any_device(port, jax, monkeypatch):

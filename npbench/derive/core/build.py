@@ -1,6 +1,7 @@
 """Making expressions with the types that NumPy would give them."""
 
 import dataclasses
+import enum
 import functools
 import operator
 from collections.abc import Callable, Sequence
@@ -44,6 +45,7 @@ _PYTHON_TYPES = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
 
 def const(value: Any, name: str = "") -> n.Const:
     """A Python number or a NumPy scalar."""
+    value = value.value if isinstance(value, enum.Enum) else value
     weak = not isinstance(value, np.generic)
     dtype = np.dtype(type(value))
     if weak and dtype == INT and value >= 2**63:

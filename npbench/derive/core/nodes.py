@@ -36,7 +36,9 @@ class Place:
         return f"{Path(self.file).name}:{self.line}: {cause} (in `{text if len(text) <= 80 else text[:79] + '…'}`)"
 
     def refusal(self, cause: str) -> Unsupported:
-        return Unsupported(self.describe(cause))
+        refusal = Unsupported(self.describe(cause))
+        refusal.place = self
+        return refusal
 
 
 @dataclass(frozen=True)
@@ -400,6 +402,8 @@ class Raise(Stmt):
 
     error: str
     message: str
+    #: Whether it only guards a guess at a length, which a cut into stages would make needless.
+    is_avoidable: bool = False
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,11 @@ _LIGHT = (n.Var, n.Const, n.Dim, n.Choose, n.Allocate, n.Copy, *n.VIEWS)
 _Kinds = dict[str, n.Type]
 
 
+@dataclasses.dataclass(frozen=True)
+class Pause(n.Stmt):
+    """The program is cut here too, as at a call that stays in a library."""
+
+
 def is_needed(program: n.Program) -> bool:
     return any(walk.find(program.entry, n.Host))
 
@@ -41,16 +46,18 @@ def cut(program: n.Program, most: int, passes_lengths: bool) -> tuple[n.Program,
     entry = cutter.function
     kinds = {one.name: one.type for one in walk.find(entry, n.Var) if one.name in program.constants}
     body = cutter.block(entry.body, kinds | {one.name: one.type for one in entry.params})
-    last = [one for one in walk.find(body, n.Call) if isinstance(one.call, n.Host)][-1]
+    calls = [one for one in walk.find(body, n.Call) if isinstance(one.call, n.Host)]
+    place, name = (calls[-1].place, calls[-1].call.name) if calls else (entry.place, "Python")
     if not cutter.stages:
-        raise last.place.refusal(
-            f"the work is in {last.call.name}, which has to stay in its library, so nothing is left to port"
+        raise place.refusal(
+            f"the work is in {name}, which has to stay in its library, so nothing is left to port"
         )
     if len(cutter.stages) > most:
-        raise last.place.refusal(
+        raise place.refusal(
             f"the calls that stay in a library cut this function into {len(cutter.stages)} parts, and more than "
             f"{most} would take too long to compile; make them in a loop over a range, or call them outside"
         )
+    body = walk.rewrite(body, lambda one: [] if isinstance(one, Pause) else None)
     entry = tidy.prune(dataclasses.replace(entry, body=body), in_sizes=False)
     return dataclasses.replace(program, functions=(entry,)), cutter.stages
 
@@ -64,11 +71,12 @@ def _is_light(node: Any) -> bool:
 
 
 def _stays(statement: n.Stmt) -> bool:
-    """Whether Python runs it: it calls a library, leaves the loop around it, or only picks an array for a name."""
+    """Whether Python runs it: it holds a cut, leaves the loop around it, or only picks an array for a name."""
     if isinstance(statement, n.If):
         renames = any(walk.is_view(one.value) for one in walk.find(statement, n.Assign))
         return (renames and _is_light(statement)) or any(map(_stays, statement.body + statement.orelse))
-    return isinstance(statement, n.Break | n.Continue) or any(walk.find(statement, n.Host))
+    is_cut = any(isinstance(one, n.Host | Pause) for one in walk.everything(statement))
+    return is_cut or isinstance(statement, n.Break | n.Continue)
 
 
 def _separated(function: n.Function, names: walk.Names) -> n.Function:
@@ -128,7 +136,7 @@ class _Timing(Timing):
     def _results(self, targets: Iterable[n.Var], call: n.Invoke | n.Library, state: Any) -> Any:
         found = super()._results(targets, call, state)
         if isinstance(call, n.Host):
-            takes_varying = any(Moment(state).causes(Size.of(leaf)) for leaf in _leaves(call))
+            takes_varying = any(Moment(state).causes(Size.of(leaf)) for leaf in in_shapes(call))
             for target, lengths, shape in zip(targets, call.lengths, call.shapes, strict=True):
                 free = [
                     axis for axis, one in enumerate(lengths) if one is None and (takes_varying or not shape)
@@ -137,7 +145,7 @@ class _Timing(Timing):
         return found
 
 
-def _leaves(node: Any) -> Iterator[Symbol | Extent]:
+def in_shapes(node: Any) -> Iterator[Symbol | Extent]:
     """What the shapes in it rest on."""
     return (leaf for one in walk.find(node, n.Expr) for size in one.shape for leaf in size.leaves())
 
@@ -235,13 +243,13 @@ class _Cutter:
 
     def _stage(self, function: n.Function, kinds: _Kinds) -> n.Call:
         body, moment = function.body, self.timing.before(function.body[0])
-        assigned, in_shapes = walk.assigned(body), {leaf.name for leaf in _leaves(body)}
+        assigned, lengths = walk.assigned(body), {leaf.name for leaf in in_shapes(body)}
         params, args, first = list[n.Var](), list[n.Expr](), list[n.Stmt]()
         example, varying, renamed = dict[str, Any](), set[Extent](), dict[str, str]()
         for var in function.params:
             name = var.name
             is_held = not var.ndim and var.dtype.kind in "biu" and moment.causes(var)
-            if is_held and not (self.passes_lengths and name in in_shapes):
+            if is_held and not (self.passes_lengths and name in lengths):
                 args.append(build.allocate([ONE], var.dtype, var))
                 params.append(n.Var(self.names.new(f"{name}_held"), type=args[-1].type))
                 first.append(

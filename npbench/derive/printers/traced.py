@@ -92,6 +92,10 @@ class TracedPrinter(PortPrinter):
             raise self.place.refusal("this calls a library and computes nothing; move it out of the function")
         return not handed_on
 
+    def looped(self, node: n.Stmt, function: str, *args: str) -> str:
+        """The call that runs a loop."""
+        return call(function, *args)
+
     def print_Loop(self, node: v.Loop) -> list[str]:
         if self.is_idle(node, node.carried):
             return []
@@ -107,10 +111,8 @@ class TracedPrinter(PortPrinter):
             start, stop = build.const(0), _count(start, stop, node.step)
         name, names = self.free(f"body_{node.var.name.strip('_')}".rstrip("_")), listed(node.carried)
         function = self.closure(name, [counter.name], node.carried, body, self.handed_on(node.carried))
-        return [
-            *function,
-            f"{names} = {call(self.control[0], self(start), self(stop), name, self.packed(node.carried))}",
-        ]
+        run = self.looped(node, self.control[0], self(start), self(stop), name, self.packed(node.carried))
+        return [*function, f"{names} = {run}"]
 
     def print_Repeat(self, node: v.Repeat) -> list[str]:
         if self.is_idle(node, node.carried):
@@ -119,7 +121,7 @@ class TracedPrinter(PortPrinter):
         return [
             *self.closure(test, [], node.carried, (), self(node.test)),
             *self.closure(body, [], node.carried, node.body, self.handed_on(node.carried)),
-            f"{names} = {call(self.control[1], test, body, self.packed(node.carried))}",
+            f"{names} = {self.looped(node, self.control[1], test, body, self.packed(node.carried))}",
         ]
 
     def print_Branch(self, node: v.Branch) -> list[str]:

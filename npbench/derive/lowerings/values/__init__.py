@@ -120,6 +120,7 @@ class _Lowering:
         self.declare_updates()
         if self.options.static_shapes:
             self.each(buffers.fix_room)
+        self.each(lambda function, _: jumps.hand_over_at_breaks(function, self.program.function))
         self.each(jumps.remove_jumps)
         self.each(
             lambda function, names: writes.remove_writes(

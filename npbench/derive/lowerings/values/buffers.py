@@ -16,12 +16,17 @@ _NEIGHBOURS, _MOST_NUMBERS = 8, 2**24
 def fix_room(function: n.Function, names: walk.Names) -> n.Function:
     """The reader doubles such a list's buffer when it is full. Here it starts large, and is assumed to suffice."""
     buffers, params = set(), {param.name for param in function.params}
+    own = {one.target.name for one in walk.find(function, n.Assign) if isinstance(one.value, n.Allocate)}
     elements = sum((product(param.shape) for param in function.params if param.ndim), ZERO)
 
     def doubling(node: Any) -> n.Stmt | None:
         match node:
             case n.If(full, (n.Assign(larger, n.Allocate()), n.Store(_, old), n.Assign(buffer, new)), ()):
-                if larger.name in function.temporaries and (old, new) == (buffer, larger):
+                if (
+                    larger.name in function.temporaries
+                    and (old, new) == (buffer, larger)
+                    and buffer.name in own
+                ):
                     buffers.add(buffer)
                     more = f", and {_NEIGHBOURS} for each element of the arguments" * (old.dtype.kind == "i")
                     full = dataclasses.replace(full, op="greater_equal")  # type: ignore[call-arg]

@@ -5,6 +5,7 @@ from typing import Any
 
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
+from npbench.derive.core.sharing import Liveness, Lookup, Sharing
 
 _TRUE, _FALSE = build.const(True), build.const(False)
 
@@ -21,6 +22,36 @@ def remove_jumps(function: n.Function, names: walk.Names) -> n.Function:
         return None
 
     return walk.rewrite(function, rule)
+
+
+def hand_over_at_breaks(function: n.Function, lookup: Lookup) -> n.Function:
+    """`result = x; break` takes a copy where that cannot show. Without the `break`, later steps would write to both."""
+    sharing, liveness, last = Sharing(function, lookup), Liveness(function, in_sizes=False), set[int]()
+
+    def search(block: n.Block, later: n.Block | None, rest: n.Block | None) -> None:
+        """`later` is all that runs after a `break` here, and `rest` all after the block; None if that is not known."""
+        for at, one in enumerate(block):
+            after = None if rest is None else block[at + 1 :] + rest
+            for inner in walk.blocks(one):
+                search(inner, *((later, after) if isinstance(one, n.If) else (after, None)))
+            if isinstance(one, n.Assign) and isinstance(one.value, n.Var) and block[-1] == n.Break():
+                others = sharing.aliases([one.value.name], one) - {one.target.name}
+                is_settled = later is not None and not sharing.changed_by(block[at:] + later) & {
+                    *others,
+                    one.target.name,
+                }
+                is_own = one.value.ndim and all(name[0] != "<" for name in others)
+                if is_own and (is_settled or not others & liveness.after(one)):
+                    last.add(id(one))
+
+    search(function.body, None, ())
+
+    def visit(node: Any) -> Any:
+        if id(node) in last:
+            return dataclasses.replace(node, value=n.Copy(node.value, type=node.value.type))
+        return walk.map_parts(node, visit) if isinstance(node, n.Stmt | n.Function) else node
+
+    return visit(function) if last else function
 
 
 def _jumps(node: Any, kinds: tuple[type, ...] = (n.Break, n.Continue)) -> bool:

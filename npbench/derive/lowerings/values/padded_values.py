@@ -102,7 +102,8 @@ class ValuePadder(ax.Aligner):
         # A guess. The `minlength` of `np.bincount` is usually its length.
         room = self.facts.apply("max", least or Size.of(0), Size.of(_SPARE_ROOM))
         test = build.python("greater", build.from_size(size), build.from_size(room))
-        self.before.append(assumption(test, f"this array has at most {room} elements", self.place))
+        text, is_avoidable = f"this array has at most {room} elements", not (least or self.looping)
+        self.before.append(assumption(test, text, self.place, is_avoidable))
         return Axis(room, size)
 
     def failure(self, what: str, *nodes: n.Expr, library: str = "") -> NeedsStatic:
@@ -359,8 +360,8 @@ class ValuePadder(ax.Aligner):
         return Padded.of(call, map(Axis.full, shape))
 
 
-def assumption(fails: n.Expr, text: str, place: n.Place) -> n.Stmt:
-    error = n.Raise("ValueError", place.describe(f"this port assumes that {text}"), place=place)
+def assumption(fails: n.Expr, text: str, place: n.Place, is_avoidable: bool = False) -> n.Stmt:
+    error = n.Raise("ValueError", place.describe(f"this port assumes that {text}"), is_avoidable, place=place)
     return n.If(fails, (error,), place=place)
 
 

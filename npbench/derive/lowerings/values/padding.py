@@ -1,7 +1,7 @@
 """Functions with static shapes: following the padding of each variable through statements, branches and loops."""
 
 import dataclasses
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from npbench.derive.core import build, walk
@@ -18,6 +18,7 @@ from npbench.derive.lowerings.values.timing import DATA, Causes, Moment, Timing
 _Layouts: TypeAlias = dict[str, tuple[Axis, ...]]
 #: Axes of variables that have their elements in the same places where paths meet, and so share one mask.
 _Group: TypeAlias = tuple[Extent, ...]
+_STEPS = 2048
 
 
 def pad(
@@ -199,8 +200,10 @@ class _Flow:
         mask = n.Var(self.names.new(f"{group[0].name}_valid"), type=n.Type(build.BOOL, (room,)))
         return Axis(room, Size.of(Symbol(count, ZERO, room)), mask=mask)
 
-    def settled(self, layouts: _Layouts, shared: dict[_Group, Axis], control: n.Stmt) -> n.Block:
-        """The statements that take the arrays of one path to the shared axes."""
+    def settled(
+        self, layouts: _Layouts, shared: dict[_Group, Axis], control: n.Stmt, checked: Container[Extent] = ()
+    ) -> n.Block:
+        """The statements that take the arrays of one path to the shared axes. Those in `checked` are known to fit."""
         self.layouts = layouts
         padder = self.padder(self.timing.after(control))
         arrays: dict[str, Padded] = {}
@@ -208,7 +211,7 @@ class _Flow:
         for group, target in shared.items():
             own = self.axis_of(group[0], layouts, control)
             if not self.facts.same(own.room, target.room):
-                if not any(self.facts.at_most(size, target.room) for size in (own.room, own.length)):
+                if not (group[0] in checked or self.fits(own, target.room)):
                     raise self.changes(group[0], control)
                 own = Axis(target.room, own.length)
                 for one in group:
@@ -271,6 +274,28 @@ class _Flow:
         resized = {name for one in walk.find(control, n.Stmt) for name in self.resized_by(one)}
         return not size.names.isdisjoint(resized | (assigned - walk.assigned(control)))
 
+    def fits(self, axis: Axis, room: Size) -> bool:
+        return any(self.facts.at_most(size, room) for size in (axis.room, axis.length))
+
+    def growth(self, end: Axis, room: Size, loop: n.Stmt) -> Size | None:
+        """The most that a step adds to an axis, as `a = np.append(a, x)` does. None for nothing, or no bound."""
+        if self.facts.same(end.room, room) or self.fits(end, room):
+            return None
+        step = self.facts.canonical(end.room - room)
+        return step if step.names.isdisjoint(walk.assigned(loop)) and self.facts.at_most(0, step) else None
+
+    def most_steps(self, loop: n.For | n.While, padder: Padder) -> Size:
+        """A guess, unless the loop has a range with a bound."""
+        ends = (
+            [one.type.value for one in (loop.start, loop.stop, loop.step)] if isinstance(loop, n.For) else []
+        )
+        match ends:
+            case [Size() as start, Size() as stop, Size() as step] if step.constant:
+                span = padder.actual(stop - start if step.constant > 0 else start - stop)
+                if (most := padder.extreme(span)) is not None:
+                    return self.facts.apply("max", most, ZERO)
+        return Size.of(_STEPS)
+
     def loop(self, loop: n.For | n.While, padder: Padder) -> None:
         new: Any = loop
         if isinstance(loop, n.For):
@@ -284,18 +309,34 @@ class _Flow:
         before = self.layouts
         axes = self.varying(loop, self.liveness.before(loop))
         groups = _grouped([tuple(axes)], lambda one: self.axis_of(one, before, loop))
+        #: The room that an axis needs beyond its first, and for one that keeps growing the most that a step adds.
+        spare, growing = dict[Extent, Size](), dict[Extent, Size]()
         while True:
-            shared = {
-                group: self.shared_axis(group, self.axis_of(group[0], before, loop).room) for group in groups
-            }
+            starts = {one: self.axis_of(one, before, loop).room for one in axes}
+            rooms = starts | {one: starts[one] + room for one, room in spare.items()}
+            shared = {group: self.shared_axis(group, rooms[group[0]]) for group in groups}
             head = self.joined(before, loop, shared, [before])
             self.layouts = dict(head)
             body, end = self.block(loop.body), self.layouts
             finer = _grouped(groups, lambda one, end=end: self.axis_of(one, end, loop))  # type: ignore[misc]
-            if len(finer) == len(groups):
+            steps = {one: self.growth(self.axis_of(one, end, loop), rooms[one], loop) for one in axes}
+            more = {one: step for one, step in steps.items() if step is not None and one not in growing}
+            if len(finer) == len(groups) and not more:
                 break
+            for one, step in more.items():  # It may have grown only to a bound, which one more pass shows.
+                if one in spare:
+                    growing[one] = step
+                spare[one] = spare.get(one, ZERO) + step * (
+                    self.most_steps(loop, padder) if one in spare else 1
+                )
             groups = finer
-        new = dataclasses.replace(new, body=body + self.settled(end, shared, loop))
+        for one, step in growing.items():
+            if steps[one] != step:  # It grows faster the longer it is.
+                raise self.changes(one, loop)
+            own = self.axis_of(one, end, loop)
+            is_full = build.python("greater", build.from_size(own.length), build.from_size(rooms[one]))
+            body += (assumption(is_full, f"{one.name} grows to at most {rooms[one]} items", loop.place),)
+        new = dataclasses.replace(new, body=body + self.settled(end, shared, loop, growing))
         self.out += self.settled(before, shared, loop)
         self.layouts = self.joined(before, loop, shared, [before, end])
         if isinstance(loop, n.While):

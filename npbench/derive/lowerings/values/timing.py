@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
+from npbench.derive.core.facts import Facts
 from npbench.derive.core.sizes import Extent, Size, Symbol
 from npbench.derive.lowerings.values import nodes as v
 
@@ -109,6 +110,8 @@ class Timing:
     def _function(self, function: n.Function) -> None:
         self._shapes = {param.name: param.shape for param in function.params}
         self._arrays = {var.name for var in walk.find(function, n.Var) if var.ndim}
+        self._facts = Facts(*function.requires)
+        self._in_results = {size for result in function.results for size in result.shape}
         self._rests_on: dict[tuple[str, int], set[str]] = {}
         for var in walk.find(function, n.Var):
             for axis, size in enumerate(var.shape):
@@ -221,7 +224,12 @@ class Timing:
                 rests_on = self._rests_on.get((name, axis), set()) if a != b else set()
                 own = Extent(name, axis)
                 doubles = 2 * Size.of(own) in (a, b)  # as the buffer of a list does
-                if doubles or not changing.isdisjoint((rests_on | a.names | b.names) - self._arrays):
+                is_free = Size.of(own) in self._in_results and not self._facts.same(a, b)  # as in a stage
+                if (
+                    doubles
+                    or is_free
+                    or not changing.isdisjoint((rests_on | a.names | b.names) - self._arrays)
+                ):
                     traced[own] = causes
         return _joined(state, traced)
 

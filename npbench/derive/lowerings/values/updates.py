@@ -41,7 +41,7 @@ def put(part: n.Expr, value: n.Expr, combine: str = "", until: n.Expr | None = N
 
     That array is `until`, or else the first that is no view or selection itself.
     """
-    match None if part == until else (part := _direct(part, until)):
+    match None if part == until else (part := direct(part, until)):
         case n.Index(array, items) if n.NewAxis() in items:
             kept = [item for item in items if not isinstance(item, n.At)]
             shape = tuple(size for size, item in zip(part.shape, kept, strict=True) if item != n.NewAxis())
@@ -64,19 +64,19 @@ def put(part: n.Expr, value: n.Expr, combine: str = "", until: n.Expr | None = N
     return put(outer, value, until=until)
 
 
-def _direct(part: n.Expr, until: n.Expr | None) -> n.Expr:
+def direct(part: n.Expr, until: n.Expr | None = None) -> n.Expr:
     """`a[i][j]` as `a[i, j]` and `a.T[i]` as `a[:, i]`, so that nothing larger than the part is rewritten."""
     if not isinstance(part, n.Index) or n.NewAxis() in part.items or part.array == until:
         return part
-    match _direct(part.array, until):
+    match direct(part.array, until):
         case n.Index(array, items) if all(isinstance(item, n.At) or item == WHOLE for item in items):
             outer = iter(part.items)
             merged = tuple(next(outer) if item == WHOLE else item for item in items)
-            return _direct(dataclasses.replace(part, array=array, items=merged), until)
+            return direct(dataclasses.replace(part, array=array, items=merged), until)
         case n.Transpose(array, axes):
             kept = [axis for axis, item in zip(axes, part.items, strict=True) if isinstance(item, n.Span)]
             shape = tuple(part.shape[position] for position in np.argsort(kept))
             items = tuple(part.items[position] for position in np.argsort(axes))
-            inner = _direct(n.Index(array, items, type=n.Type(part.dtype, shape)), until)
+            inner = direct(n.Index(array, items, type=n.Type(part.dtype, shape)), until)
             return build.transpose(inner, [sorted(kept).index(axis) for axis in kept])
     return part

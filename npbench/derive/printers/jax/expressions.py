@@ -10,73 +10,11 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.lowerings.values import nodes as v
 from npbench.derive.printers.jax import library
+from npbench.derive.printers.jax import nodes as x
+from npbench.derive.printers.jax.support import NEEDS, SUPPORT
 from npbench.derive.printers.python import UNARY, Code, call, infix, within
 from npbench.derive.printers.traced import TracedPrinter, may_repeat
 
-SUPPORT = {
-    "_min": '''\
-def _min(a, b):
-    """Python's `min`, which unlike `jnp.minimum` keeps `a` if either is NaN."""
-    return jnp.where(b < a, b, a)''',
-    "_max": '''\
-def _max(a, b):
-    """Python's `max`, which unlike `jnp.maximum` keeps `a` if either is NaN."""
-    return jnp.where(b > a, b, a)''',
-    "_floor_divide": '''\
-def _floor_divide(a, b):
-    """`a // b` for integers, which in NumPy is 0 where `b` is."""
-    return jnp.where(b == 0, 0, a // b)''',
-    "_divide": '''\
-def _divide(a, b):
-    """`a / b` to the last bit. XLA would multiply by a reciprocal, and then `int(49 / 49)` is 0."""
-    a, b = jnp.broadcast_arrays(a, b)
-    return a / lax.optimization_barrier(b)''',
-    "_power": '''\
-def _power(a, b):
-    """`a ** b` for integers, wrapping around as in NumPy. JAX looks only at the six lowest bits of `b`."""
-    a, b = jnp.asarray(a, jnp.result_type(a, b)), jnp.asarray(b)
-    result = a ** (b & 63)
-    for _ in range(b.itemsize * 8 // 6):
-        a, b = (a**32) ** 2, b >> 6
-        result *= a ** (b & 63)
-    return result''',
-    "_linspace": '''\
-def _linspace(start, stop, num):
-    """`np.linspace` to the last bit. XLA would multiply by a reciprocal, and round only after adding."""
-    step = (stop - start) / lax.optimization_barrier(float(max(num - 1, 1)))
-    values = start + jnp.copysign(step * jnp.arange(num), step)
-    return values.at[-1].set(stop) if num > 1 else values''',
-    "_set": '''\
-def _set(array, index, value):
-    """`array.at[index].set(value)` for integers and slices, in the form that XLA runs fastest in a loop."""
-    parts = index if isinstance(index, tuple) else (index,)
-    starts, dropped = [0] * array.ndim, []
-    for axis, part in enumerate(parts):
-        if isinstance(part, slice):
-            starts[axis] = part.indices(array.shape[axis])[0]
-        elif hasattr(part, "start"):  # jax.ds
-            starts[axis] = part.start
-        else:
-            starts[axis] = part
-            dropped.append(axis)
-    block = jnp.broadcast_to(value, array[index].shape).astype(array.dtype)
-    return lax.dynamic_update_slice(array, jnp.expand_dims(block, dropped), [*map(jnp.int64, starts)])''',
-    "_pinned": '''\
-def _pinned(*values):
-    """The same values, computed here. XLA would put that off, and copy a whole array to keep what they need."""
-    values = jax.jit(lax.optimization_barrier)(values)
-    if jax.default_backend() == "cpu":  # where a barrier alone is dropped too early
-        values = set_xla_metadata(values, inlineable="false")
-    return values if len(values) > 1 else values[0]''',
-    "_scatter": '''\
-def _scatter(array, index, values):
-    """`array[index] = values`. Of equal indices the last wins in NumPy and on a CPU, but any may on a GPU."""
-    if jax.default_backend() != "cpu":
-        values = jnp.broadcast_to(values, array[index].shape)
-        order = jnp.arange(values.size).reshape(values.shape)
-        values = values.ravel()[jnp.zeros(array.shape, int).at[index].max(order)[index]]
-    return array.at[index].set(values)''',
-}
 _KINDS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 _DEFAULTS = (build.INT, build.FLOAT, build.COMPLEX)
 _SPECIAL = {"erf": "erf", "erfc": "erfc", "gamma": "gamma", "lgamma": "gammaln"}
@@ -94,6 +32,10 @@ class Expressions(TracedPrinter):
     helpers = SUPPORT
     #: Whether a block in a static place is written with `.at`, which is a scatter to the compiler.
     scatters_blocks = True
+
+    def helper(self, name: str, *args: str) -> str:
+        self.support |= {other: self.helpers[other] for other in NEEDS.get(name, ())}
+        return super().helper(name, *args)
 
     def atom(self, expr: n.Expr) -> str:
         """A number may be Python's, which has no methods or subscripts."""
@@ -235,6 +177,21 @@ class Expressions(TracedPrinter):
 
     def print_Matmul(self, node: n.Matmul) -> str:
         return infix("@", self.typed(node.left, node.dtype), self.typed(node.right, node.dtype))
+
+    def print_Helper(self, node: x.Helper) -> str:
+        args = [self(arg) if isinstance(arg, n.Expr) else arg for arg in node.args]
+        return self.helper(node.name, *args) if node.name in self.helpers else call(node.name, *args)
+
+    def print_Table(self, node: x.Table) -> str:
+        step = f"lambda {', '.join(node.counters)}: {self(node.value)}"
+        ranges = (call("range", *map(self, ends[ends[0] == build.const(0) :])) for ends in node.ranges)
+        return self.helper("_at_once", step, *ranges)
+
+    def print_Counter(self, node: x.Counter) -> str:
+        return node.name
+
+    def print_Entry(self, node: x.Entry) -> str:
+        return call(node.table.name, *map(self, node.counters))
 
     def print_Sort(self, node: n.Sort) -> str:
         return call(

@@ -10,8 +10,10 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.lowerings.values import nodes as v
 from npbench.derive.printers import host, port_file
+from npbench.derive.printers.jax import nodes as x
 from npbench.derive.printers.jax import ordering
-from npbench.derive.printers.jax.expressions import SUPPORT, Expressions
+from npbench.derive.printers.jax.expressions import Expressions
+from npbench.derive.printers.jax.support import SUPPORT
 from npbench.derive.printers.python import call, tuple_of
 from npbench.derive.printers.traced import listed
 
@@ -21,6 +23,7 @@ _IMPORTS = {
     "lax": "from jax import lax",
     "special": "from jax.scipy import special",
     "set_xla_metadata": "from jax.experimental.xla_metadata import set_xla_metadata",
+    "jaxprs_in_params": "from jax.extend.core import jaxprs_in_params",
     "io_callback": "from jax.experimental import io_callback",
     "partial": "from functools import partial",
 }
@@ -111,6 +114,18 @@ class JaxPrinter(Expressions):
         args = [function, results, *map(self, host.operands(node))]
         return (
             call("io_callback", *args, ordered=True) if node.is_ordered else call("jax.pure_callback", *args)
+        )
+
+    print_Paired = print_Unrolled = print_FusedLoop = Expressions.print_Loop
+    print_FusedRepeat = Expressions.print_Repeat
+
+    def looped(self, node: n.Stmt, function: str, *args: str) -> str:
+        if isinstance(node, x.FusedLoop | x.FusedRepeat):
+            return self.helper("_fused", function, *args)
+        return call(
+            function,
+            *args,
+            unroll=isinstance(node, x.Unrolled) or (2 if isinstance(node, x.Paired) else None),
         )
 
     def print_Pin(self, node: ordering.Pin) -> list[str]:

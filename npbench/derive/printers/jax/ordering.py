@@ -3,6 +3,7 @@
 XLA moves a read to where its value is used, and does not order it before an update that does not need it. It then keeps
 the old element by copying the array. So what was read from an array and outlives its update is pinned before that.
 It also repeats an update inside a read that follows it, which needs the old array too. So that update is pinned.
+A row that is read for a new value of the whole array is pinned too, so that the new value can take the old one's place.
 """
 
 import dataclasses
@@ -13,6 +14,7 @@ from npbench.derive.core import nodes as n
 from npbench.derive.core import walk
 from npbench.derive.core.sharing import Liveness
 from npbench.derive.lowerings.values import nodes as v
+from npbench.derive.printers.jax.tuning.context import replaced, surely_computed
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def pin_reads(function: n.Function, names: walk.Names) -> n.Function:
         new = walk.map_parts(old, lambda part: visit(part, looping))
         if looping and isinstance(old, n.For | n.While | n.If):
             live = [*map(liveness.after, old.body)]
-            new = dataclasses.replace(new, body=_pinned(new.body, live, names))
+            new = dataclasses.replace(new, body=_rows_first(_pinned(new.body, live, names), names))
         return new
 
     return visit(function, False)
@@ -76,6 +78,30 @@ def _pinned(block: n.Block, live: list[set[str]], names: walk.Names) -> n.Block:
             is_stored = isinstance(update, v.Update) or bool(walk.blocks(statement))
             stored = stored | {var} if is_stored else stored - {var}
     return tuple(new)
+
+
+def _rows_first(block: n.Block, names: walk.Names) -> n.Block:
+    new: list[n.Stmt] = []
+    for statement in block:
+        if isinstance(statement, n.Assign) and statement.target in _operands(statement.value):
+            array = statement.target
+            reads = (one for one in surely_computed(statement.value) if isinstance(one, n.Index))
+            rows = [one for one in dict.fromkeys(reads) if one.array == array and _is_cut(one)]
+            targets = [n.Var(names.new(f"{array.name}_part"), type=one.type) for one in rows]
+            new += [Pin(tuple(targets), tuple(rows))] * bool(rows)
+            for row, target in zip(rows, targets, strict=True):
+                statement = replaced(statement, row, target)
+        new.append(statement)
+    return tuple(new)
+
+
+def _operands(expr: n.Expr) -> list[n.Expr]:
+    """What it is computed from element by element."""
+    return [one for arg in expr.args for one in _operands(arg)] if isinstance(expr, n.Map) else [expr]
+
+
+def _is_cut(read: n.Index) -> bool:
+    return any(isinstance(item, n.At) for item in read.items)
 
 
 def _is_small(update: v.Update) -> bool:

@@ -17,7 +17,7 @@ from npbench.derive.printers.onnx.lengths import state_lengths
 from npbench.derive.printers.onnx.rows import collect_rows
 from npbench.derive.printers.onnx.statements import Fail, Statements
 from npbench.derive.printers.python import call, docstring, indented
-from npbench.derive.printers.staged import StagedFile
+from npbench.derive.printers.staged import ImmutableStagedFile
 from npbench.derive.reader.target import Target
 from npbench.records import WIDER
 
@@ -175,7 +175,7 @@ def _check_name(program: n.Program, carried: support.Support) -> None:
         )
 
 
-class _Staged(StagedFile):
+class _Staged(ImmutableStagedFile):
     """Each stage is a graph, which its first call builds."""
 
     def __init__(self, program: n.Program, printers: Sequence[OnnxPrinter]) -> None:
@@ -192,25 +192,8 @@ class _Staged(StagedFile):
     def preamble(self) -> list[str]:
         return self.settings
 
-    def needs_wrapper(self) -> bool:
-        return True
-
-    def wrapper(self, entry: n.Function) -> list[str]:
-        """Like any port for ONNX Runtime, it takes that framework's arrays and returns those that it updates."""
-        interface = self.interface
-        given = [text for text, one in zip(interface.inputs, entry.params, strict=True) if one.ndim]
-        lines = [
-            f"{name} = {name}.numpy()" + ".copy()" * (name in interface.updates)
-            for name in interface.arguments
-            if name in given
-        ]
-        first = interface.result if interface.result[:3] in ("", "{0}") else f"({interface.result})"
-        self.interface = dataclasses.replace(
-            interface, result=", ".join(filter(None, [first, *interface.updates]))
-        )
-        header, *rest = super().wrapper(entry)
-        self.interface = interface
-        return [header, *indented(lines), *rest]
+    def unwrapped(self, name: str, is_written: bool) -> str:
+        return f"{name}.numpy()" + ".copy()" * is_written
 
     def closing(self) -> list[str]:
         return [_BANNER, self.carried.text(), _TAKING_TURNS, "\n".join(self.runners)]

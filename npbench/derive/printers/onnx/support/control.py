@@ -37,7 +37,8 @@ def while_loop(test, body, *carried):
 def _loop(trips, going, iteration, carried):
     runs = going is True and isinstance(trips, int) and trips > 0
     before = _parts(carried)
-    types = [(x.dtype, x.lengths) for x in before]
+    # An empty array may only hold the place of one that the loop makes.
+    types = [(x.dtype, tuple(length or None for length in x.lengths)) for x in before]
     while True:  # An array whose length changes is built again without it.
         with _Graph(_HARMLESS + _MAY_FAIL * runs) as body:
             inputs = [Tensor(np.int64, ()), Tensor(bool, ()), *(Tensor(*one) for one in types)]
