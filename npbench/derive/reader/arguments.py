@@ -17,7 +17,7 @@ from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Condition
 from npbench.derive.core.interface import Assumption
 from npbench.derive.core.sizes import Extent, Size, Symbol
-from npbench.derive.reader import crowds, host, indexing, lists, outside
+from npbench.derive.reader import crowds, host, indexing, lists, objects, outside
 from npbench.derive.reader import values as v
 from npbench.derive.reader.reader import Reader
 from npbench.derive.recipes import table
@@ -72,7 +72,7 @@ class Arguments:
             )
 
             def part(item: Any, code: str, home: str) -> Any:
-                if isinstance(item, str):
+                if isinstance(item, str | bool):
                     return self._assume(f"{code.format(text)} == {item!r}") or item  # type: ignore[func-returns-value]
                 self.homes[code.format(text)] = home.format(text)
                 return self._taken(item, code.format(text))
@@ -100,7 +100,8 @@ class Arguments:
         if reader.outside.is_plain_object(value):
             made = outside.as_instance(value)
             self._seen[id(value)] = value, text, made  # It may hold itself.
-            made.fields = {name: self.take(item, f"{text}.{name}") for name, item in made.fields.items()}
+            own = objects.defaults(reader, type(value)) | made.fields
+            made.fields = {name: self.take(item, f"{text}.{name}") for name, item in own.items()}
             return made
         if (function := self._function(value, text)) is not None:
             return function
@@ -117,12 +118,34 @@ class Arguments:
             if form == [None] and array.ndim > 1:
                 self.scope.frozen[array.name] = f"an array in the long list {text} is written to; stack them"
             return lists.from_array(self.reader, array, form[0])
+        if (found := _joined(value)) is not None:
+            # A framework that cannot take it so may still take it item by item.
+            is_short = len(value) * (found[1] is None) + found[0].size * bool(found[1]) <= _MOST_PARAMETERS
+            self.reader.lessons.wants_last_resort |= is_short
+            if not (is_short and self.reader.lessons.last_resort):
+                return self._segments(value, text, *found)
         self._assume(f"len({text}) == {len(value)}")
         keys = [f".{name}" for name in getattr(value, "_fields", ())] or [
             f"[{at}]" for at in range(len(value))
         ]
         items = [self.take(item, text + key) for key, item in zip(keys, value, strict=True)]
         return items if isinstance(value, list) else v.like(value, items)
+
+    def _segments(self, items: Any, text: str, values: np.ndarray, form: Any) -> Any:
+        flat = f"np.array([one for item in {text} for one in item])" if form else f"np.concatenate({text})"
+        parts = {
+            "values": (values, flat),
+            "ends": (np.cumsum([0, *map(len, items)]), f"np.cumsum([0, *map(len, {text})])"),
+            "longest": (max(map(len, items)), f"max(map(len, {text}))"),
+        }
+        columns = {name: self._parameter(*part, f"{text}_{name}") for name, part in parts.items()}
+        self.homes |= {code: "" for _, code in parts.values()}
+        self.scope.frozen[columns["values"].name] = f"an item of the long list {text} is written to; copy it"
+        count = build.from_size(columns["ends"].shape[0] - 1)
+        self.reader.sizes.assume_at_most(1, columns["ends"].shape[0])
+        made = self.crowds[text] = crowds.Segments(type(items), columns, set(), build.const(0), count)
+        made.form = form
+        return made
 
     def _crowd(self, items: Any, text: str, arrays: dict[str, np.ndarray]) -> Any:
         columns = {}
@@ -249,6 +272,8 @@ def _hint(text: str) -> str:
 def _form_as_array(value: Any) -> list[Any] | None:
     """The `lists.form_of` of a long sequence of numbers, or of rows that are alike; None for any other."""
     first = value[0] if value and not hasattr(value, "_fields") else None
+    if isinstance(first, np.ndarray) and type(first) is not np.ndarray:  # It would lose a mask or the like.
+        return None
     if not isinstance(first, (tuple, list, np.ndarray, *v.NUMBERS)):
         return None
     try:
@@ -261,6 +286,21 @@ def _form_as_array(value: Any) -> list[Any] | None:
         return None
     form = [lists.form_of(first)]
     return [n.Type(array.dtype, (), True)] if type(first) in (bool, int, float, complex) else form
+
+
+def _joined(items: Any) -> tuple[np.ndarray, Any] | None:
+    """The values of a long sequence of lists or arrays that differ only in length, and the form of each."""
+    kinds = set(map(type, items))
+    if len(items) <= _LONGEST_LIST or kinds not in ({list}, {tuple}, {np.ndarray}):
+        return None
+    if kinds == {np.ndarray}:
+        is_alike = len({(one.dtype, one.ndim, one.shape[1:]) for one in items}) == 1 and items[0].ndim
+        if not (is_alike and outside.is_supported(items[0].dtype)) or len(set(map(len, items))) == 1:
+            return None
+        return np.concatenate(items), None
+    flat = [one for item in items for one in item]
+    form = _form_as_array(flat) if len(set(map(type, flat))) == 1 else None
+    return None if form is None else (np.array(flat), form)
 
 
 def listed(names: Iterable[str]) -> str:

@@ -27,6 +27,8 @@ def _getattr(reader: "Reader", owner: Any, name: Any, *default: Any) -> Any:
 @reads(hasattr)
 def _hasattr(reader: "Reader", owner: Any, name: Any) -> bool:
     name = reader.plain(name)
+    if isinstance(owner, v.Instance) and name in reader.lessons.defaults.get(owner.kind, ()):
+        reader.usable(owner.fields.get(name))
     return (
         name in getattr(owner, "fields", ())
         or hasattr(_type(reader, owner), name)

@@ -221,7 +221,12 @@ def _collect(kind: type, reader: "Reader", iterable: Any = ()) -> Any:
 
 
 TABLE |= {kind: functools.partial(_collect, kind) for kind in (list, tuple)}
-TABLE[collections.deque] = TABLE[list]
+
+
+@reads(collections.deque)
+def _deque(reader: "Reader", iterable: Any = (), maxlen: Any = None) -> Any:
+    items = _collect(list, reader, iterable)
+    return items if maxlen is None else reader.call(table.by_name("list.window"), [items, maxlen])
 
 
 @reads(dict, collections.OrderedDict)
@@ -235,7 +240,8 @@ def _dict(reader: "Reader", items: Any = (), **named: Any) -> Any:
 
 @reads(dict.fromkeys)
 def _from_keys(reader: "Reader", keys: Any, value: Any = None) -> Any:
-    return dict.fromkeys(reader.plain(iterables.items(reader, keys)), reader.scope.settled(value, "value"))
+    made = dict.fromkeys(reader.plain(iterables.items(reader, keys)), reader.scope.settled(value, "value"))
+    return reader.new_dict(reader.scope.place, made) if v.is_number(value) else made
 
 
 @reads(set)

@@ -110,7 +110,7 @@ def _known(reader: "Reader", function: Any, args: list[Any], keywords: dict[str,
         if found is not NotImplemented:
             return found
     recipe = table.recipe_for(function)
-    if recipe and recipe.function in reader.lessons.left:
+    if recipe and (recipe.part_of or recipe.function) in reader.lessons.left:
         return _NO
     if recipe and recipe.is_pythons:
         return _recipe(reader, recipe, args, keywords)
@@ -166,6 +166,8 @@ def _handled(reader: "Reader", handler: Any, function: Any, args: list[Any], key
 
 
 def _numpy(reader: "Reader", function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
+    if (found := objects.overridden(reader, function, args, keywords)) is not NotImplemented:
+        return found
     keywords = dict(keywords)
     out = keywords.pop("out", None)
     out = out[0] if isinstance(out, tuple) else out

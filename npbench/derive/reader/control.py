@@ -45,8 +45,8 @@ def _branch(reader: "Reader", test: n.Expr, yes: Callable[[], Any], no: Callable
         scope.sizes.go_back(facts, changed)
         stable = _stability(reader, existing, changed)
         join = Join(scope, paths, stable, skips_empty=True).merge()
-        if join.changes_dtypes() and not reader.frame.function.is_recipe and _is_pinnable(reader, test):
-            raise reader.refusal("an array's dtype depends on this test")  # Its outcome is assumed instead.
+        if join.converts() and not reader.frame.function.is_recipe and _is_pinnable(reader, test):
+            raise reader.refusal("an array's type depends on this test")  # Its outcome is assumed instead.
         scope.restore(paths[0].state)
         join.settle(lambda length: _greatest(reader, length.sizes, stable))
         for number, block in enumerate(blocks):
@@ -253,11 +253,9 @@ class _Loop:
                 self.reader.frame.fields[key] = earlier[key]
         assign_together(scope, scope.block, after.copies(0))
         for number, path in enumerate(ends, 1):
-            assign_together(
-                scope,
-                path.block,
-                final.copies(len(final.paths) - len(ends) - 1 + number) + after.copies(number),
-            )
+            carried = final.copies(len(final.paths) - len(ends) - 1 + number)
+            # The path on which a `while`'s test fails keeps what the last iteration assigned.
+            assign_together(scope, path.block, carried + after.copies(number, fills=False))
         depth = len(self.reader.exits) + 1
 
         def filled(node: Any) -> list[n.Stmt] | None:

@@ -1,5 +1,6 @@
-"""A long list of objects of one class, such as particles, as an array for each of their fields."""
+"""Long lists among the arguments: of objects of one class, such as particles, and of items that differ in length."""
 
+import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from npbench import nesting
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
-from npbench.derive.reader import indexing
+from npbench.derive.core.sizes import ZERO
+from npbench.derive.reader import indexing, lists
 from npbench.derive.reader import values as v
 
 if TYPE_CHECKING:
@@ -70,19 +72,56 @@ class Crowd(v.Holder, v.Special):
                     build.python("greater_equal", place, build.const(0)), "this index is not negative"
                 )
             at = reader.scope.settled(build.python("add", stop if is_negative else first, place), "place")
-            return Member(self.of, {"<crowd>": self.whole, "<at>": at})
+            return self.member(reader, at)
         part = indexing.index(reader, n.Arange(stop, type=n.Type(build.INT, (indexing.value_of(stop),))), key)
         span = part.items[0] if isinstance(part, n.Index) else n.Span()
         if first != build.const(0) or not isinstance(span, n.Span) or span.stride != 1:
             raise reader.refusal(f"this slice of {self} is not supported; loop over a range of indices")
-        made = Crowd(
-            self.of,
-            self.fields["columns"],
-            self.weak,
-            *map(build.from_size, (span.first, span.first + part.shape[0])),
-        )
-        made.whole = self
+        made = copy.copy(self)
+        first, stop = map(build.from_size, (span.first, span.first + part.shape[0]))
+        made.fields = self.fields | {"first": first, "stop": stop}
         return made
+
+    def member(self, reader: "Reader", at: n.Expr) -> Any:
+        return Member(self.of, {"<crowd>": self.whole, "<at>": at})
+
+
+class Segments(Crowd):
+    """Lists or arrays that differ in length. Their `values` stand in one array, which is cut at `ends`."""
+
+    #: As `lists.form_of` gives it for each of them.
+    form: Any = None
+
+    def __str__(self) -> str:
+        return "a long list of items that differ in length"
+
+    def member(self, reader: "Reader", at: n.Expr) -> Any:
+        values, ends, longest = (self.fields["columns"][name] for name in ("values", "ends", "longest"))
+        first, stop = (
+            indexing.index(reader, ends, build.python("add", at, build.const(by))) for by in (0, 1)
+        )
+        start = reader.scope.size(first, "start", ZERO, values.shape[0])
+        count = reader.scope.size(build.python("subtract", stop, start), "length", ZERO, longest.type.value)
+        span = n.Span(start, build.python("add", start, count), None, indexing.value_of(start))
+        kind = n.Type(values.dtype, (indexing.value_of(count), *values.shape[1:]))
+        item = n.Index(values, (span, *[n.Span()] * (values.ndim - 1)), type=kind)
+        if self.form is None:
+            return item
+        made = lists.from_array(reader, item, self.form[0])
+        reader.outside.fixed[id(made)] = made, f"in {self} is changed; change a copy of it"
+        return made
+
+    def joined(self, reader: "Reader") -> Any:
+        values, ends = (self.fields["columns"][name] for name in ("values", "ends"))
+        if self is not self.whole:
+            values = reader.item(
+                values, slice(*(reader.item(ends, self.fields[end]) for end in ("first", "stop")))
+            )
+        if self.form and values.dtype.kind != "f":  # To NumPy an empty list has floats.
+            reader.insist(
+                reader.call(np.all, [reader.call(np.diff, [ends])]), "no list that is joined is empty"
+            )
+        return reader.call(np.copy, [values])
 
 
 class Member(v.Instance):

@@ -85,12 +85,17 @@ def value(reader: "Reader", node: ast.expr) -> Any:
             )
         case ast.Call(ast.Name(simpler.GUARD), [guarded, *is_divisor]):
             return _guarded(reader, value(reader, guarded), bool(is_divisor))
+        case ast.Call(ast.Name(simpler.RELEASED), [items]):
+            found = value(reader, items)
+            return reader.item(found, slice(None)) if lists.is_reusable(reader, found) else found
         case ast.Call(ast.Name(simpler.HAS), args):
             return reader.call(table.by_name("list.has"), reader.values(args))
         case ast.Call(ast.Name("zip") as function, [ast.Starred(rows)]) if value(reader, function) is zip:
             if iterables.is_known(found := reader.unwrapped(value(reader, rows))):
                 return reader.call(zip, list(found))
             return reader.call(table.by_name("list.columns"), [found])
+        case ast.Call(ast.Attribute(ast.Call(ast.Name("bin"), [number]), "count"), [ast.Constant("1")]):
+            return reader.call(int, [reader.call(np.bitwise_count, [value(reader, number)])])
         case ast.Call(function, args, keywords):
             callee, *given = reader.values([function, *args, *(one.value for one in keywords)])
             split = len(given) - len(keywords)
@@ -110,7 +115,11 @@ def value(reader: "Reader", node: ast.expr) -> Any:
             entries = _comprehension(reader, ast.Tuple([key, item], ast.Load()), loops)
             return reader.new_dict(node, reader.call(dict, [entries]))
         case ast.NamedExpr(target, given):
-            reader.assign(target, value(reader, given))
+            found, frame = value(reader, given), reader.frame
+            while frame.parent is not None and frame.parent.function is frame.function:
+                frame = frame.parent  # from a comprehension, or one side of an `and`
+            with reader.inside(frame):
+                reader.assign(target, found)
             return _look_up(reader, target.id)
         case ast.JoinedStr():
             return texts.joined(reader, node)
@@ -257,6 +266,8 @@ def _compare(reader: "Reader", op: ast.cmpop, left: Any, right: Any) -> Any:
         return reader.for_each(left, lambda option: option is right)
     if isinstance(op, ast.Is) and isinstance(left, crowds.Member) and isinstance(right, crowds.Member):
         return objects.is_same(reader, left, right)
+    if isinstance(op, ast.Is) and (own := objects.method(right, "_is")) and table.is_recipe(right.kind):
+        return left is right if reader.frame.function.is_recipe else reader.call(own, [left])
     if isinstance(op, ast.Is):
         if right is None or not any(isinstance(one, n.Expr | v.Maybe) for one in (left, right)):
             return negated(left.present) if isinstance(left, v.Maybe) else left is right

@@ -16,7 +16,7 @@ import numpy as np
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import Extent, Size
-from npbench.derive.reader import handing, indexing, outside, probing
+from npbench.derive.reader import handing, indexing, lists, outside, probing
 from npbench.derive.reader import values as v
 from npbench.derive.reader.scope import known
 from npbench.derive.recipes import table
@@ -104,6 +104,7 @@ def evaluate(
     is_work: bool = True,
     shape: Sequence[n.Expr] | None = None,
     is_draw: bool = False,
+    is_list: bool = False,
 ) -> Any:
     """The value of `code`, which has a field for each of `parts`. `shape` is the result's, if that is certain."""
     reader.needs_entry()
@@ -114,10 +115,15 @@ def evaluate(
             "call it before the loop"
         )
     spelling = _Spelling(reader, name)
-    code = code.format(*map(spelling.of, parts))
+    template, code = code, code.format(*map(spelling.of, parts))
     args = reader.scope.settled(spelling.args, "given")
     handed = spelling.handed
     found, again = _tried(reader, name, code, args, spelling.objects | handed.makers, compare=not is_draw)
+    if type(found) is list and not is_list and {*map(type, found)} in (set(), {int}, {float}):
+        # Another call may give more or fewer.
+        code = f"np.array({template} or np.zeros(0, {type([*found, 0][0]).__name__}))"
+        array = evaluate(reader, name, code, parts, is_work, is_draw=is_draw, is_list=True)
+        return lists.from_array(reader, array, n.Type(array.dtype, weak=True))
     if is_work:
         reader.remark(PARTLY_PORTED, name)
     targets: list[n.Var] = []
@@ -126,7 +132,8 @@ def evaluate(
     def target(value: Any, path: str) -> Any:
         if not _is_numeric(value):
             return value
-        is_steady = again is None or np.shape(eval(f"again{path}", {"again": again})) == np.shape(value)
+        second = value if again is None else eval(f"again{path}", {"again": again})
+        is_steady = np.shape(second) == np.shape(value) and not is_list
         own = (
             list(shape) if shape is not None else _lengths(reader, value, args, is_draw) if is_steady else []
         )
@@ -140,6 +147,10 @@ def evaluate(
         targets.append(known(variable, n.Type(np.asarray(value).dtype, sizes, is_weak)))
         reader.scope.variables[variable], reader.example[variable] = targets[-1], value
         paths.append(path), lengths.append(tuple(own)), shapes.append(np.shape(value) if is_steady else None)  # type: ignore[func-returns-value]
+        if again is not None and np.may_share_memory(second, value):
+            reader.scope.frozen[variable] = (
+                f"this writes to an array that an object of {name} holds; build a new object from a copy of it"
+            )
         return targets[-1]
 
     leaves = list(_leaves(found))
@@ -229,7 +240,7 @@ def _tried(
     """The result on the example, and that on other data if they can be tried."""
     given = [
         one.item() if arg.type.weak else one
-        for one, arg in zip(probing.values(reader, args), args, strict=True)
+        for one, arg in zip(probing.values(reader, args, reader.lessons.whole_loops), args, strict=True)
     ]
     call = eval(
         f"lambda *given: {code.format(*(f'given[{at}]' for at in range(len(args))))}", {**_MODULES, **objects}
@@ -239,6 +250,9 @@ def _tried(
         try:
             found = call(*copies)
         except Exception as error:
+            if not reader.lessons.whole_loops:  # It may need all of a matrix that a loop fills.
+                reader.lessons.whole_loops = True
+                raise v.Reread from None
             cause = f"{name} has to stay in Python, and fails when it is tried ({one_line(error)})"
             raise reader.refusal(f"{cause}; call it outside the function") from None
         if not all(np.array_equal(a, b, equal_nan=True) for a, b in zip(given, copies, strict=True)):

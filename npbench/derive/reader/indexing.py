@@ -68,6 +68,8 @@ def locate(reader: "Reader", array: n.Expr, key: Any) -> tuple[n.Expr, list[int]
 def _part(reader: "Reader", part: Any) -> Any:
     if part is None or part is ... or isinstance(part, slice):
         return part
+    if isinstance(part, v.Instance) and hasattr(part.kind, "_as_ndarray"):
+        part = reader.call(reader.attribute(part, "_as_ndarray"), [])
     found = (
         reader.operand(part)
         if v.is_number(part)
@@ -215,8 +217,11 @@ def _keep_whole(reader: "Reader", start: n.Expr, stop: n.Expr, length: Size) -> 
     """Have the port insist that a window at a place from the data is not cut short, so that its length is known."""
     first, width = value_of(start), value_of(stop) - value_of(start)
     fixed = {param.name for param in reader.scope.params}
-    if width.names <= fixed and not first.names <= fixed and reader.scope.sizes.assume_at_most(1, width):
-        for left, right in ((build.const(0), start), (stop, build.from_size(length))):
+    is_steady = not width.names <= fixed and width.names <= fixed | reader.scope.pinned
+    if is_steady or (
+        width.names <= fixed and not first.names <= fixed and reader.scope.sizes.assume_at_most(1, width)
+    ):
+        for left, right in ((build.const(0), start), (start, stop), (stop, build.from_size(length))):
             if not _assumed(reader, value_of(left), value_of(right)):
                 reader.insist(build.python("less_equal", left, right), "this window lies inside its array")
 

@@ -11,7 +11,7 @@ from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.facts import Facts
 from npbench.derive.core.sizes import ZERO, Size
-from npbench.derive.reader import silent
+from npbench.derive.reader import jumps, silent
 from npbench.derive.reader import values as v
 from npbench.derive.reader.scope import Container, Scope, State, known
 
@@ -121,6 +121,14 @@ class Join:
             return v.Maybe(present, parts(lambda one, _: UNBOUND if one is None else _unwrapped(one)))
         if all(isinstance(one, (n.Expr, *v.NUMBERS)) for one in given):
             return self._choice(found, container, key)
+        contents = [_content(one, path.state) for one, path in zip(found, self.paths, strict=True)]
+        rows = [*filter(None, map(v.rows_of, contents))]
+        if any(one.is_open for one in rows) and (
+            len(rows) < len(given) or len({one.owner for one in rows}) > 1
+        ):
+            raise _Mismatch("a list that is still growing or another list")
+        if [] in contents and (empty := next(filter(None, map(_emptied, contents)), None)):
+            return parts(lambda one, state: empty if _content(one, state) == [] else one)
         if all(map(_is_option, given)):
             options = tuple(
                 sorted({option for one in given for option in getattr(one, "options", [one])}, key=repr)
@@ -184,12 +192,12 @@ class Join:
                     return size
         return self.lengths.setdefault(tuple(sizes), Length(tuple(sizes)))
 
-    def changes_dtypes(self) -> bool:
-        """Whether an array with elements would be converted."""
+    def converts(self) -> bool:
+        """Whether an array with elements would get another dtype, or a number become an array."""
         return any(
-            one is not None and one.ndim and ZERO not in one.shape and one.dtype != choice.kind.dtype
+            one.dtype != choice.kind.dtype and ZERO not in one.shape if one.ndim else choice.shape
             for choice in self.choices
-            for one in choice.values
+            for one in filter(None, choice.values)
         )
 
     def outline(self) -> Any:
@@ -241,6 +249,10 @@ class Join:
         for container, key, value in self.merged:
             container[key] = _with_variables(value)
 
+    @property
+    def _entry(self) -> Container:
+        return self.scope.frames[0].fields
+
     def adopt(self, other: "Join") -> None:
         """Use the variables of a join with the same outline."""
         for choice, model in zip(self.choices, other.choices, strict=True):
@@ -248,13 +260,23 @@ class Join:
         for length, same in zip(self.lengths.values(), other.lengths.values(), strict=True):
             length.var = same.var
 
-    def copies(self, number: int) -> list[tuple[n.Var, n.Expr]]:
-        """What one of the paths must assign, all at once."""
+    def copies(self, number: int, fills: bool = True) -> list[tuple[n.Var, n.Expr]]:
+        """What one of the paths must assign, all at once. What it has no value for gets zeros if it `fills`."""
         pairs: list[tuple[n.Var, n.Expr]] = []
         for choice in self.choices:
             var, value = choice.var, choice.values[number]
             assert var is not None
+            if value is None and not fills:
+                continue
             if value is None or value.ndim < var.ndim:
+                if value is not None and choice.key == jumps.RESULT and choice.container is self._entry:
+                    text = (
+                        "this port assumes that the function returns an array here, and not a single number"
+                    )
+                    with self.scope.writing(self.paths[number].block):
+                        self.scope.emit(
+                            n.If(build.const(True), (n.Raise("ValueError", text, place=self.scope.place),))
+                        )
                 shape = [size if isinstance(size, Size) else ZERO for size in choice.shape]
                 filler = build.cast(build.const(False) if value is None else value, var.dtype, var.type.weak)
                 value = build.allocate(shape, var.dtype, filler) if var.ndim else filler
@@ -264,7 +286,7 @@ class Join:
                         value, f"{choice.key} changes its dtype in a loop or branch, and is also written to"
                     )
             pairs.append((var, build.cast(value, var.dtype, var.type.weak)))
-        used = [length for length in self.lengths.values() if length.var is not None]
+        used = [one for one in self.lengths.values() if one.var and (fills or one.sizes[number] is not None)]
         pairs += [(length.var, build.from_size(length.sizes[number] or ZERO)) for length in used]  # type: ignore[misc]
         return [(var, value) for var, value in pairs if var != value]
 
@@ -317,6 +339,20 @@ def _alike(left: Any, right: Any) -> bool:
     if isinstance(left, n.Expr):
         return left == right and left.type == right.type
     return isinstance(left, (str, v.Lost, *v.NUMBERS)) and bool(left == right)
+
+
+def _emptied(value: Any) -> Any:
+    """What `[]` becomes beside a vector, or beside a list whose length is not known. None beside anything else."""
+    rows = v.rows_of(value)
+    array = rows.fields["buffer"] if rows else value
+    if not (rows or (isinstance(array, n.Expr) and array.ndim == 1)):
+        return None
+    empty = build.allocate([ZERO, *array.shape[1:]], array.dtype, build.const(array.dtype.type(0)))
+    if rows is None:
+        return empty
+    rows = copy.copy(rows)
+    rows.fields = rows.fields | {"buffer": empty, "first": 0, "count": build.const(0)}
+    return [rows]
 
 
 def _is_option(value: Any) -> bool:

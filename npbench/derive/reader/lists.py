@@ -108,6 +108,34 @@ def pop(reader: "Reader", items: list[Any], from_start: bool) -> Any:
     return found
 
 
+def is_reusable(reader: "Reader", items: Any, is_emptied: bool = False) -> bool:
+    """Whether it is a list of numbers that a loop fills, and that only one name holds."""
+    rows = v.rows_of(items)
+    if rows and rows.is_open:
+        buffer = rows.fields["buffer"]
+        is_in_use = any(one.ndim and walk.root(one) == buffer for one in v.expressions(reader.scope.held))
+        if is_in_use or buffer.ndim > 1 + isinstance(rows.form, tuple):
+            return False
+    elif not (is_emptied and items == [] and reader.exits):
+        return False
+    held = v.reachable((*reader.scope.frames, *reader.scope.held))
+    holders = (one for one in held if isinstance(one, tuple | list | dict))
+    return (
+        sum(one is items for own in holders for one in (own.values() if isinstance(own, dict) else own)) == 1
+    )
+
+
+def start_again(reader: "Reader", items: list[Any], new: list[Any]) -> None:
+    """`items = new`, in the same buffer."""
+    scope = reader.scope
+    with scope.holding(scope.settled(new, "item")):
+        if rows := v.rows_of(items):
+            scope.emit(_Removed(rows.fields["buffer"]))
+            scope.bind(rows.fields, "count", reader.operand(rows.fields["first"]), "count")
+        for one in new:
+            append(reader, items, one)
+
+
 def length(rows: v.Rows) -> n.Expr:
     first, count = rows.fields["first"], rows.fields["count"]
     return count if isinstance(first, int) else build.python("subtract", count, first)

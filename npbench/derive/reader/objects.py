@@ -27,7 +27,7 @@ def made(reader: "Reader", kind: type, args: list[Any], keywords: dict[str, Any]
         return reader.evaluated(kind, *args, **keywords)
     if kind is SimpleNamespace:
         return v.Instance(kind, keywords)
-    new = v.Instance(kind)
+    new = v.Instance(kind, defaults(reader, kind))
     start = inspect.getattr_static(kind, "__init__")
     if dataclasses.is_dataclass(kind) and start.__code__.co_filename.startswith("<"):
         given = reader.evaluated(inspect.signature(kind).bind, *args, **keywords).arguments
@@ -44,6 +44,48 @@ def made(reader: "Reader", kind: type, args: list[Any], keywords: dict[str, Any]
     if isinstance(start, FunctionType):
         reader.call(start, [new, *args], keywords)
     return new
+
+
+def defaults(reader: "Reader", kind: type) -> dict[str, Any]:
+    advice = "is first assigned in a loop or a branch, and may have no value here; give it one in __init__"
+    names = sorted(reader.lessons.defaults.get(kind, ()))
+    found = {name: getattr(kind, name, ...) for name in names}
+    return {
+        name: one if one is None or isinstance(one, v.NUMBERS) else v.Lost(f"the attribute {name} {advice}")
+        for name, one in found.items()
+    }
+
+
+def assign(reader: "Reader", owner: v.Instance, name: str, value: Any) -> None:
+    if name not in owner.fields and any(id(owner.fields) in older for older in reader.constructs):
+        if name not in (known := reader.lessons.defaults.setdefault(owner.kind, set())):
+            known.add(name)
+            raise v.Reread
+    reader.may_change(owner.fields)
+    reader.scope.bind(owner.fields, name, value, name, temporary=not isinstance(value, n.Expr))
+
+
+def plain(reader: "Reader", value: Any) -> Any:
+    """What stands for a subclass of `ndarray`, as an index or a value to store. Anything else stays as it is."""
+    return reader.call(own, []) if (own := method(value, "_as_ndarray")) else value
+
+
+def overridden(reader: "Reader", function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
+    """A function of NumPy or SciPy, by the `_apply` of a recipes' class among its arguments; or `NotImplemented`."""
+    for given in (*args, *keywords.values()):
+        items = given if isinstance(given, tuple | list) else [given]
+        if (
+            isinstance(given, crowds.Segments)
+            and function is np.concatenate
+            and len(args) + len(keywords) == 1
+        ):
+            return given.joined(reader)
+        for one in [getattr(rows.form, "blank", None)] if (rows := v.rows_of(given)) else items:
+            if isinstance(one, v.Instance) and table.is_recipe(one.kind) and (own := method(one, "_apply")):
+                name = table.name_of(function)
+                if name.startswith(("np.", "scipy.")) and not name.startswith("np.ma."):
+                    return reader.call(own, [name.removeprefix("np."), function, tuple(args), keywords])
+    return NotImplemented
 
 
 def kind_of(value: Any) -> type:
@@ -101,6 +143,8 @@ def lacking(reader: "Reader", owner: Any, what: str) -> Exception:
 def operate(reader: "Reader", name: str, args: list[Any], in_place: bool = False) -> Any:
     """By the methods of the operands' classes; `NotImplemented` if they have none."""
     own = "matmul" if name == "matmul" else build.OPERATORS[name][1].__name__.strip("_")
+    if in_place and isinstance(args[0], n.Expr) and args[0].ndim and method(args[1], "_as_ndarray"):
+        return reader.call(getattr(operator, f"__{own}__"), [args[0], plain(reader, args[1])])
     mirrored = _MIRRORED.get(own, f"r{own}")
     tries = [(f"i{own}", args)] * in_place + [(own, args)] + [(mirrored, args[::-1])] * (len(args) == 2)
     for special, (first, *rest) in tries:

@@ -73,6 +73,8 @@ def is_in(rows: v.Rows) -> bool:
 
 
 def is_needed(reader: "Reader", item: Any) -> bool:
+    if hasattr(getattr(item, "kind", None), "_apply"):  # a masked array or the like
+        return True
     if not isinstance(item, tuple | dict | v.Instance) or table.is_recipe(getattr(item, "kind", tuple)):
         return False
     if any(isinstance(one, v.Rows) for one in v.reachable(item)):

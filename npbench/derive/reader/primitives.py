@@ -111,6 +111,9 @@ def _empty(reader: "Reader", shape: Any, dtype: Any = None, order: Any = None) -
     return _full(reader, shape, None, float if dtype is None else dtype, order)
 
 
+TABLE[np.ndarray] = lambda reader, shape, dtype=None: _empty(reader, shape, dtype)
+
+
 @reads(np.full)
 def _full(reader: "Reader", shape: Any, fill_value: Any, dtype: Any = None, order: Any = None) -> n.Expr:
     _c_order(reader, order)

@@ -16,22 +16,23 @@ from npbench.derive.core.sizes import Size
 if TYPE_CHECKING:
     from npbench.derive.reader.reader import Reader
 
-_UNKNOWN_LENGTH = 8
+_UNKNOWN_LENGTH, _MOST_STEPS = 8, 200_000
 
 
-def values(reader: "Reader", wanted: Sequence[n.Expr]) -> list[Any]:
-    """From the example, by running what has been read so far with one iteration of each loop."""
+def values(reader: "Reader", wanted: Sequence[n.Expr], whole_loops: bool = False) -> list[Any]:
+    """From the example, by running what has been read so far. Each loop makes one step, unless `whole_loops`."""
     functions = tuple(helper.function for helper in reader.helpers.values())
     program = n.Program(functions, None, reader.constants)  # type: ignore[arg-type]
     trial = _Trial(program, dict(reader.example))
-    trial.results = reader.example
+    trial.results, trial.steps_left = reader.example, _MOST_STEPS * whole_loops
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         if not walk.mentions(wanted) <= trial.variables.keys() or any(map(_writes, reader.scope.blocks)):
             trial.variables |= copy.deepcopy(
                 {one.name: reader.example[one.name] for one in reader.scope.params}
             )
-            for block in reader.scope.blocks:
-                trial.block(tuple(block))
+            with contextlib.suppress(_TooLong):
+                for block in reader.scope.blocks:
+                    trial.block(tuple(block))
         return [trial.value(one) for one in wanted]
 
 
@@ -39,13 +40,24 @@ def _writes(block: list[n.Stmt]) -> bool:
     return any(isinstance(one, n.Store | n.Assign) for one in walk.find(block, n.Stmt))
 
 
+class _TooLong(BaseException):
+    pass
+
+
 class _Trial(Interpreter):
     """Whatever fails gets a stand-in."""
 
     #: What the calls of libraries gave, by variable.
     results: dict[str, Any]
+    steps_left: int
 
     def statement(self, statement: n.Stmt) -> n.Stmt | None:
+        self.steps_left -= 1
+        if self.steps_left > 0 and not isinstance(getattr(statement, "call", None), n.Host):
+            with contextlib.suppress(Exception):
+                return super().statement(statement)
+        if self.steps_left == 0:
+            raise _TooLong
         with contextlib.suppress(Exception):
             if isinstance(statement, n.For):
                 self.variables[statement.var.name] = self.value(statement.start)
@@ -56,6 +68,10 @@ class _Trial(Interpreter):
             else:
                 super().statement(statement)
         return None
+
+    def compute(self, expr: n.Expr) -> Any:
+        found = super().compute(expr)  # What a loop has not yet filled should still do as an index.
+        return np.zeros_like(found) if isinstance(expr, n.Allocate) and expr.fill is None else found
 
     def claim(self, holds: bool, what: str) -> None:
         pass

@@ -9,7 +9,7 @@ import numpy as np
 from npbench.derive.core import build
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import ZERO, Size
-from npbench.derive.reader import host, indexing, layouts, packing
+from npbench.derive.reader import crowds, host, indexing, layouts, packing
 from npbench.derive.reader import values as v
 from npbench.derive.reader.primitives import TABLE, lengths_of, reads
 from npbench.derive.recipes import table
@@ -46,8 +46,6 @@ _QUESTIONS = (
     np.can_cast,
     np.finfo,
     np.iinfo,
-    np.ma.is_masked,
-    np.ma.isMaskedArray,
 )
 TABLE |= {function: functools.partial(_asks, function) for function in _QUESTIONS}
 
@@ -58,6 +56,8 @@ def _isinstance(reader: "Reader", value: Any, kinds: Any) -> Any:
         return issubclass(getattr(value.kind, "ACTS_AS", value.kind), kinds)
     if isinstance(value, host.Foreign):
         return isinstance(value.example, kinds)
+    if isinstance(value, crowds.Crowd):
+        return issubclass(value.of if isinstance(value, crowds.Segments) else list, kinds)
     return _asks(isinstance, reader, value, kinds) if isinstance(value, n.Expr) else isinstance(value, kinds)
 
 

@@ -173,7 +173,7 @@ class Reader:
         """A dict that starts with entries is searched as it is, until a key is assigned that only the port knows."""
         return id(container) in self.dicts and not self.dicts[id(container)][2]
 
-    def new_dict(self, node: ast.expr, made: Any) -> Any:
+    def new_dict(self, node: ast.expr | n.Place, made: Any) -> Any:
         if node in self.lessons.tables:
             return self.call(table.by_name("dict.of"), [made])
         if isinstance(made, dict) and not any(isinstance(key, str) for key in made):

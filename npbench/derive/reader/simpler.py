@@ -1,4 +1,4 @@
-"""Rewriting `match`, `try` and `yield` as simpler statements, before a function is read."""
+"""Rewriting `match`, `try`, `yield` and the last use of a list as simpler statements, before a function is read."""
 
 import ast
 import copy
@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from npbench.derive.reader import jumps
+from npbench.derive.reader import definitions, jumps
 
 #: Names that no user's code can have: what takes a generator's items, and what checks a value or a key in a `try`.
 TAKER, GUARD, HAS = "<taker>", "<guard>", "<has>"
+#: Likewise what marks the last use of a list before its name gets a new one, as in `runs.append(run); run = []`.
+RELEASED = "<released>"
 # A port cannot tell when Python would have raised one of these.
 _UNSEEN = {"StopIteration", "AssertionError", "TypeError", "AttributeError"}
 _MISSES = {"IndexError", "KeyError", "LookupError"}
@@ -48,7 +50,34 @@ def is_endless(function: ast.FunctionDef) -> bool:
 
 def block(body: Sequence[ast.stmt]) -> list[ast.stmt]:
     """What cannot be rewritten stays, and is refused if it is reached."""
-    return [new for node in body for new in _statement(node)]
+    return [new for node in _releasing(body) for new in _statement(node)]
+
+
+def _releasing(body: Sequence[ast.stmt]) -> list[ast.stmt]:
+    def marked(block: Sequence[ast.stmt], name: str) -> list[ast.stmt]:
+        """From the end, as far as the statements do nothing to the list but hand it over."""
+        if not block:
+            return []
+        *first, last = block
+        match last:
+            case ast.Assign(_, ast.Name(own) as value) if own == name:
+                return [*first, jumps.changed(last, value=_at(last, _call(RELEASED, value)))]
+            case ast.Expr(ast.Call(ast.Attribute(_, "append"), [ast.Name(own) as value]) as call) if (
+                own == name
+            ):
+                call = jumps.changed(call, args=[_at(last, _call(RELEASED, value))])
+                return [*first, jumps.changed(last, value=call)]
+            case ast.If() if not jumps.jumps([last], (ast.Break, ast.Continue)):
+                last = jumps.changed(last, body=marked(last.body, name), orelse=marked(last.orelse, name))
+        return [*(first if name in definitions.loaded(last) else marked(first, name)), last]
+
+    new: list[ast.stmt] = []
+    for node in body:
+        match node:
+            case ast.Assign([ast.Name(name)], ast.List()):
+                new = marked(new, name)
+        new.append(node)
+    return new
 
 
 def _statement(node: ast.stmt) -> list[ast.stmt]:
@@ -59,6 +88,8 @@ def _statement(node: ast.stmt) -> list[ast.stmt]:
         case ast.Expr(ast.YieldFrom(source)):
             item = ast.Expr(ast.Yield(_name("<item>")))
             return block([_at(node, ast.For(ast.Name("<item>", ast.Store()), source, [item], []))])
+        case ast.Return(ast.IfExp(test, yes, no)):
+            return block([_at(node, ast.If(test, [ast.Return(yes)], [ast.Return(no)]))])
         case ast.Match():
             return _match(node)
         case ast.Try():

@@ -56,6 +56,10 @@ def run(reader: "Reader", block: list[ast.stmt]) -> None:
 def _statement(reader: "Reader", node: ast.stmt) -> None:
     frame = reader.frame
     match node:
+        case ast.Assign([ast.Name(name)], ast.List(items)) if lists.is_reusable(
+            reader, frame.fields.get(name), not items
+        ):
+            lists.start_again(reader, frame.fields[name], reader.values(items))
         case ast.Assign(targets, value):
             _assign_all(reader, targets, reader.value(value))
         case ast.AnnAssign(target, _, value) if value is not None:

@@ -2,7 +2,7 @@
 
 import enum
 import math
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from npbench.derive.core import build, walk
 from npbench.derive.core import nodes as n
 from npbench.derive.core.sizes import product
-from npbench.derive.reader import crowds, host, indexing, iterables, lists, objects, texts
+from npbench.derive.reader import crowds, host, indexing, iterables, lists, objects, silent, texts
 from npbench.derive.reader import values as v
 from npbench.derive.recipes import table
 
@@ -161,7 +161,7 @@ def set_item(reader: "Reader", container: Any, key: Any, value: Any) -> None:
         if not array.ndim:
             raise reader.refusal("an array without axes cannot be written to; use a number and assign it")
         target, axes = indexing.locate(reader, array, key)
-        value = reader.operand(value)
+        value = reader.operand(value if v.rows_of(container) else objects.plain(reader, value))
         if rows := v.rows_of(container):
             lists.check_room(reader, rows, value)
         if axes is not None and value.ndim:
@@ -272,9 +272,10 @@ def set_attribute(reader: "Reader", owner: Any, name: str, value: Any) -> None:
     elif isinstance(owner, crowds.Member):
         owner.set(reader, name, value)
     elif isinstance(owner, v.Instance):
-        reader.may_change(owner.fields)
-        reader.scope.bind(owner.fields, name, value, name, temporary=not isinstance(value, n.Expr))
-    else:
+        objects.assign(reader, owner, name, value)
+    elif isinstance(owner, n.Expr) and name == "flat":
+        set_item(reader, reader.attribute(owner, name), slice(None), value)
+    elif not (value is silent.SILENCE and isinstance(owner, v.Closure | FunctionType)):
         raise reader.refusal(
             f"the attribute {name} of {v.described(owner)} cannot be assigned; make a new value"
         )

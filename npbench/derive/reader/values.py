@@ -37,6 +37,8 @@ class Lessons:
     widened: dict[Origin, np.dtype[Any]] = field(default_factory=dict)
     #: The classes among the recipes that cannot do all that is asked of them. The library's own are used.
     left: set[type] = field(default_factory=set)
+    #: For a class, its attributes that a loop or a branch assigns on an object. Those are fields from the start.
+    defaults: dict[type, set[str]] = field(default_factory=dict)
     #: Where a dict is made whose keys only the port will know.
     tables: set[Any] = field(default_factory=set)
     #: Where a list is made whose items differ in length, and whether those are arrays.
@@ -47,6 +49,8 @@ class Lessons:
     leaves_calls: bool = False
     #: Whether to insist that a slice of a known width lies inside its array, since a list of them needs one shape.
     whole_windows: bool = False
+    #: Whether to run loops to their end for the values that a library's function is tried on.
+    whole_loops: bool = False
     #: Whether a reading was refused for want of `last_resort`.
     wants_last_resort: bool = False
     #: Whether more may stay in Python: a function that a library is given, and what lies between stages.

@@ -6,7 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from npbench.derive.recipes.table import Array, DType, Static, as_view, insist, is_zero, recipe, static
+from npbench.derive.recipes.table import (
+    Array,
+    DType,
+    Operand,
+    Static,
+    as_view,
+    insist,
+    is_zero,
+    recipe,
+    static,
+)
 from npbench.errors import Unsupported
 
 
@@ -132,7 +142,7 @@ def roll(a: Array, shift: Any, axis: Static = None) -> Array:
 
 
 @recipe()
-def repeat(a: Array, repeats: Any, axis: Static = None) -> Array:
+def repeat(a: Array, repeats: Operand, axis: Static = None) -> Array:
     if axis is None:
         a, axis = a.ravel(), 0
     axis = normalize_axis_index(axis, a.ndim)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from npbench.derive.recipes.table import Array, Static, recipe
+from npbench.derive.recipes.table import Array, Static, insist, recipe
 from npbench.errors import Unsupported
 
 _LONGEST_NAME = 24  # Longer text is data, and shorter text is the name of a mode or the like.
@@ -160,6 +160,17 @@ class Text:
         for at in range(min(len(own), len(theirs))):
             same = same and bool(own[at] == theirs[at])
         return same
+
+    def _shifted(self, first: str, by: int) -> "Text":
+        insist(np.all(self.codes < 128), "text whose case is changed is ASCII")
+        is_letter = (self.codes >= ord(first)) & (self.codes < ord(first) + 26)
+        return Text(np.where(is_letter, self.codes.astype(int) + by, self.codes).astype(np.uint32))
+
+    def upper(self) -> "Text":
+        return self._shifted("a", -32)
+
+    def lower(self) -> "Text":
+        return self._shifted("A", 32)
 
     def count(self, sub: Static) -> int:
         if len(sub) != 1:

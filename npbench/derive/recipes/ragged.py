@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from npbench.derive.recipes.table import between, kept, recipe, static
+from npbench.derive.recipes.table import between, insist, kept, recipe, static
 from npbench.errors import Unsupported
 
 
@@ -82,6 +82,14 @@ class Ragged:
         if static(axis) != 0 or function == ("vstack" if found.ndim == 1 else "hstack"):
             raise Unsupported("items that differ in length can only be joined along their first axis")
         return found
+
+    def __array__(self) -> Any:
+        insist(len(self.chains) > 0, "a list that becomes an array here is not empty")
+        sizes, values = np.array(self.sizes)[np.array(self.chains)], self._joined("concatenate")
+        insist(np.all(sizes == sizes[0]), "the items of a list that becomes an array here are equally long")
+        return values[
+            np.arange(len(sizes))[:, None] * sizes[0] + np.arange(between(sizes[0], 0, len(values)))
+        ]
 
     def as_python(self) -> tuple[Any, ...]:
         return (

@@ -40,6 +40,7 @@ class Recipe:
     is_helper: bool = False
     only_types: bool = False
     too_long: str = ""
+    part_of: type | None = None
 
     @property
     def title(self) -> str:
@@ -58,18 +59,25 @@ _RECIPES: dict[str, Recipe] = {}
 
 
 def recipe(
-    *names: str, helper: bool = False, only_types: bool = False, too_long: str = ""
+    *names: str,
+    helper: bool = False,
+    only_types: bool = False,
+    too_long: str = "",
+    part_of: type | None = None,
 ) -> Callable[[F], F]:
     """`names` are like `linalg.norm` or `scipy.special.erf`; without any it is the function's own, less a last `_`.
 
     A `helper` is long enough to be a function of its own in a port. With `only_types` the recipe gives just the types
     and shapes of the results, and only a framework that has the function itself can run it. `too_long`
-    says what it is and what to write instead, for a framework that does not take long recipes.
+    says what it is and what to write instead, for a framework that does not take long recipes. A function that is
+    `part_of` a class with `MAY_STAY` stays in its library when that class does.
     """
 
     def register(function: F) -> F:
         every = names or (function.__name__.rstrip("_"),)
-        _RECIPES.update(dict.fromkeys(every, Recipe(every[0], function, helper, only_types, too_long)))
+        _RECIPES.update(
+            dict.fromkeys(every, Recipe(every[0], function, helper, only_types, too_long, part_of))
+        )
         return function
 
     return register

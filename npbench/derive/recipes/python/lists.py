@@ -196,6 +196,37 @@ def itemgetter(key: Any) -> Any:
     return lambda items: items[key]
 
 
+@recipe("list.window")
+class Window:
+    """A `deque` with a `maxlen`."""
+
+    def __init__(self, items: list[Any], maxlen: Any) -> None:
+        self.items, self.maxlen = items, maxlen
+        if not is_sequence(items) or len(items):
+            self.items = items[max(len(items) - maxlen, 0) :]
+
+    def append(self, item: Any) -> None:
+        self.items.append(item)
+        if len(self.items) > self.maxlen:
+            self.items.pop(0)
+
+    def extend(self, source: Any) -> None:
+        for item in source:
+            self.append(item)
+
+    def popleft(self) -> Any:
+        return self.items.pop(0)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self.items[at]
+
+    def _as_copy(self) -> list[Any]:
+        return self.items[:]
+
+
 # Heaps. Items move as they do in Python, so that the list is the same afterwards.
 
 

@@ -1,0 +1,1 @@
+"""NumPy's masked arrays, each as an array of values and one of booleans."""
