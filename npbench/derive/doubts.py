@@ -5,8 +5,10 @@ No framework can mend these, so they are looked for once a port has failed, and 
 
 import contextlib
 import copy
+import sys
 import time
 from collections.abc import Mapping
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -31,15 +33,19 @@ _LEFT_OPEN |= {
 _LEFT_OPEN["scipy.integrate.quad"] = (
     "the digits past its tolerance, so a port's may differ; lower `epsabs` and `epsrel`"
 )
+_HARMLESS = (LookupError, ImportError, StopIteration, GeneratorExit)  # to a port
 _GROWING = ("add", "subtract", "multiply", "power", "left_shift")
 
 
-class _Found(Exception):
+class _Found(BaseException):
     """With the doubt, or with None when the time is up."""
 
 
-def doubt(bench: Benchmark, data: Mapping[str, Any]) -> str | None:
-    """The line and the cause, if there is one. Runs the program slowly, for at most `SECONDS`."""
+def doubt(bench: Benchmark, data: Mapping[str, Any], has_raised: bool = False) -> str | None:
+    """The line and the cause, if there is one. Runs the original and then the program, each for at most `SECONDS`.
+
+    If the port `has_raised` an error of its own, the only excuse is that the original catches one.
+    """
     try:
         target = Target(
             lambda name, _: table.recipes()[name].only_types, calls_back=True, loops_are_fast=True
@@ -48,6 +54,8 @@ def doubt(bench: Benchmark, data: Mapping[str, Any]) -> str | None:
         exec(PortPrinter(program).text(), port := {})  # type: ignore[var-annotated]
     except Unsupported:
         return None
+    if (caught := _caught(bench, data, program)) or has_raised:
+        return caught
     watcher, name = _Watcher(program, objects=port), program.entry.name
     watcher.deadline = time.monotonic() + SECONDS
 
@@ -77,6 +85,31 @@ def doubt(bench: Benchmark, data: Mapping[str, Any]) -> str | None:
         ),
         None,
     )
+
+
+def _caught(bench: Benchmark, data: Mapping[str, Any], program: n.Program) -> str | None:
+    """Where the original first catches an error that a port cannot."""
+    files = {one.place.file for one in walk.find([program.prologue, *program.functions], n.Stmt)}
+    deadline, errors = time.monotonic() + SECONDS, list[str]()
+
+    def trace(frame: FrameType, event: str, details: Any) -> Any:
+        code, frame.f_trace_lines = frame.f_code, False
+        if time.monotonic() > deadline:
+            raise _Found(None)
+        if event == "exception" and not issubclass(details[0], _HARMLESS):
+            cause = f"the original catches a {details[0].__name__} here, and a port cannot; test for the case with `if`"
+            errors.append(n.Place(code.co_filename, frame.f_lineno).describe(cause))
+        return trace if code.co_exceptiontable and code.co_filename in files and not errors else None
+
+    given, before = copy.deepcopy({name: data[name] for name in bench.info["input_args"]}), sys.gettrace()
+    reference = bench.reference()
+    sys.settrace(trace)
+    try:
+        with contextlib.suppress(_Found):
+            bench.call(reference, given)
+    finally:
+        sys.settrace(before)
+    return errors[0] if errors else None
 
 
 class _Watcher(interpreter.Interpreter):

@@ -16,7 +16,7 @@ _LONGEST_LINE = 80
 # What a port has to guess, where shapes are static or a library decides them.
 _OUTGROWN = re.compile(
     r"(\S+:\d+: )?this port assumes that "
-    r"(a call gives|this (list grows|array has at most|window|integral)).*?(?= \(in `|$)",
+    r"(a call gives|\w+ grows to|this (list grows|array has at most|window|integral)).*?(?= \(in `|$)",
     re.M,
 )
 
@@ -36,7 +36,9 @@ def explain(error: BaseException, job: Job) -> str:
     return f"line {number} of the {job.variant.origin} file: {one_line(error)} (in `{shown}`)"
 
 
-def excuse(job: Job, channel: Channel, failure: str, example: str = "") -> Outcome | None:
+def excuse(
+    job: Job, channel: Channel, failure: str, example: str = "", has_raised: bool = False
+) -> Outcome | None:
     """For a derived file that has failed: an `unsupported` outcome, if the function asks for what no port can give."""
     if job.variant is None or job.variant.text is None or job.variant.origin != "derived":
         return None
@@ -48,7 +50,9 @@ def excuse(job: Job, channel: Channel, failure: str, example: str = "") -> Outco
     bench, own = open_example(job)
     names = [example] if example else [name for name in (OWN, ALIKE, ACROSS) if name in own.contents.seconds]
     Streams().reset()
-    found = next(filter(None, (doubts.doubt(bench, Example(job, name).inputs) for name in names)), None)
+    found = next(
+        filter(None, (doubts.doubt(bench, Example(job, name).inputs, has_raised) for name in names)), None
+    )
     return None if found is None else Outcome("unsupported", found)
 
 

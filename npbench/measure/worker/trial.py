@@ -36,7 +36,12 @@ def run_trial(job: Job, channel: Channel) -> Outcome:
     try:
         outcome = _measure(job, channel, recorder)
     except Exception as error:
-        if faults.ASSUMED not in str(error) or (excused := faults.excuse(job, channel, str(error))) is None:
+        failure, phase = str(error), channel.phase
+        has_raised = faults.ASSUMED not in failure
+        if has_raised and not isinstance(error, ValueError | ArithmeticError | RuntimeError):
+            raise
+        if (excused := faults.excuse(job, channel, failure, has_raised=has_raised)) is None:
+            channel.begin(phase, job.limits.load_s)
             raise
         outcome = excused
     if outcome.status == "invalid" or (faults.ASSUMED in outcome.reason and outcome.status != "unsupported"):
