@@ -79,11 +79,7 @@ class Outside:
         """A Python object as the reader holds it. A number keeps `name`, if it is given one."""
         if isinstance(value, enum.Enum):
             return value
-        if (
-            (own := table.stand_in_for(value))
-            and own not in self.lessons.left
-            and not isinstance(value, str | bytes)
-        ):
+        if (own := table.stand_in_for(value)) and own not in self.lessons.left and not isinstance(value, str):
             value = standing_in(own, value, lambda item, code, home: item)
         if isinstance(value, np.ndarray) and not value.ndim:
             value = value[()]

@@ -36,10 +36,8 @@ def hand_over_at_breaks(function: n.Function, lookup: Lookup) -> n.Function:
                 search(inner, *((later, after) if isinstance(one, n.If) else (after, None)))
             if isinstance(one, n.Assign) and isinstance(one.value, n.Var) and block[-1] == n.Break():
                 others = sharing.aliases([one.value.name], one) - {one.target.name}
-                is_settled = later is not None and not sharing.changed_by(block[at:] + later) & {
-                    *others,
-                    one.target.name,
-                }
+                every = others | {one.target.name}
+                is_settled = later is not None and every.isdisjoint(sharing.changed_by(block[at:] + later))
                 is_own = one.value.ndim and all(name[0] != "<" for name in others)
                 if is_own and (is_settled or not others & liveness.after(one)):
                     last.add(id(one))
